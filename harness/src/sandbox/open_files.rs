@@ -1,0 +1,32 @@
+//! The limit on open files, whose usual default is too low for many scenarios at once.
+
+#[cfg(unix)]
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+#[cfg(unix)]
+static ORIGINAL: std::sync::OnceLock<Rlimit> = std::sync::OnceLock::new();
+
+/// Raises the harness's soft limit as far as it is allowed to.
+pub(crate) fn raise_open_file_limit() {
+    #[cfg(unix)]
+    {
+        /// macOS reports no hard limit, yet may refuse a soft one above this.
+        const MACOS_OPEN_MAX: u64 = 10_240;
+        let original = *ORIGINAL.get_or_init(|| getrlimit(Resource::Nofile));
+        let wanted = original.maximum.unwrap_or(MACOS_OPEN_MAX);
+        if original.current.is_some_and(|current| current < wanted) {
+            let raised = Rlimit {
+                current: Some(wanted),
+                ..original
+            };
+            // A small run fits in the old limit, and a large one reports what it runs out of.
+            let _ = setrlimit(Resource::Nofile, raised);
+        }
+    }
+}
+
+/// The limit before it was raised, which is what programs that use `select` rely on.
+#[cfg(target_os = "linux")]
+pub(super) fn original_limit() -> Option<Rlimit> {
+    ORIGINAL.get().copied()
+}
