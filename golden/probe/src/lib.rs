@@ -1,1 +1,28 @@
+//! The reference probe: visits a public MCP server anonymously, inside a small budget, and reports
+//! what a newcomer sees.
+//!
+//! ```no_run
+//! # async fn visit(url: &str) -> Result<(), coldconnect_probe::Error> {
+//! let report = coldconnect_probe::probe(&coldconnect_probe::Options::new(url)).await?;
+//! println!("{}", coldconnect_probe::render_text(&report));
+//! # Ok(())
+//! # }
+//! ```
 
+mod advice;
+mod auth;
+mod error;
+mod fetch;
+mod journal;
+mod mcp;
+mod net;
+mod options;
+mod render;
+mod tools;
+mod visit;
+
+pub use error::Error;
+pub use fetch::{Fetched, FetchedReply, fetch_guarded};
+pub use options::Options;
+pub use render::render_text;
+pub use visit::probe;

@@ -1,0 +1,191 @@
+//! Recognises a demand for auth, and reviews its challenge.
+
+use coldconnect_golden::Header;
+use url::Url;
+
+use super::challenge::{self, Challenge};
+use crate::journal::Journal;
+use crate::net::Reply;
+
+/// No JSON-RPC code is reserved for this: -32001 also stands for a timeout or a lost session.
+const ASKS_FOR_A_KEY: &[&str] = &[
+    "access key",
+    "access token",
+    "api key",
+    "api token",
+    "apikey",
+    "auth required",
+    "auth token",
+    "authenticat",
+    "authorization",
+    "bearer",
+    "credential",
+    "invalid key",
+    "invalid token",
+    "key is required",
+    "key required",
+    "log in",
+    "login required",
+    "missing key",
+    "missing token",
+    "not authorized",
+    "sign in",
+    "token is required",
+    "token required",
+    "unauthorised",
+    "unauthorized",
+];
+
+/// Blocks never get this far: the gate keeps them.
+pub fn is_demand(reply: &Reply) -> bool {
+    if matches!(reply.status, 401 | 403) {
+        return true;
+    }
+    reply.status != 402 && reply.status < 500 && reply.rpc_error().is_some() && {
+        let message = reply.excerpt().to_lowercase().replace(['-', '_'], " ");
+        ASKS_FOR_A_KEY.iter().any(|phrase| message.contains(phrase))
+    }
+}
+
+/// Includes the names to which gateways move a challenge.
+pub fn auth_headers(reply: &Reply) -> Vec<Header> {
+    reply
+        .header_lines()
+        .filter(|(name, _)| {
+            ["auth", "api-key", "dpop"]
+                .iter()
+                .any(|part| name.contains(part))
+        })
+        .map(|(name, value)| Header {
+            name: name.to_owned(),
+            value,
+        })
+        .collect()
+}
+
+/// What the challenge tells a client.
+#[derive(Default)]
+pub struct Demand {
+    /// `resource_metadata`, as first written.
+    pub pointer: Option<String>,
+    pub scopes: Vec<String>,
+    pub is_malformed: bool,
+}
+
+impl Demand {
+    pub fn read(reply: &Reply, journal: &mut Journal) -> Self {
+        let (lines, others): (Vec<_>, Vec<_>) = auth_headers(reply)
+            .into_iter()
+            .partition(|header| header.name == "www-authenticate");
+        let lines: Vec<&str> = lines.iter().map(|header| header.value.as_str()).collect();
+        if lines.is_empty() {
+            report_missing(reply, &others, journal);
+            return Self::default();
+        }
+
+        // Several lines mean the same as one line that joins them.
+        let parsed = challenge::parse(&lines.join(", "));
+        let (bearer, other): (Vec<_>, Vec<_>) = parsed
+            .challenges
+            .iter()
+            .partition(|challenge| challenge.scheme == "bearer");
+        let pointer = first_parameter(&bearer, "resource_metadata")
+            .or_else(|| first_parameter(&other, "resource_metadata"));
+        let is_relative = pointer.is_some_and(|pointer| Url::parse(pointer).is_err());
+        let flaw = parsed
+            .flaw
+            .or(is_relative.then_some("its pointer is not an absolute URL"));
+
+        if let Some(flaw) = flaw {
+            journal.find(
+                "challenge-malformed",
+                format!("The challenge is malformed: {flaw}."),
+                &lines,
+            );
+        }
+        if bearer.is_empty() {
+            journal.find(
+                "challenge-not-bearer",
+                "No challenge names the Bearer scheme.",
+                &lines,
+            );
+        } else if pointer.is_none() {
+            journal.find(
+                "pointer-missing",
+                "The Bearer challenge has no resource_metadata.",
+                &lines,
+            );
+        }
+        let scopes = first_parameter(&bearer, "scope").unwrap_or_default();
+        Self {
+            pointer: pointer.map(str::to_owned),
+            scopes: scopes.split_whitespace().map(str::to_owned).collect(),
+            is_malformed: flaw.is_some(),
+        }
+    }
+}
+
+fn first_parameter<'a>(challenges: &[&'a Challenge], name: &str) -> Option<&'a str> {
+    challenges
+        .iter()
+        .find_map(|challenge| challenge.parameter(name))
+}
+
+fn report_missing(reply: &Reply, headers: &[Header], journal: &mut Journal) {
+    let (note, quote) = match headers
+        .iter()
+        .find(|h| h.name.ends_with("www-authenticate"))
+    {
+        Some(Header { name, value }) => (
+            format!("A gateway renamed the challenge to {name}, where no client looks."),
+            &**value,
+        ),
+        None => (
+            format!(
+                "A reply with status {} demands auth, without WWW-Authenticate.",
+                reply.status
+            ),
+            reply.excerpt(),
+        ),
+    };
+    journal.find("challenge-missing", note, &[quote]);
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("Missing X-API-Key header", true)]
+    #[case("Authentication required", true)]
+    #[case("Session not found", false)]
+    #[case("Unexpected token < in JSON", false)]
+    fn an_error_is_a_demand_by_its_words(#[case] message: &str, #[case] expected: bool) {
+        let body = format!(r#"{{"error":{{"code":-32001,"message":"{message}"}}}}"#);
+        assert_eq!(is_demand(&Reply::sample(200, &[], &body)), expected);
+    }
+
+    #[rstest]
+    #[case(&["Basic realm=a", r#"Bearer resource_metadata="https://a.test/m""#], &[])]
+    #[case(&[], &["challenge-missing"])]
+    #[case(&["Bearer realm=a"], &["pointer-missing"])]
+    #[case(&["Basic realm=a"], &["challenge-not-bearer"])]
+    #[case(&[r#"Bearer resource_metadata="/m""#], &["challenge-malformed"])]
+    #[case(&["Bearer resource_metadata=https://a.test/m"], &["challenge-malformed"])]
+    fn reviews_the_challenge(#[case] lines: &[&str], #[case] expected: &[&str]) {
+        let headers: Vec<_> = lines
+            .iter()
+            .map(|&line| ("www-authenticate", line))
+            .collect();
+        let mut journal = Journal::default();
+        Demand::read(&Reply::sample(401, &headers, ""), &mut journal);
+        let codes: Vec<_> = journal
+            .findings
+            .iter()
+            .map(|finding| &*finding.code)
+            .collect();
+        assert_eq!(codes, expected);
+    }
+}

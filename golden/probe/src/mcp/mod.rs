@@ -1,0 +1,14 @@
+//! MCP over Streamable HTTP: the handshake, the tool list and one call.
+
+mod answer;
+mod call;
+mod handshake;
+mod list;
+mod mirror;
+mod session;
+
+pub use answer::Halt;
+pub use call::call_tool;
+pub use handshake::handshake;
+pub use list::list_tools;
+pub use session::Session;

@@ -1,0 +1,141 @@
+//! Builds requests that are valid for the revision in use, and sends them to the endpoint.
+
+use reqwest::Method;
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
+use serde_json::{Value, json};
+
+use super::answer::{Trouble, accepted, result_of};
+use crate::net::{Gate, Link, Reach, Request, StreamUntil};
+use crate::options::{CLIENT_NAME, CLIENT_VERSION};
+
+/// The revisions that open with `initialize`, newest first.
+pub const SESSION_REVISIONS: [&str; 3] = ["2025-11-25", "2025-06-18", "2025-03-26"];
+/// The revision without sessions, in which each request describes its client.
+pub const STATELESS_REVISION: &str = "2026-07-28";
+
+pub struct Session<'a> {
+    pub gate: &'a mut Gate,
+    /// Moves with each followed redirect, so that a hop is paid for once.
+    pub endpoint: Link,
+    /// Unset until the handshake has settled it.
+    pub revision: Option<&'static str>,
+    pub offers_tools: bool,
+    session_id: Option<HeaderValue>,
+    last_id: u64,
+}
+
+pub fn client_info() -> Value {
+    json!({ "name": CLIENT_NAME, "version": CLIENT_VERSION })
+}
+
+impl<'a> Session<'a> {
+    pub fn new(gate: &'a mut Gate, endpoint: Link) -> Self {
+        Self {
+            gate,
+            endpoint,
+            revision: None,
+            offers_tools: false,
+            session_id: None,
+            last_id: 0,
+        }
+    }
+
+    pub fn is_stateless(&self) -> bool {
+        self.revision == Some(STATELESS_REVISION)
+    }
+
+    pub async fn request(&mut self, method: &'static str, params: Value) -> Result<Value, Trouble> {
+        let request = self.next_request(method, params);
+        let reply = accepted(
+            self.gate
+                .follow(&request, &mut self.endpoint, Reach::Endpoint)
+                .await,
+        )?;
+        if method == "initialize" {
+            self.session_id = reply.headers.get("mcp-session-id").cloned();
+        }
+        result_of(reply, self.last_id)
+    }
+
+    /// Follows no redirect: each hop would be one more call.
+    pub async fn call(&mut self, params: Value, mirrored: HeaderMap) -> Result<Value, Trouble> {
+        let mut request = self.next_request("tools/call", params);
+        request.headers.extend(mirrored);
+        let reply = accepted(
+            self.gate
+                .send(&request, &self.endpoint, Reach::Endpoint)
+                .await,
+        )?;
+        result_of(reply, self.last_id)
+    }
+
+    pub async fn notify(&mut self, method: &'static str) -> Result<(), Trouble> {
+        let message = json!({ "jsonrpc": "2.0", "method": method });
+        let request = self.post(method, &message, StreamUntil::Headers);
+        accepted(
+            self.gate
+                .follow(&request, &mut self.endpoint, Reach::Endpoint)
+                .await,
+        )
+        .map(drop)
+    }
+
+    /// Ends the session, as a courtesy. Servers may refuse, so the reply gives no finding.
+    pub async fn close(&mut self) {
+        if self.session_id.is_some() && self.revision.is_some() && self.gate.has_room() {
+            let request = Request {
+                method: Method::DELETE,
+                headers: self.headers(),
+                body: None,
+                until: StreamUntil::Headers,
+            };
+            let _ = self
+                .gate
+                .send(&request, &self.endpoint, Reach::Endpoint)
+                .await;
+        }
+    }
+
+    fn next_request(&mut self, method: &'static str, mut params: Value) -> Request {
+        self.last_id += 1;
+        if self.is_stateless() {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": STATELESS_REVISION,
+                "io.modelcontextprotocol/clientInfo": client_info(),
+                "io.modelcontextprotocol/clientCapabilities": {},
+            });
+        }
+        let message =
+            json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params });
+        self.post(method, &message, StreamUntil::RpcResponse)
+    }
+
+    fn post(&self, method: &'static str, message: &Value, until: StreamUntil) -> Request {
+        let mut headers = self.headers();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        if self.is_stateless() {
+            headers.insert("mcp-method", HeaderValue::from_static(method));
+        }
+        Request {
+            method: Method::POST,
+            headers,
+            body: Some(message.to_string()),
+            until,
+        }
+    }
+
+    fn headers(&self) -> HeaderMap {
+        let mut headers = HeaderMap::new();
+        headers.insert(
+            ACCEPT,
+            HeaderValue::from_static("application/json, text/event-stream"),
+        );
+        if let Some(revision) = self.revision {
+            headers.insert("mcp-protocol-version", HeaderValue::from_static(revision));
+        }
+        if let Some(session_id) = &self.session_id {
+            headers.insert("mcp-session-id", session_id.clone());
+        }
+        headers
+    }
+}

@@ -1,0 +1,65 @@
+//! Transport failures, in the probe's own words.
+
+use std::error::Error;
+use std::time::Duration;
+use std::{io, iter};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    #[error("could not connect: {0}")]
+    Connect(String),
+    #[error("the TLS handshake failed: {0}")]
+    Tls(String),
+    #[error("the connection broke: {0}")]
+    Broken(String),
+    #[error("timed out: no whole reply within {} ms", .0.as_millis())]
+    Timeout(Duration),
+    #[error("the reply ran past 8 MB and was abandoned")]
+    TooLarge,
+}
+
+impl Failure {
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Connect(_) | Self::Broken(_) => "unreachable",
+            Self::Tls(_) => "tls-error",
+            Self::Timeout(_) => "timeout",
+            Self::TooLarge => "response-too-large",
+        }
+    }
+
+    /// Whether it is certain that no request left.
+    pub fn is_before_http(&self) -> bool {
+        matches!(self, Self::Connect(_) | Self::Tls(_))
+    }
+
+    /// Whether the probe gave up, so that nothing is known of what the server would have said.
+    pub fn is_abandoned(&self) -> bool {
+        matches!(self, Self::Timeout(_) | Self::TooLarge)
+    }
+}
+
+impl From<reqwest::Error> for Failure {
+    fn from(error: reqwest::Error) -> Self {
+        let causes = || iter::successors(Some(&error as &(dyn Error + 'static)), |&e| cause_of(e));
+        let root_cause = causes().last().map(ToString::to_string).unwrap_or_default();
+        if !error.is_connect() {
+            Self::Broken(root_cause)
+        } else if causes().any(|cause| cause.is::<rustls::Error>()) {
+            Self::Tls(root_cause)
+        } else {
+            Self::Connect(root_cause)
+        }
+    }
+}
+
+/// `io::Error::source` skips the error that it wraps, which is where rustls's errors are.
+fn cause_of<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
+    match error
+        .downcast_ref::<io::Error>()
+        .and_then(io::Error::get_ref)
+    {
+        Some(wrapped) => Some(wrapped),
+        None => error.source(),
+    }
+}

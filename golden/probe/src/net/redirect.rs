@@ -1,0 +1,54 @@
+//! Follows redirects by hand, so that each hop passes the gate.
+
+use super::gate::{Gate, NoReply, Request};
+use super::reply::Reply;
+use super::scope::{Link, Reach};
+
+impl Reply {
+    /// Where a redirect leads, as the server wrote it.
+    pub fn location(&self) -> Option<&str> {
+        self.header("location")
+            .filter(|_| matches!(self.status, 301..=303 | 307 | 308))
+    }
+}
+
+impl Gate {
+    /// Repeats the request unchanged at each hop, and leaves `link` at the last URL in scope.
+    /// The budget bounds the number of hops.
+    pub async fn follow(
+        &mut self,
+        request: &Request,
+        link: &mut Link,
+        reach: Reach<'_>,
+    ) -> Result<Reply, NoReply> {
+        let is_endpoint = matches!(reach, Reach::Endpoint);
+        let onward = if is_endpoint { Reach::Domain } else { reach };
+        let mut visited = vec![link.url.clone()];
+        let mut reply = self.send(request, link, reach).await?;
+        while let Some(location) = reply.location() {
+            let next = link
+                .join(location)
+                .ok()
+                .filter(|next| !visited.contains(&next.url));
+            let Some(next) = next else {
+                let note = format!(
+                    "{} redirects in a loop, or to something that is no URL.",
+                    link.url
+                );
+                self.journal.find("redirect", note, &[location]);
+                return Err(NoReply::BadRedirect);
+            };
+            let result = self.send(request, &next, onward).await;
+            if !matches!(result, Err(NoReply::Refused(_))) {
+                if is_endpoint {
+                    let note = format!("{} redirects with {}.", link.url, reply.status);
+                    self.journal.find("redirect", note, &[location]);
+                }
+                visited.push(next.url.clone());
+                *link = next;
+            }
+            reply = result?;
+        }
+        Ok(reply)
+    }
+}

@@ -1,0 +1,219 @@
+//! A reply, read within bounds.
+
+use reqwest::Response;
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use super::failure::Failure;
+use super::sse;
+
+/// Counted after decompression. JSON nests at most 128 deep, which is serde_json's own limit.
+const MAX_BODY_BYTES: usize = 8 << 20;
+const MAX_EXCERPT_CHARS: usize = 300;
+
+/// How far to read an event stream, which a server may keep open for ever.
+/// Any other body is read to its end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StreamUntil {
+    Headers,
+    FirstEvent,
+    RpcResponse,
+}
+
+#[derive(Debug, Default)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    /// The body as JSON; for an event stream, the JSON-RPC response in it.
+    pub json: Option<Value>,
+    /// The type of an event stream's first event.
+    pub first_event: Option<String>,
+    /// Why the body did not arrive whole. The status and headers stand all the same.
+    pub failure: Option<Failure>,
+}
+
+impl Reply {
+    pub(super) fn from_head(response: &Response) -> Self {
+        Self {
+            status: response.status().as_u16(),
+            headers: response.headers().clone(),
+            ..Self::default()
+        }
+    }
+
+    /// Fills the reply in place, so that what had arrived survives a timeout.
+    pub(super) async fn read_body(
+        &mut self,
+        mut response: Response,
+        until: StreamUntil,
+    ) -> Result<(), Failure> {
+        let mut stream = self.is_event_stream().then(sse::Parser::default);
+        if stream.is_some() && until == StreamUntil::Headers {
+            return Ok(());
+        }
+        while let Some(chunk) = response.chunk().await? {
+            if self.body.len() + chunk.len() > MAX_BODY_BYTES {
+                return Err(Failure::TooLarge);
+            }
+            self.body.extend_from_slice(&chunk);
+            let events = stream.as_mut().map(|parser| parser.feed(&chunk));
+            if events
+                .into_iter()
+                .flatten()
+                .any(|event| self.take_event(event, until))
+            {
+                return Ok(());
+            }
+        }
+        self.json = serde_json::from_slice(&self.body).ok();
+        Ok(())
+    }
+
+    /// Returns whether the stream has been read far enough.
+    fn take_event(&mut self, event: sse::Event, until: StreamUntil) -> bool {
+        self.first_event.get_or_insert(event.name);
+        self.json = serde_json::from_str(&event.data)
+            .ok()
+            .filter(is_rpc_response);
+        self.json.is_some() || until == StreamUntil::FirstEvent || self.is_legacy_sse()
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
+    }
+
+    /// Every header line, with names in lower case.
+    pub fn header_lines(&self) -> impl Iterator<Item = (&str, String)> {
+        self.headers.iter().map(|(name, value)| {
+            (
+                name.as_str(),
+                String::from_utf8_lossy(value.as_bytes()).into(),
+            )
+        })
+    }
+
+    pub fn media_type(&self) -> String {
+        let content_type = self.header("content-type").unwrap_or_default();
+        content_type
+            .split(';')
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .to_ascii_lowercase()
+    }
+
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    pub fn is_event_stream(&self) -> bool {
+        self.media_type() == "text/event-stream"
+    }
+
+    /// The HTTP+SSE transport opens by naming the URL to post to.
+    pub fn is_legacy_sse(&self) -> bool {
+        self.first_event.as_deref() == Some("endpoint")
+    }
+
+    /// The body, up to its first byte that is not UTF-8.
+    pub fn text(&self) -> &str {
+        self.body
+            .utf8_chunks()
+            .next()
+            .map_or("", |chunk| chunk.valid())
+    }
+
+    /// The `error` member of a JSON-RPC response, whatever its id.
+    pub fn rpc_error(&self) -> Option<&Value> {
+        let message = self.json.as_ref()?;
+        let error = message.get("error").filter(|error| !error.is_null())?;
+        (message.get("jsonrpc").is_some() || error["code"].is_i64()).then_some(error)
+    }
+
+    /// The server's most telling words, verbatim: an error's message, a page's title, or the start
+    /// of the body. Empty if it said nothing.
+    pub fn excerpt(&self) -> &str {
+        let message = self.rpc_error().and_then(|error| error["message"].as_str());
+        if let Some(message) = message.filter(|message| !message.trim().is_empty()) {
+            return message;
+        }
+        let text = page_title(self.text()).unwrap_or(self.text()).trim();
+        match text.char_indices().nth(MAX_EXCERPT_CHARS) {
+            Some((end, _)) => &text[..end],
+            None => text,
+        }
+    }
+
+    /// What to list under `errors`.
+    pub fn error_text(&self) -> String {
+        match self.excerpt() {
+            "" => self.status.to_string(),
+            excerpt => excerpt.to_owned(),
+        }
+    }
+
+    #[cfg(test)]
+    pub fn sample(status: u16, headers: &[(&'static str, &str)], body: &str) -> Self {
+        Self {
+            status,
+            headers: headers
+                .iter()
+                .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+                .collect(),
+            body: body.into(),
+            json: serde_json::from_str(body).ok(),
+            ..Self::default()
+        }
+    }
+}
+
+fn is_rpc_response(message: &Value) -> bool {
+    message.get("result").is_some() || message.get("error").is_some()
+}
+
+fn page_title(page: &str) -> Option<&str> {
+    // Lowering only ASCII keeps every offset valid for the original.
+    let lowered = page.to_ascii_lowercase();
+    let start = lowered.find("<title>")? + "<title>".len();
+    let length = lowered[start..].find("</title>")?;
+    Some(&page[start..start + length]).filter(|title| !title.trim().is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case(
+        r#"{"jsonrpc":"2.0","id":1,"error":{"code":-1,"message":"No \"key\""}}"#,
+        r#"No "key""#
+    )]
+    #[case("<html>É<TITLE> Bad gateway </TITLE></html>", "Bad gateway")]
+    #[case("upstream gone\n", "upstream gone")]
+    #[case(" \n", "502")]
+    fn error_text_is_the_servers_own(#[case] body: &str, #[case] expected: &str) {
+        assert_eq!(Reply::sample(502, &[], body).error_text(), expected);
+    }
+
+    #[test]
+    fn an_excerpt_is_cut_between_characters() {
+        let reply = Reply::sample(500, &[], &"é".repeat(1000));
+        assert_eq!(reply.excerpt(), "é".repeat(MAX_EXCERPT_CHARS));
+    }
+
+    #[test]
+    fn a_stream_is_read_past_notifications_to_the_response() {
+        let mut reply = Reply::default();
+        let done = ["", r#"{"method":"ping","id":1}"#, r#"{"id":1,"result":{}}"#].map(|data| {
+            let event = sse::Event {
+                name: String::new(),
+                data: data.to_owned(),
+            };
+            reply.take_event(event, StreamUntil::RpcResponse)
+        });
+        assert_eq!(done, [false, false, true]);
+    }
+}

@@ -1,0 +1,31 @@
+//! What the caller chooses about a visit.
+
+use std::time::Duration;
+
+pub(crate) const CLIENT_NAME: &str = "coldconnect";
+pub(crate) const CLIENT_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Where to go, and how long to wait.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The endpoint. Resource metadata is compared with it byte for byte.
+    pub url: String,
+    /// The proven domain: requests stay on it or below it. `None` means the URL's host.
+    pub domain: Option<String>,
+    /// How long to wait for any one reply, from the lookup to its last byte.
+    pub timeout: Duration,
+    pub user_agent: String,
+}
+
+impl Options {
+    /// Waits 3 seconds for a reply, and calls itself `coldconnect/VERSION`.
+    pub fn new(url: impl Into<String>) -> Self {
+        Self {
+            url: url.into(),
+            domain: None,
+            timeout: Duration::from_secs(3),
+            user_agent: format!("{CLIENT_NAME}/{CLIENT_VERSION}"),
+        }
+    }
+}
