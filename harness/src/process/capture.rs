@@ -84,15 +84,34 @@ async fn feed(stdin: Option<(ChildStdin, Vec<u8>)>) -> io::Result<()> {
     }
 }
 
-async fn copy(pipe: Option<impl AsyncRead + Unpin>, sink: &mut impl Write) -> io::Result<()> {
+async fn copy(pipe: Option<impl Output>, sink: &mut impl Write) -> io::Result<()> {
     let Some(mut pipe) = pipe else { return Ok(()) };
     let mut chunk = Vec::with_capacity(CHUNK);
     while pipe.read_buf(&mut chunk).await? > 0 {
         sink.write_all(&chunk)?;
+        if chunk.len() == CHUNK {
+            pipe.widen();
+        }
         chunk.clear();
     }
     Ok(())
 }
+
+trait Output: AsyncRead + Unpin {
+    /// Lets a flood through with fewer wake-ups. Not done up front, because all of a user's pipes
+    /// share one allowance.
+    fn widen(&self) {}
+}
+
+#[cfg(target_os = "linux")]
+impl<T: AsyncRead + Unpin + std::os::fd::AsFd> Output for T {
+    fn widen(&self) {
+        let _ = rustix::pipe::fcntl_setpipe_size(self, 16 * CHUNK);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+impl<T: AsyncRead + Unpin> Output for T {}
 
 /// Asks the kernel directly, because tokio may not have heard yet that the pipe is readable.
 #[cfg(unix)]

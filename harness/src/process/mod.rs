@@ -61,6 +61,7 @@ pub(crate) struct Finished {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ending {
     Exited(i32),
+    #[cfg_attr(not(unix), allow(dead_code))]
     Signalled(i32),
     TimedOut,
 }
@@ -81,6 +82,7 @@ pub(crate) enum StartError {
     /// The program is at fault: its interpreter, format or permissions.
     Exec(io::Error),
     /// The harness or the machine is at fault.
+    #[cfg_attr(not(unix), allow(dead_code))]
     Setup(anyhow::Error),
 }
 

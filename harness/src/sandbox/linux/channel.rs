@@ -61,7 +61,8 @@ pub(super) fn pair() -> io::Result<(HarnessEnd, OwnedFd)> {
         SocketFlags::CLOEXEC,
         None,
     )?;
-    let harness = AsyncFd::with_interest(harness, Interest::READABLE)?;
+    // SAFETY: the `AsyncFd` owns the descriptor, and nothing replaces it.
+    let harness = unsafe { AsyncFd::register_with_interest(harness, Interest::READABLE) }?;
     Ok((HarnessEnd(harness), init))
 }
 

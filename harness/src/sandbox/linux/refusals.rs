@@ -34,7 +34,8 @@ impl Refusals {
         let socket = Socket::from(socket);
         socket.attach_filter(&refusal_filter(socket.domain()?))?;
         socket.set_recv_buffer_size(RECEIVE_BUFFER)?;
-        let socket = AsyncFd::with_interest(socket, Interest::READABLE)?;
+        // SAFETY: the `AsyncFd` owns the socket, and nothing replaces it.
+        let socket = unsafe { AsyncFd::register_with_interest(socket, Interest::READABLE) }?;
         self.sockets.push(socket);
         Ok(())
     }
