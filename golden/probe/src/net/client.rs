@@ -54,6 +54,8 @@ fn tls_config() -> Result<ClientConfig, Error> {
     }
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
 
+    // ring lacks post-quantum key exchange, which a probe that sends no secret can do without.
+    #[allow(deprecated)]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let mut config = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
