@@ -19,8 +19,8 @@ pub fn first_violation(schema: &Value, value: &Value) -> Result<Option<String>, 
         }))
 }
 
-/// The library checks a root schema against its meta-schema, and compiling the one of 2020-12 costs
-/// more than the rest of a visit. So the root is a reference in the smallest draft, and the server's
+/// The library checks a root schema against its meta-schema, and compiling the one of 2020-12 is a
+/// cost that every visit would pay. So the root is a reference in the smallest draft, and the server's
 /// schema, behind it, keeps its own draft.
 fn compile(schema: &Value) -> Option<Validator> {
     const ID: &str = "https://tool.invalid/schema";
