@@ -117,7 +117,7 @@ class Network:
     """Connects directly to pinned addresses, or through HTTPS_PROXY, which then does the lookup."""
 
     def __init__(self) -> None:
-        proxy = os.environ.get("HTTPS_PROXY") or os.environ.get("https_proxy")  # noqa: SIM112
+        proxy = os.environ.get("HTTPS_PROXY") or os.environ.get("https_proxy")
         self.proxy = urlsplit(proxy if "//" in proxy else f"//{proxy}") if proxy else None
         self.tls = ssl.create_default_context(cafile=os.environ.get("PROBE_CA_FILE"))
         self.pinned: dict[str, list[str]] = {}
