@@ -491,10 +491,11 @@ class Probe:
         pointer = None if challenge.malformed else challenge.pointer
         documents = {url: self.read_document(url) for url in self.metadata_urls(pointer)}
         self.review_locations(documents, pointer)
+        _, root = oauth.metadata_locations(self.endpoint)
         for url, document in documents.items():
             if document.body is not None:
                 self.record_metadata(document.url, document.body)
-                self.review_metadata(document.body, challenge, pointed_to=url == pointer)
+                self.review_metadata(document.body, challenge, guessed_root=url == root != pointer)
                 self.read_issuers(as_list(document.body.get("authorization_servers")))
                 return
         if all(document.absent for document in documents.values()):
@@ -531,15 +532,11 @@ class Probe:
         return resource == self.endpoint
 
     def review_metadata(
-        self, metadata: JsonObject, challenge: oauth.Challenge, pointed_to: bool
+        self, metadata: JsonObject, challenge: oauth.Challenge, guessed_root: bool
     ) -> None:
         resource, issuers, scopes = (metadata.get(name) for name in RESOURCE_FIELDS)
         # RFC 9728 section 3.3 has the root location name the origin, unless a pointer leads there.
-        is_root_copy = (
-            not pointed_to
-            and resource == scope.origin_of(self.endpoint)
-            and self.report["auth"]["resource_metadata"]["url"].endswith("-resource")
-        )
+        is_root_copy = guessed_root and resource == scope.origin_of(self.endpoint)
         if not isinstance(resource, str):
             self.finding("metadata-invalid", "The resource is missing, or is not a string.")
         elif not self.resource_matches(resource) and not is_root_copy:
