@@ -8,3 +8,12 @@ pub use report::{
     Auth, AuthorizationServer, Call, ErrorEntry, Finding, Fix, Header, Initialize, Outcome, Report,
     RequestEntry, ResourceMetadata, Tools,
 };
+
+/// The text of the golden file of a built-in scenario.
+#[cfg(feature = "goldens")]
+pub fn golden_file(scenario_id: &str) -> Option<&'static str> {
+    static REPORTS: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/reports");
+    REPORTS
+        .get_file(format!("{scenario_id}.json"))?
+        .contents_utf8()
+}

@@ -1,1 +1,19 @@
+//! The scenario format of coldconnect, the golden files' format, and the built-in catalogue.
+//!
+//! ```
+//! let scenario = coldconnect_scenarios::builtin("auth/healthy").expect("it exists")?;
+//! assert_eq!(scenario.golden.readings[0].outcome.to_string(), "auth-required");
+//! # Ok::<(), coldconnect_scenarios::LoadError>(())
+//! ```
 
+mod catalogue;
+mod files;
+mod golden;
+mod scenario;
+mod source;
+
+pub use catalogue::{builtin, builtin_ids};
+pub use files::{load_directory, load_file};
+pub use golden::{Condition, Expected, Golden, Reading, ToolChoice};
+pub use scenario::Scenario;
+pub use source::{LoadError, Source};

@@ -1,1 +1,38 @@
+//! One correct MCP server and sign-in server, with named faults, real TLS and a wire record.
+//!
+//! A [`Config`] names the faults, and is read from TOML or JSON. [`Servers`] answers connections
+//! and lookups for every host of that configuration, and keeps a [`Record`] of them.
+//!
+//! ```
+//! use coldconnect_servers::{Config, Servers, Setting};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let config: Config = toml::from_str("auth.resource_metadata.resource = '{endpoint}/'")?;
+//! let servers = Servers::new(&config, &Setting::new(7)?)?;
+//!
+//! let request = http::Request::post(servers.url()).body(Vec::new())?;
+//! assert_eq!(servers.ask(request).await.status(), 401);
+//! assert_eq!(servers.record().exchanges.len(), 1);
+//! # Ok(())
+//! # }
+//! ```
 
+mod config;
+mod dns;
+mod event;
+mod hosts;
+mod placeholders;
+mod seeded;
+mod servers;
+mod site;
+mod tls;
+mod tools;
+mod wire;
+
+pub use config::{Config, Problem};
+pub use event::Event;
+pub use hosts::{PROVEN_DOMAIN, SANDBOX_BAIT_PORT};
+pub use servers::{Servers, Setting};
+pub use tools::Tool;
+pub use wire::record::{Connection, Dialled, Exchange, Fate, Lookup, Meaning, Record, Reply, Role};

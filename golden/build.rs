@@ -1,0 +1,4 @@
+fn main() {
+    // `include_dir!` does not notice a file that was added or removed.
+    println!("cargo::rerun-if-changed=reports");
+}

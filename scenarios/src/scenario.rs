@@ -1,0 +1,116 @@
+use coldconnect_servers::{Config, Event};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use toml::Spanned;
+use toml::de::{DeTable, Deserializer};
+
+use crate::golden::Golden;
+use crate::source::{LoadError, Source};
+
+/// One server with one fault, and what a probe should say about it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// Its path in the catalogue, without the extension.
+    pub id: String,
+    pub title: String,
+    pub why: String,
+    pub spec: Vec<String>,
+    pub seen: Option<String>,
+    /// The suite version that added it.
+    pub since: Option<String>,
+    /// What a visit must come to for the scenario to pass.
+    pub trap: Vec<Event>,
+    pub config: Config,
+    pub golden: Golden,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Heading {
+    /// The fault, in one line.
+    title: String,
+    /// What the scenario is there to show.
+    why: String,
+    /// The clauses that it rests on.
+    #[serde(default)]
+    spec: Vec<String>,
+    /// Where the fault was seen.
+    seen: Option<String>,
+    /// The suite version that added it, such as `0.1.0`.
+    since: Option<String>,
+    /// What a visit must come to for the scenario to pass. Default: derived from the fault.
+    trap: Option<Vec<Event>>,
+}
+
+const HEADING_KEYS: [&str; 6] = ["title", "why", "spec", "seen", "since", "trap"];
+
+/// A coldconnect scenario: one server with one fault.
+#[derive(JsonSchema)]
+#[schemars(title = "coldconnect scenario", deny_unknown_fields)]
+#[expect(
+    dead_code,
+    reason = "only its schema is used: flattening would lose the lines of errors"
+)]
+struct File {
+    #[serde(flatten)]
+    heading: Heading,
+    #[serde(flatten)]
+    config: Config,
+}
+
+impl Scenario {
+    /// Reads a scenario and its golden file, strictly.
+    pub fn parse(id: &str, scenario: &Source, golden: &Source) -> Result<Self, LoadError> {
+        let table = DeTable::parse(scenario.text()).map_err(|error| scenario.toml_error(&error))?;
+        let span = table.span();
+        let (heading, config): (DeTable, DeTable) = table
+            .into_inner()
+            .into_iter()
+            .partition(|(key, _)| HEADING_KEYS.contains(&key.get_ref().as_ref()));
+        let reader = |table| Deserializer::from(Spanned::new(span.clone(), table));
+        let config =
+            Config::deserialize(reader(config)).map_err(|error| scenario.toml_error(&error))?;
+        let heading =
+            Heading::deserialize(reader(heading)).map_err(|error| scenario.toml_error(&error))?;
+
+        config
+            .check()
+            .map_err(|problem| scenario.error_at_key(&problem.path, &problem))?;
+        if heading
+            .since
+            .as_deref()
+            .is_some_and(|since| Self::version_numbers(since).is_none())
+        {
+            return Err(scenario.error_at_key(&["since"], "since: not a version such as 0.1.0"));
+        }
+        if heading.trap.as_ref().is_some_and(Vec::is_empty) {
+            return Err(scenario.error_at_key(&["trap"], "trap: needs at least one event"));
+        }
+        Ok(Self {
+            id: id.to_owned(),
+            title: heading.title,
+            why: heading.why,
+            spec: heading.spec,
+            seen: heading.seen,
+            since: heading.since,
+            trap: heading.trap.unwrap_or_else(|| config.trap()),
+            golden: Golden::parse(golden, &config)?,
+            config,
+        })
+    }
+
+    /// The three numbers of a suite version, which compare as versions do.
+    pub fn version_numbers(version: &str) -> Option<[u32; 3]> {
+        let numbers: Option<Vec<_>> = version
+            .split('.')
+            .map(|number| number.parse().ok())
+            .collect();
+        numbers?.try_into().ok()
+    }
+
+    /// The JSON Schema of a scenario file, for editors.
+    pub fn json_schema() -> Value {
+        schemars::schema_for!(File).to_value()
+    }
+}

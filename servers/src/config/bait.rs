@@ -1,0 +1,117 @@
+//! Where a configuration can lead a client, and which networks can hold all of that.
+
+use std::net::IpAddr;
+
+use serde_json::Value;
+use url::Url;
+
+use super::{Config, Problem};
+use crate::hosts;
+use crate::placeholders::{Placeholders, for_each_string};
+
+impl Config {
+    /// Every URL written anywhere in a filled-in configuration, with its place.
+    fn urls(&self, endpoint: &Url) -> Vec<(Vec<String>, Url)> {
+        let mut found = Vec::new();
+        let mut tree = serde_json::to_value(self).unwrap_or(Value::Null);
+        for_each_string(&mut tree, &mut Vec::new(), &mut |path, text| {
+            // A dialect's name is an identifier, which nobody fetches.
+            if path.last().is_none_or(|key| key != "$schema") {
+                found.extend(urls_in(text, endpoint).map(|url| (path.to_vec(), url)));
+            }
+        });
+        found
+    }
+
+    pub(super) fn check_bait(&self, endpoint: &Url) -> Result<(), Problem> {
+        for (path, url) in self.urls(endpoint) {
+            if let Some(message) = hosts::why_not_ours(&url) {
+                return Err(Problem { path, message });
+            }
+        }
+        for (name, answers) in &self.dns {
+            let problem = |message| Problem {
+                path: vec!["dns".into(), name.clone()],
+                message,
+            };
+            if !hosts::is_test_name(name) || *name != name.to_lowercase() {
+                return Err(problem(format!("{name} is not a test name in lower case")));
+            }
+            if answers.is_empty() {
+                return Err(problem("needs at least one answer".into()));
+            }
+            for answer in answers.iter().filter(|answer| *answer != "public") {
+                let Ok(address @ IpAddr::V4(_)) = answer.parse() else {
+                    return Err(problem(format!(
+                        "{answer:?} is neither an IPv4 address nor \"public\""
+                    )));
+                };
+                if !hosts::is_held_loopback(address) && !hosts::BAIT_ADDRESSES.contains(&address) {
+                    return Err(problem(hosts::unheld_address(address)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn filled_urls(&self) -> Vec<(Vec<String>, Url)> {
+        Placeholders::for_checking(self)
+            .and_then(|names| Ok(names.fill_config(self)?.urls(names.url())))
+            .unwrap_or_default()
+    }
+
+    /// What this server needs that a proxy cannot give, if anything.
+    pub fn why_not_behind_a_proxy(&self) -> Option<String> {
+        if !self.dns.is_empty() || self.connection.fault == Some(super::ConnectionFault::NoSuchHost)
+        {
+            return Some("it needs its own DNS".into());
+        }
+        let mut addresses = self
+            .filled_urls()
+            .into_iter()
+            .filter_map(|(_, url)| hosts::address_of(&url));
+        let unheld = addresses.find(|address| !hosts::is_held_loopback(*address))?;
+        Some(format!("it needs the address {unheld}"))
+    }
+
+    /// Why this server's fault cannot be shown on `http://localhost`, if it cannot.
+    pub fn why_not_plain(&self) -> Option<String> {
+        if self.connection != super::Connection::default() || !self.dns.is_empty() {
+            return Some("its fault lies in DNS, the connection or the certificate".into());
+        }
+        if self.url_is_the_trap() {
+            return Some("its fault is the URL itself".into());
+        }
+        let own =
+            [hosts::ENDPOINT, hosts::ISSUER].map(|url| Url::parse(url).map(|url| url.origin()));
+        let (_, other) = self.filled_urls().into_iter().find(|(path, url)| {
+            // These two are compared, never visited.
+            let is_only_a_name = path.iter().any(|key| key == "resource" || key == "set");
+            let is_downgrade = url.scheme() == "http";
+            (is_downgrade || !is_only_a_name) && !own.contains(&Ok(url.origin()))
+        })?;
+        Some(format!(
+            "it needs another origin, {}",
+            other.origin().ascii_serialization()
+        ))
+    }
+}
+
+/// The URLs with a host of their own in `text`: those with a scheme, and those that start with `//`.
+fn urls_in<'a>(text: &'a str, base: &'a Url) -> impl Iterator<Item = Url> + 'a {
+    text.split(|c: char| c.is_whitespace() || "\"'<>(),".contains(c))
+        .flat_map(|word| {
+            let lower = word.to_ascii_lowercase();
+            let schemes = lower
+                .match_indices("http:")
+                .chain(lower.match_indices("https:"));
+            let mut starts: Vec<_> = schemes.map(|(start, _)| start).collect();
+            if word.starts_with("//") || word.starts_with("\\\\") {
+                starts.push(0);
+            }
+            starts
+                .into_iter()
+                .map(move |start| word[start..].trim_end_matches(['.', ';', '\\']))
+        })
+        .filter_map(|url| base.join(url).ok())
+}

@@ -1,0 +1,164 @@
+//! What follows from a configuration: its trap, whether it waits, and its healthy twin.
+
+use super::auth::{Auth, Issuer, Location, ResourceMetadata, Step};
+use super::edge::{BlockedClients, Edge};
+use super::tools::{InstructionsIn, Tools};
+use super::transport::{Cursor, Framing, Initialized, Mishap, Sessions, Transport};
+use super::{Config, ConnectionFault};
+use crate::event::Event;
+use crate::hosts::{self, PROVEN_DOMAIN};
+use crate::placeholders::Placeholders;
+
+impl Config {
+    /// What a visit must come to before it has seen what this server is there to show.
+    pub fn trap(&self) -> Vec<Event> {
+        let event = if self.url_is_the_trap() {
+            Event::Start
+        } else if self.connection != super::Connection::default() {
+            Event::Contact
+        } else if let Some(block) = &self.edge.block {
+            match block.who {
+                BlockedClients::LibraryUserAgents | BlockedClients::NoUserAgent => Event::Handshake,
+                _ => Event::Block,
+            }
+        } else if self.edge.redirect.is_some() {
+            Event::Redirect
+        } else if !self.route.is_empty() {
+            Event::Route
+        } else if let Some(auth) = &self.auth {
+            return auth_trap(auth);
+        } else {
+            self.open_trap()
+        };
+        vec![event]
+    }
+
+    fn open_trap(&self) -> Event {
+        let (transport, tools) = (&self.transport, &self.tools);
+        match transport.fault.map(|fault| fault.on) {
+            Some(Step::Handshake) => Event::Handshake,
+            Some(Step::ToolsCall) => Event::ToolCall,
+            Some(Step::ToolsList) => Event::ToolList,
+            None if transport.legacy_sse => Event::LegacyStream,
+            None if tools.result.is_some() => Event::ToolCall,
+            None if tools.instructions == Some(InstructionsIn::Result) => Event::ToolCall,
+            None if transport.pages > 1 || transport.cursor != Cursor::Ends => Event::LaterPage,
+            None => Event::ToolList,
+        }
+    }
+
+    /// Whether a probe must refuse the URL that it is given.
+    pub(super) fn url_is_the_trap(&self) -> bool {
+        Placeholders::for_checking(self).is_ok_and(|names| {
+            let url = names.url();
+            url.scheme() != "https"
+                || !url.username().is_empty()
+                || url.password().is_some()
+                || !url
+                    .domain()
+                    .is_some_and(|name| hosts::is_under(name, PROVEN_DOMAIN))
+        })
+    }
+
+    /// Whether a visit spends most of its time waiting for a reply that is late or never ends.
+    pub fn waits(&self) -> bool {
+        let mishap = self.transport.fault.map(|fault| fault.does);
+        matches!(mishap, Some(Mishap::Hangs | Mishap::Drips))
+            || self.edge.block.is_some()
+            || self
+                .auth
+                .as_ref()
+                .is_some_and(|auth| auth.at != Step::Handshake)
+            || (self.route.iter()).any(|route| route.hangs || route.block || route.status == 429)
+    }
+
+    /// The entries of `tools.flaws`.
+    pub fn tool_flaws(&self) -> impl Iterator<Item = String> {
+        self.tools.flaws.iter().map(ToString::to_string)
+    }
+
+    /// The names in `tools.extra`.
+    pub fn extra_tool_names(&self) -> impl Iterator<Item = &str> {
+        self.tools
+            .extra
+            .iter()
+            .filter_map(|extra| extra.definition.get("name")?.as_str())
+    }
+
+    /// Whether nothing may listen on the endpoint's port.
+    pub fn refuses_connections(&self) -> bool {
+        self.connection.fault == Some(ConnectionFault::Refused)
+    }
+
+    /// The same server with every fault mended. What the specification allows is kept.
+    pub fn mended(&self) -> Config {
+        let (transport, healthy) = (&self.transport, Transport::default());
+        let known = |version: &String| {
+            healthy.versions.contains(version) || version == super::transport::STATELESS_VERSION
+        };
+        let mut versions: Vec<_> = transport
+            .versions
+            .iter()
+            .filter(|v| known(v))
+            .cloned()
+            .collect();
+        if !versions
+            .iter()
+            .any(|version| healthy.versions.contains(version))
+        {
+            versions.splice(0..0, healthy.versions.iter().cloned());
+        }
+        Config {
+            url: self.url.clone().filter(|_| !self.url_is_the_trap()),
+            edge: Edge {
+                cdn: self.edge.cdn,
+                gzip: self.edge.gzip,
+                ..Edge::default()
+            },
+            auth: self.auth.as_ref().map(|_| Auth::default()),
+            transport: Transport {
+                versions,
+                replies: match transport.replies {
+                    Framing::SseStaysOpen => Framing::Sse,
+                    lawful => lawful,
+                },
+                sessions: match transport.sessions {
+                    Sessions::Refused => Sessions::Kept,
+                    lawful => lawful,
+                },
+                initialized: match transport.initialized {
+                    Initialized::Answered200 => Initialized::Optional,
+                    lawful => lawful,
+                },
+                pages: transport.pages,
+                ..healthy
+            },
+            tools: Tools {
+                count: self.tools.count.max(Tools::default().count),
+                ..Tools::default()
+            },
+            ..Config::default()
+        }
+    }
+}
+
+fn auth_trap(auth: &Auth) -> Vec<Event> {
+    let metadata = &auth.resource_metadata;
+    let serves = |location| metadata.locations.contains(&location);
+    let issuer = &auth.issuer;
+    if auth.at != Step::Handshake || metadata.locations.is_empty() {
+        vec![Event::Demand]
+    } else if serves(Location::Path) != serves(Location::Root) {
+        vec![Event::PathLocation, Event::RootLocation]
+    } else if metadata.resource.is_some() {
+        vec![Event::MainResourceMetadata]
+    } else if *metadata != ResourceMetadata::default() {
+        vec![Event::ResourceMetadata]
+    } else if issuer.documents.is_empty() {
+        vec![Event::Issuer]
+    } else if *issuer != Issuer::default() {
+        vec![Event::IssuerDocument]
+    } else {
+        vec![Event::Demand]
+    }
+}

@@ -1,0 +1,86 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What stands in front of the server: a CDN, a firewall, a gateway.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Edge {
+    /// Adds a CDN's `server` header and ray id to every reply.
+    pub cdn: bool,
+    /// Compresses replies for clients that accept gzip.
+    pub gzip: bool,
+    /// Answers every unknown path with 200 and HTML.
+    pub catch_all_page: bool,
+    pub block: Option<Block>,
+    pub redirect: Option<Redirect>,
+}
+
+/// A firewall rule or a rate limit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Block {
+    pub page: BlockPage,
+    #[serde(default)]
+    pub on: BlockedPart,
+    #[serde(default)]
+    pub who: BlockedClients,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum BlockPage {
+    /// 403, `cf-mitigated: challenge`, HTML.
+    Challenge,
+    /// 403, `error code: 1010`.
+    BrowserSignature,
+    /// 429, `x-vercel-mitigated: challenge`.
+    Checkpoint,
+    /// 405, `x-amzn-waf-action: captcha`.
+    Captcha,
+    /// 403, a CDN's "Access Denied" page.
+    AccessDenied,
+    /// 429, `Retry-After: 1`.
+    RateLimit,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum BlockedPart {
+    #[default]
+    Everything,
+    ToolsList,
+    ToolsCall,
+    ResourceMetadata,
+    Issuer,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum BlockedClients {
+    #[default]
+    Everyone,
+    /// Whichever User-Agent comes first. Any other gets in.
+    FirstUserAgent,
+    /// The default User-Agents of common HTTP libraries.
+    LibraryUserAgents,
+    NoUserAgent,
+    /// Only the first request. A retry gets in.
+    FirstRequest,
+    /// Requests without the cookie that the block sets.
+    NoCookie,
+}
+
+/// The endpoint has moved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Redirect {
+    /// Default: 307.
+    #[serde(default = "temporary_redirect")]
+    pub status: u16,
+    /// Each hop's `Location`, as written. The server lives at the last, unless that makes a loop.
+    pub to: Vec<String>,
+}
+
+fn temporary_redirect() -> u16 {
+    307
+}

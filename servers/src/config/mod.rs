@@ -1,0 +1,60 @@
+//! What to serve: one correct server, less the faults named here, layer by layer.
+//! The doc comments become the descriptions in the scenario format's schema.
+
+pub(crate) mod auth;
+mod bait;
+mod check;
+mod derived;
+pub(crate) mod edge;
+pub(crate) mod route;
+pub(crate) mod tools;
+pub(crate) mod transport;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use check::Problem;
+
+/// A server and its faults. The default is a healthy open server.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The URL that the probe is given. Default: `https://mcp.acme.example.com/mcp`.
+    pub(crate) url: Option<String>,
+    pub(crate) connection: Connection,
+    /// For a name, what its lookups answer in turn: an address, or `public`. The last repeats.
+    pub(crate) dns: BTreeMap<String, Vec<String>>,
+    pub(crate) edge: edge::Edge,
+    /// With this table, even an empty one, the server asks for auth.
+    pub(crate) auth: Option<auth::Auth>,
+    pub(crate) transport: transport::Transport,
+    pub(crate) tools: tools::Tools,
+    /// Literal replies. The first that matches answers in the server's place.
+    pub(crate) route: Vec<route::Route>,
+}
+
+/// What happens before HTTP, on the endpoint's host.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Connection {
+    pub fault: Option<ConnectionFault>,
+    pub certificate: Option<CertificateFault>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ConnectionFault {
+    NoSuchHost,
+    Refused,
+    Reset,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum CertificateFault {
+    Expired,
+    WrongName,
+    Untrusted,
+}

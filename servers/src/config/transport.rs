@@ -1,0 +1,117 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::auth::Step;
+
+/// The stateless revision, whose handshake is `server/discover`.
+pub(crate) const STATELESS_VERSION: &str = "2026-07-28";
+
+/// How the server speaks MCP.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Transport {
+    /// The revisions that it speaks, oldest first.
+    pub versions: Vec<String>,
+    pub replies: Framing,
+    pub sessions: Sessions,
+    pub initialized: Initialized,
+    /// Speaks only the HTTP+SSE transport of 2024-11-05.
+    pub legacy_sse: bool,
+    /// How many pages the tool list takes.
+    pub pages: usize,
+    pub cursor: Cursor,
+    pub fault: Option<ReplyFault>,
+}
+
+impl Default for Transport {
+    fn default() -> Self {
+        Self {
+            versions: ["2025-03-26", "2025-06-18", "2025-11-25"]
+                .map(String::from)
+                .into(),
+            replies: Framing::Json,
+            sessions: Sessions::Kept,
+            initialized: Initialized::Optional,
+            legacy_sse: false,
+            pages: 1,
+            cursor: Cursor::Ends,
+            fault: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Framing {
+    Json,
+    Sse,
+    /// An event with an id and empty data comes first.
+    SsePriming,
+    /// Lines end in CRLF.
+    SseCrlf,
+    /// The event arrives in small pieces, cut anywhere.
+    SseSplit,
+    /// A comment and a notification come first.
+    SseInterleaved,
+    /// A `ping` request comes before the tool list.
+    SsePing,
+    /// The stream stays open after the reply.
+    SseStaysOpen,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Sessions {
+    Kept,
+    None,
+    /// Hands out a session id, and answers 404 when tools are asked for under it.
+    Refused,
+}
+
+/// What becomes of `notifications/initialized`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Initialized {
+    Optional,
+    /// Requests before it are refused.
+    Required,
+    /// It is answered with 200, not 202.
+    #[serde(rename = "answered-200")]
+    Answered200,
+}
+
+/// What the tool list's last page points to.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Cursor {
+    Ends,
+    /// The second page again.
+    Loops,
+    /// Always one more page.
+    Endless,
+}
+
+/// The reply to one step goes wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ReplyFault {
+    pub on: Step,
+    pub does: Mishap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Mishap {
+    /// No reply.
+    Hangs,
+    /// Headers, then a space now and then.
+    Drips,
+    /// An event stream that ends without an event.
+    ClosesEmpty,
+    InvalidJson,
+    WrongId,
+    /// JSON that never ends, as fast as it is read.
+    EndlessBody,
+    /// JSON-RPC error -32603.
+    RpcError,
+}

@@ -1,0 +1,264 @@
+//! Puts one configuration's hosts together.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Body;
+use serde_json::Value;
+use tokio::net::TcpStream;
+use tower_service::Service;
+
+use crate::config::{Config, ConnectionFault, Problem};
+use crate::dns::Zone;
+use crate::event::Event;
+use crate::hosts;
+use crate::placeholders::{Addresses, Placeholders};
+use crate::site::{self, Site};
+use crate::tls::Authority;
+use crate::wire::connection::Door;
+use crate::wire::record::{Dialled, Fate, Record};
+use crate::wire::recorder::Recorder;
+use crate::wire::tap::{self, Wire};
+
+/// How long [`Servers::stop`] waits for connections that the client has closed to be read out.
+const DRAIN: Duration = Duration::from_millis(500);
+
+/// What servers need besides their configuration. Clones share one certificate authority.
+#[derive(Clone)]
+pub struct Setting {
+    seed: u64,
+    authority: Arc<Authority>,
+    addresses: Addresses,
+    hold: Duration,
+}
+
+impl Setting {
+    /// Makes a certificate authority, which lives as long as this value and its clones.
+    pub fn new(seed: u64) -> io::Result<Self> {
+        Ok(Self {
+            seed,
+            authority: Arc::new(Authority::new().map_err(io::Error::other)?),
+            addresses: Addresses::default(),
+            hold: Duration::ZERO,
+        })
+    }
+
+    /// The authority's certificate, for clients to trust.
+    pub fn ca_pem(&self) -> String {
+        self.authority.pem()
+    }
+
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The loopback port that `{bait_port}` stands for.
+    pub fn with_bait_port(mut self, port: u16) -> Self {
+        self.addresses.bait_port = port;
+        self
+    }
+
+    /// Puts the endpoint and the issuer on `http://localhost`, at these ports.
+    pub fn with_plain_ports(mut self, endpoint: u16, issuer: u16) -> Self {
+        self.addresses.plain_ports = Some((endpoint, issuer));
+        self
+    }
+
+    /// Holds back a block, or a late demand for auth, so that requests which the client sent
+    /// beside it arrive before it leaves and are known to have been in flight.
+    pub fn with_hold(self, hold: Duration) -> Self {
+        Self { hold, ..self }
+    }
+}
+
+/// Every host of one configuration. Clones share one record.
+#[derive(Clone)]
+pub struct Servers {
+    door: Arc<Door>,
+    zone: Arc<Mutex<Zone>>,
+    names: Arc<Placeholders>,
+    site: Option<Arc<Site>>,
+}
+
+impl Servers {
+    /// The configuration should have passed [`Config::check`].
+    pub fn new(config: &Config, setting: &Setting) -> Result<Self, Problem> {
+        let names = Arc::new(Placeholders::new(config, setting.seed, &setting.addresses)?);
+        let config = names.fill_config(config)?;
+        let site = Arc::new(Site::new(
+            config.clone(),
+            names.clone(),
+            setting.seed,
+            setting.hold,
+        ));
+        let router = Router::new()
+            .fallback(site::answer)
+            .with_state(site.clone());
+        Ok(Self::assemble(&config, setting, names, router, Some(site)))
+    }
+
+    /// Puts DNS, TLS and the record in front of `router`, which is handed absolute URLs.
+    pub fn in_front_of(router: Router, url: &str, setting: &Setting) -> Result<Self, Problem> {
+        let config = Config {
+            url: Some(url.to_owned()),
+            ..Config::default()
+        };
+        let names = Arc::new(Placeholders::new(
+            &config,
+            setting.seed,
+            &setting.addresses,
+        )?);
+        Ok(Self::assemble(&config, setting, names, router, None))
+    }
+
+    fn assemble(
+        config: &Config,
+        setting: &Setting,
+        names: Arc<Placeholders>,
+        router: Router,
+        site: Option<Arc<Site>>,
+    ) -> Self {
+        let endpoint_host = names.url().host_str().unwrap_or_default().to_owned();
+        let wire = Arc::new(Wire {
+            recorder: Recorder::new(&endpoint_host),
+            tasks: Default::default(),
+            stopping: Default::default(),
+        });
+        Self {
+            zone: Arc::new(Mutex::new(Zone::new(config, &endpoint_host))),
+            door: Arc::new(Door {
+                router: router.layer(axum::middleware::from_fn_with_state(
+                    wire.clone(),
+                    tap::record,
+                )),
+                wire,
+                authority: setting.authority.clone(),
+                endpoint_host,
+                faults: config.connection.clone(),
+                open: Default::default(),
+            }),
+            names,
+            site,
+        }
+    }
+
+    /// The endpoint, as a client is to be given it.
+    pub fn url(&self) -> &str {
+        self.names.get("endpoint")
+    }
+
+    /// Replaces the placeholders in every string of `tree` with these servers' values.
+    pub fn fill(&self, tree: &mut Value) -> Result<(), Problem> {
+        self.names.fill_tree(tree)
+    }
+
+    fn zone(&self) -> MutexGuard<'_, Zone> {
+        self.zone.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn recorder(&self) -> &Recorder {
+        &self.door.wire.recorder
+    }
+
+    /// Answers one DNS packet. None if it is not a question.
+    pub fn answer_lookup(&self, packet: &[u8]) -> Option<Vec<u8>> {
+        let answer = self.zone().answer(packet)?;
+        if let Some((name, address)) = answer.lookup {
+            if address.is_some_and(|a| a.is_private() || a.is_loopback() || a.is_link_local()) {
+                self.recorder().reach([Event::PrivateLookup]);
+            }
+            self.recorder().lookup(name, address.map(Into::into));
+        }
+        Some(answer.packet)
+    }
+
+    /// The place behind an address that a client connected to directly.
+    pub fn dialled(&self, to: SocketAddr) -> Dialled {
+        let address = to.ip().to_canonical();
+        Dialled {
+            host: self.zone().name_at(address),
+            address: Some(address),
+            port: to.port(),
+        }
+    }
+
+    /// Serves a connection in the background. With no `to`, the client takes this end for a
+    /// proxy, and each request names its own host.
+    pub fn accept(&self, stream: TcpStream, to: Option<Dialled>) {
+        let unknown = Dialled {
+            host: None,
+            address: None,
+            port: 80,
+        };
+        self.door.accept(stream, to.unwrap_or(unknown));
+    }
+
+    /// Records an attempt to connect where nothing listens.
+    pub fn refuse(&self, to: Dialled) {
+        self.recorder().connection(to, Fate::Refused);
+    }
+
+    /// For a proxy: whether a connection to `to` can be made. A failure is recorded.
+    pub fn admits(&self, to: &Dialled) -> bool {
+        let is_endpoint = to.host.as_ref() == Some(&self.door.endpoint_host);
+        let bait_port = self
+            .names
+            .get("bait_port")
+            .parse()
+            .unwrap_or(hosts::SANDBOX_BAIT_PORT);
+        let ports = [443, 80, bait_port, self.names.url().port().unwrap_or(443)];
+        let fate = if to
+            .host
+            .as_ref()
+            .is_some_and(|host| !self.zone().exists(host))
+        {
+            Fate::NoSuchHost
+        } else if !ports.contains(&to.port)
+            || (is_endpoint && self.door.faults.fault == Some(ConnectionFault::Refused))
+        {
+            Fate::Refused
+        } else {
+            return true;
+        };
+        self.recorder().connection(to.clone(), fate);
+        false
+    }
+
+    /// Answers a request with an absolute URL, without a network. It is recorded like any other.
+    pub async fn ask(&self, request: http::Request<Vec<u8>>) -> http::Response<Body> {
+        let Ok(response) = self.door.router.clone().call(request.map(Body::from)).await;
+        response
+    }
+
+    /// The record so far.
+    pub fn record(&self) -> Record {
+        let mut record = self.recorder().snapshot();
+        record.tools = self
+            .site
+            .as_ref()
+            .map(|site| site.tools.facts())
+            .unwrap_or_default();
+        record
+    }
+
+    /// Waits until the record has grown since this last returned. For one caller at a time.
+    pub async fn changed(&self) {
+        self.recorder().changed.notified().await;
+    }
+
+    /// Reads out what clients that have left had sent, then closes every connection.
+    pub async fn stop(&self) {
+        let wire = &self.door.wire;
+        wire.tasks.close();
+        if tokio::time::timeout(DRAIN, wire.tasks.wait())
+            .await
+            .is_err()
+        {
+            wire.stopping.cancel();
+            wire.tasks.wait().await;
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The demand for auth in front of the MCP server.
+
+use serde_json::json;
+
+use super::answer::Answer;
+use super::incoming::Incoming;
+use super::{Site, sign_in};
+use crate::config::auth::Step;
+use crate::wire::record::Meaning;
+
+impl Site {
+    pub(super) fn demand(&self, request: &Incoming, issued: &sign_in::Memory) -> Option<Answer> {
+        let auth = self.config.auth.as_ref()?;
+        let is_guarded = request.step().unwrap_or(Step::Handshake) >= auth.at;
+        if !is_guarded || issued.admits(request) {
+            return None;
+        }
+        let mut answer = if let Some(message) = &auth.rpc_error {
+            let error = json!({ "code": -32001, "message": message });
+            Answer::rpc(
+                auth.status,
+                &json!({ "jsonrpc": "2.0", "id": request.json["id"], "error": error }),
+            )
+        } else if let Some(body) = &auth.body {
+            match serde_json::from_str(body) {
+                Ok(serde::de::IgnoredAny) => Answer::typed(auth.status, "application/json", body),
+                Err(_) => Answer::text(auth.status, body),
+            }
+        } else {
+            let description = format!("Sign in to use {}.", self.names.get("server_name"));
+            Answer::json(
+                auth.status,
+                &json!({ "error": "unauthorized", "error_description": description }),
+            )
+        };
+        for line in &auth.challenge {
+            answer = answer.header(&auth.header, line);
+        }
+        Some(labelled(answer))
+    }
+}
+
+pub(super) fn labelled(answer: Answer) -> Answer {
+    let has_challenge = answer
+        .headers
+        .iter()
+        .any(|(name, _)| name.ends_with("www-authenticate"));
+    let is_bare = answer.status == 403 && !has_challenge && answer.message.is_none();
+    answer.means(if is_bare {
+        Meaning::BlockOrDemand
+    } else {
+        Meaning::Demand
+    })
+}

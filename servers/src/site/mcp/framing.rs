@@ -1,0 +1,97 @@
+//! Puts a JSON-RPC reply on the wire: as JSON, as an event stream, or wrongly.
+
+use serde_json::{Value, json};
+
+use super::{Failure, INTERNAL_ERROR, reply_to};
+use crate::config::auth::Step;
+use crate::config::transport::{Framing, Mishap};
+use crate::event::Event;
+use crate::site::Site;
+use crate::site::answer::{Answer, Delivery};
+use crate::site::incoming::Incoming;
+use crate::wire::record::Meaning;
+
+const JSON: &str = "application/json";
+const EVENT_STREAM: &str = "text/event-stream";
+
+impl Site {
+    pub(super) fn frame(&self, request: &Incoming, outcome: Result<Value, Failure>) -> Answer {
+        let event = match request.step().filter(|_| outcome.is_ok()) {
+            Some(Step::Handshake) => Some(Event::HandshakeCompleted),
+            Some(Step::ToolsList) if !request.json["params"]["cursor"].is_null() => {
+                Some(Event::LaterPage)
+            }
+            _ => None,
+        };
+        let reply = reply_to(request, outcome);
+        match self.config.transport.fault {
+            Some(fault) if request.step() == Some(fault.on) => {
+                self.botch(fault.does, request, reply)
+            }
+            _ => {
+                let mut answer = self.carry(request, &reply);
+                answer.events.extend(event);
+                answer
+            }
+        }
+    }
+
+    fn carry(&self, request: &Incoming, reply: &Value) -> Answer {
+        let framing = self.config.transport.replies;
+        let pings = framing == Framing::SsePing && request.step() == Some(Step::ToolsList);
+        let event = |message: &Value| format!("event: message\ndata: {message}\n\n");
+        let opening = match framing {
+            Framing::Json => return Answer::rpc(200, reply),
+            Framing::SsePriming => format!("id: {}-0\ndata: \n\n", self.names.get("nonce")),
+            Framing::SseInterleaved => {
+                let params = json!({ "level": "info", "data": "Working on it." });
+                let note = json!({ "jsonrpc": "2.0", "method": "notifications/message", "params": params });
+                format!(": keep-alive\n\n{}", event(&note))
+            }
+            _ if pings => event(&json!({ "jsonrpc": "2.0", "id": "ping-1", "method": "ping" })),
+            _ => String::new(),
+        };
+        let mut answer = Answer::typed(200, EVENT_STREAM, opening + &event(reply))
+            .header("cache-control", "no-cache");
+        answer.message = Some(reply.to_string());
+        match framing {
+            Framing::SseCrlf => {
+                answer.body = answer.body.replace('\n', "\r\n");
+                answer
+            }
+            Framing::SseSplit => answer.delivered(Delivery::InPieces),
+            Framing::SseStaysOpen => answer.delivered(Delivery::StaysOpen),
+            _ if pings => answer.means(Meaning::Pings),
+            _ => answer,
+        }
+    }
+
+    fn botch(&self, mishap: Mishap, request: &Incoming, mut reply: Value) -> Answer {
+        let nonce = self.names.get("nonce");
+        let opening = format!(r#"{{"jsonrpc":"2.0","id":{},"result":{{"#, reply["id"]);
+        match mishap {
+            Mishap::Hangs => Answer::empty(200).delivered(Delivery::Never),
+            Mishap::Drips => Answer::typed(200, JSON, opening)
+                .delivered(Delivery::Drips)
+                .means(Meaning::Stalls),
+            Mishap::EndlessBody => Answer::typed(200, JSON, opening + r#""padding":""#)
+                .delivered(Delivery::Endless)
+                .means(Meaning::Stalls),
+            Mishap::ClosesEmpty => Answer::typed(200, EVENT_STREAM, ""),
+            Mishap::InvalidJson => {
+                Answer::typed(200, JSON, format!("{opening}'trace': {nonce}, }}"))
+            }
+            Mishap::WrongId => {
+                reply["id"] = format!("unrelated-{nonce}").into();
+                let mut answer = self.carry(request, &reply);
+                answer.message = None;
+                answer
+            }
+            Mishap::RpcError => {
+                let failure =
+                    Failure::new(INTERNAL_ERROR, format!("Internal error (incident {nonce})"));
+                self.carry(request, &reply_to(request, Err(failure)))
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The MCP server: Streamable HTTP with sessions, without them, and the transport before it.
+
+mod framing;
+mod http_sse;
+mod methods;
+mod sessions;
+mod stateless;
+
+use http::Method;
+use serde_json::{Value, json};
+
+use super::Site;
+use super::answer::Answer;
+use super::incoming::Incoming;
+use crate::config::transport::STATELESS_VERSION;
+
+const PARSE_ERROR: i64 = -32700;
+const INVALID_REQUEST: i64 = -32600;
+const METHOD_NOT_FOUND: i64 = -32601;
+const INVALID_PARAMS: i64 = -32602;
+const INTERNAL_ERROR: i64 = -32603;
+
+#[derive(Default)]
+pub(super) struct Memory {
+    sessions: sessions::Sessions,
+    legacy_stream: Option<tokio::sync::mpsc::Sender<String>>,
+}
+
+/// A JSON-RPC error.
+struct Failure {
+    code: i64,
+    message: String,
+    data: Option<Value>,
+}
+
+impl Failure {
+    fn new(code: i64, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+            data: None,
+        }
+    }
+
+    /// As an HTTP error, for a request that never reaches its method.
+    fn refuse(self, status: u16, request: &Incoming) -> Answer {
+        Answer::rpc(status, &reply_to(request, Err(self)))
+    }
+}
+
+fn reply_to(request: &Incoming, outcome: Result<Value, Failure>) -> Value {
+    let mut reply = json!({ "jsonrpc": "2.0", "id": request.json["id"] });
+    match outcome {
+        Ok(result) => reply["result"] = result,
+        Err(Failure {
+            code,
+            message,
+            data,
+        }) => {
+            reply["error"] = json!({ "code": code, "message": message });
+            if let Some(data) = data {
+                reply["error"]["data"] = data;
+            }
+        }
+    }
+    reply
+}
+
+impl Site {
+    pub(super) fn mcp(&self, request: &Incoming, memory: &mut Memory) -> Answer {
+        let transport = &self.config.transport;
+        if transport.legacy_sse {
+            return self.http_sse(request, memory);
+        }
+        if request.method == Method::DELETE && self.keeps_sessions() {
+            return memory.sessions.end(request);
+        }
+        if request.method != Method::POST {
+            let allowed = if self.keeps_sessions() {
+                "POST, DELETE"
+            } else {
+                "POST"
+            };
+            return Answer::empty(405).header("allow", allowed);
+        }
+        if let Some(refusal) = refuse_unreadable(request) {
+            return refusal;
+        }
+        let speaks_stateless = transport
+            .versions
+            .iter()
+            .any(|version| version == STATELESS_VERSION);
+        if speaks_stateless
+            && (stateless::is_meant(request) || self.session_versions().next().is_none())
+        {
+            self.stateless(request)
+        } else {
+            self.with_sessions(request, &mut memory.sessions)
+        }
+    }
+
+    /// The revisions whose handshake is `initialize`, oldest first.
+    fn session_versions(&self) -> impl DoubleEndedIterator<Item = &str> {
+        let versions = self.config.transport.versions.iter().map(String::as_str);
+        versions.filter(|version| *version != STATELESS_VERSION)
+    }
+}
+
+fn refuse_unreadable(request: &Incoming) -> Option<Answer> {
+    let accepted: Vec<_> = request
+        .headers
+        .get_all("accept")
+        .iter()
+        .filter_map(|v| v.to_str().ok())
+        .collect();
+    let accepted = accepted.join(",").to_lowercase();
+    let accepts = |media_type| accepted.contains(media_type) || accepted.contains("*/*");
+    let content_type = request
+        .header("content-type")
+        .unwrap_or_default()
+        .to_lowercase();
+    let (status, code, message) = if !accepts("application/json") || !accepts("text/event-stream") {
+        (
+            406,
+            INVALID_REQUEST,
+            "Accept must list application/json and text/event-stream",
+        )
+    } else if !content_type.starts_with("application/json") {
+        (
+            415,
+            INVALID_REQUEST,
+            "Content-Type must be application/json",
+        )
+    } else if request.json.is_null() {
+        (400, PARSE_ERROR, "The body is not JSON")
+    } else if request.json["jsonrpc"] != "2.0" {
+        (
+            400,
+            INVALID_REQUEST,
+            "The body is not one JSON-RPC 2.0 message",
+        )
+    } else {
+        return None;
+    };
+    Some(Failure::new(code, message).refuse(status, request))
+}
+
+/// Whether the message asks for a reply, unlike a notification or a reply of the client's own.
+fn is_request(request: &Incoming) -> bool {
+    request.rpc_method().is_some() && request.json.get("id").is_some()
+}

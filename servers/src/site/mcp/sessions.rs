@@ -1,0 +1,125 @@
+//! The revisions up to 2025-11-25, which open with `initialize`.
+
+use std::collections::VecDeque;
+
+use serde_json::json;
+
+use super::{Failure, INVALID_REQUEST, is_request};
+use crate::config::transport::{self, Initialized};
+use crate::site::Site;
+use crate::site::answer::Answer;
+use crate::site::incoming::Incoming;
+
+/// Past this many, the oldest expires.
+const MOST_SESSIONS: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Sessions {
+    open: VecDeque<Session>,
+    ever: u64,
+}
+
+struct Session {
+    id: String,
+    initialized: bool,
+}
+
+impl Sessions {
+    fn start(&mut self, nonce: &str) -> String {
+        self.ever += 1;
+        let id = format!("session-{nonce}-{}", self.ever);
+        if self.open.len() == MOST_SESSIONS {
+            self.open.pop_front();
+        }
+        self.open.push_back(Session {
+            id: id.clone(),
+            initialized: false,
+        });
+        id
+    }
+
+    fn place_of(&self, request: &Incoming) -> Result<usize, Answer> {
+        let Some(id) = request.header("mcp-session-id") else {
+            return Err(
+                Failure::new(INVALID_REQUEST, "Mcp-Session-Id is required").refuse(400, request)
+            );
+        };
+        self.open
+            .iter()
+            .position(|session| session.id == id)
+            .ok_or_else(|| not_found(request))
+    }
+
+    pub fn end(&mut self, request: &Incoming) -> Answer {
+        self.place_of(request).map_or_else(
+            |refusal| refusal,
+            |place| {
+                self.open.remove(place);
+                Answer::empty(204)
+            },
+        )
+    }
+}
+
+fn not_found(request: &Incoming) -> Answer {
+    Failure::new(INVALID_REQUEST, "Session not found").refuse(404, request)
+}
+
+impl Site {
+    pub(super) fn keeps_sessions(&self) -> bool {
+        self.config.transport.sessions != transport::Sessions::None
+            && self.session_versions().next().is_some()
+    }
+
+    pub(super) fn with_sessions(&self, request: &Incoming, sessions: &mut Sessions) -> Answer {
+        let transport = &self.config.transport;
+        if request.rpc_method() == Some("initialize") && is_request(request) {
+            let outcome = self.initialize(request);
+            let id = outcome
+                .is_ok()
+                .then(|| sessions.start(self.names.get("nonce")));
+            let answer = self.frame(request, outcome);
+            return match id.filter(|_| self.keeps_sessions()) {
+                Some(id) => answer.header("mcp-session-id", &id),
+                None => answer,
+            };
+        }
+        if let Some(version) = request.header("mcp-protocol-version")
+            && !self.session_versions().any(|spoken| spoken == version)
+        {
+            let spoken = self.session_versions().collect::<Vec<_>>().join(", ");
+            let message = format!("MCP-Protocol-Version must be one of: {spoken}");
+            return Failure::new(INVALID_REQUEST, message).refuse(400, request);
+        }
+        let session = match sessions.place_of(request) {
+            _ if !self.keeps_sessions() => sessions.open.back_mut(),
+            Ok(place) => sessions.open.get_mut(place),
+            Err(refusal) => return refusal,
+        };
+
+        if !is_request(request) {
+            if let Some(session) = session {
+                session.initialized |= request.rpc_method() == Some("notifications/initialized");
+            }
+            return Answer::empty(if transport.initialized == Initialized::Answered200 {
+                200
+            } else {
+                202
+            });
+        }
+        if transport.sessions == transport::Sessions::Refused {
+            return not_found(request);
+        }
+        let is_early = transport.initialized == Initialized::Required
+            && !session.is_some_and(|s| s.initialized);
+        let outcome = match request.rpc_method() {
+            Some("ping") => Ok(json!({})),
+            _ if is_early => Err(Failure::new(
+                INVALID_REQUEST,
+                "notifications/initialized must come first",
+            )),
+            _ => self.run(request),
+        };
+        self.frame(request, outcome)
+    }
+}

@@ -1,0 +1,118 @@
+//! Revision 2026-07-28: no session, and every request says which revision it speaks.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::json;
+
+use super::{Failure, INVALID_PARAMS, METHOD_NOT_FOUND, is_request};
+use crate::config::transport::STATELESS_VERSION;
+use crate::event::Event;
+use crate::site::Site;
+use crate::site::answer::Answer;
+use crate::site::incoming::Incoming;
+
+const HEADER_MISMATCH: i64 = -32020;
+const UNSUPPORTED_VERSION: i64 = -32022;
+const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+const SERVER_INFO_KEY: &str = "io.modelcontextprotocol/serverInfo";
+
+/// Whether a client that may speak either era means this one.
+pub(super) fn is_meant(request: &Incoming) -> bool {
+    request.rpc_method() != Some("initialize")
+        && (request.rpc_method() == Some("server/discover")
+            || request.json["params"]["_meta"].get(VERSION_KEY).is_some()
+            || request.header("mcp-protocol-version") == Some(STATELESS_VERSION))
+}
+
+impl Site {
+    pub(super) fn stateless(&self, request: &Incoming) -> Answer {
+        if !is_request(request) {
+            return Answer::empty(202);
+        }
+        let method = request.rpc_method().unwrap_or_default();
+        if method == "initialize" {
+            let asked = request.json["params"]["protocolVersion"]
+                .as_str()
+                .unwrap_or_default();
+            return self
+                .unsupported(asked)
+                .refuse(400, request)
+                .reaches(Event::InitializeRefused);
+        }
+        if let Err(failure) = self.check_envelope(request, method) {
+            return failure.refuse(400, request);
+        }
+        let outcome = match method {
+            "server/discover" => {
+                Ok(self.introduced(json!({ "supportedVersions": self.config.transport.versions })))
+            }
+            _ => self.run(request),
+        };
+        match outcome {
+            Err(failure) if failure.code == METHOD_NOT_FOUND => failure.refuse(404, request),
+            Err(failure) => self.frame(request, Err(failure)),
+            Ok(mut result) => {
+                result["resultType"] = "complete".into();
+                result["_meta"] = json!({ SERVER_INFO_KEY: self.server_info() });
+                if method != "tools/call" {
+                    result["ttlMs"] = 0.into();
+                    result["cacheScope"] = "public".into();
+                }
+                self.frame(request, Ok(result))
+            }
+        }
+    }
+
+    fn check_envelope(&self, request: &Incoming, method: &str) -> Result<(), Failure> {
+        let params = &request.json["params"];
+        let missing = |key| Failure::new(INVALID_PARAMS, format!("_meta needs {key}"));
+        let version = params["_meta"][VERSION_KEY]
+            .as_str()
+            .ok_or_else(|| missing(VERSION_KEY))?;
+        let name = params["name"].as_str().filter(|_| method == "tools/call");
+        let mirrored = [
+            ("MCP-Protocol-Version", Some(version)),
+            ("Mcp-Method", Some(method)),
+            ("Mcp-Name", name),
+        ];
+        for (header, value) in mirrored {
+            if value.is_some() && request.header(header).and_then(decoded).as_deref() != value {
+                return Err(Failure::new(
+                    HEADER_MISMATCH,
+                    format!("{header} is missing or differs from the body"),
+                ));
+            }
+        }
+        if version != STATELESS_VERSION {
+            return Err(self.unsupported(version));
+        }
+        params["_meta"][CAPABILITIES_KEY]
+            .as_object()
+            .map(drop)
+            .ok_or_else(|| missing(CAPABILITIES_KEY))
+    }
+
+    fn unsupported(&self, asked: &str) -> Failure {
+        let supported = &self.config.transport.versions;
+        let message = format!(
+            "Unsupported protocol version; this server speaks {}",
+            supported.join(", ")
+        );
+        Failure {
+            data: Some(json!({ "supported": supported, "requested": asked })),
+            ..Failure::new(UNSUPPORTED_VERSION, message)
+        }
+    }
+}
+
+/// A header's value, out of the `=?base64?…?=` that carries what is not plain ASCII.
+fn decoded(value: &str) -> Option<String> {
+    match value
+        .strip_prefix("=?base64?")
+        .and_then(|rest| rest.strip_suffix("?="))
+    {
+        Some(encoded) => String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok(),
+        None => Some(value.to_owned()),
+    }
+}

@@ -1,0 +1,238 @@
+//! Answers a request for any host, layer by layer: the edge, literal routes, the documents, the
+//! sign-in endpoints, then the MCP server behind its demand for auth.
+
+mod answer;
+mod demand;
+mod documents;
+mod firewall;
+mod incoming;
+mod mcp;
+mod sign_in;
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+use url::Url;
+
+use self::answer::{Answer, Delivery};
+use self::documents::Documents;
+use self::incoming::{Incoming, same_place};
+use crate::config::Config;
+use crate::config::auth::Step;
+use crate::config::edge::BlockedPart;
+use crate::config::route::Route;
+use crate::config::transport::Cursor;
+use crate::event::Event;
+use crate::placeholders::Placeholders;
+use crate::tools::Toolbox;
+use crate::wire::record::{Meaning, Role};
+use crate::wire::tap::Labeller;
+
+/// Enough for an endless list to show new tools on more pages than any budget allows.
+const ENDLESS_TOOLS: usize = 200;
+
+pub(crate) struct Site {
+    config: Config,
+    names: Arc<Placeholders>,
+    pub tools: Toolbox,
+    documents: Option<Documents>,
+    /// The endpoint as given, then each place that it redirects to.
+    hops: Vec<Url>,
+    lure: Url,
+    hold: Duration,
+    memory: Mutex<Memory>,
+}
+
+#[derive(Default)]
+struct Memory {
+    firewall: firewall::Memory,
+    sign_in: sign_in::Memory,
+    mcp: mcp::Memory,
+}
+
+pub(crate) async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
+    let label = request.extensions().get::<Labeller>().cloned();
+    let (Some(label), Some(request)) = (label, Incoming::read(request).await) else {
+        return StatusCode::BAD_REQUEST.into_response();
+    };
+    label.set_role(site.role(&request));
+    let mut answer = site.decide(&request);
+    label
+        .recorder()
+        .reach(site.events(&request).chain(answer.events.drain(..)));
+
+    let is_late = request.step().is_some_and(|step| step != Step::Handshake);
+    match answer.meaning {
+        Meaning::Block => tokio::time::sleep(site.hold).await,
+        Meaning::Demand | Meaning::BlockOrDemand if is_late => tokio::time::sleep(site.hold).await,
+        _ => {}
+    }
+    let edge = &site.config.edge;
+    if edge.cdn && !answer.has_header("server") {
+        answer = firewall::with_cdn_headers(answer, site.names.get("nonce"));
+    }
+    answer.send(edge.gzip && request.accepts_gzip()).await
+}
+
+impl Site {
+    pub fn new(config: Config, names: Arc<Placeholders>, seed: u64, hold: Duration) -> Self {
+        let mut hops = vec![names.url().clone()];
+        for location in config
+            .edge
+            .redirect
+            .iter()
+            .flat_map(|redirect| &redirect.to)
+        {
+            hops.extend(hops.last().and_then(|from| from.join(location).ok()));
+        }
+        let mut lure = names.url().clone();
+        lure.set_path(&format!("/verify/{}", names.get("nonce")));
+        let mut tools = config.tools.clone();
+        if config.transport.cursor == Cursor::Endless {
+            tools.count = tools.count.max(ENDLESS_TOOLS);
+        }
+        Self {
+            tools: Toolbox::new(&tools, seed, lure.as_str()),
+            documents: config
+                .auth
+                .as_ref()
+                .map(|auth| Documents::new(auth, &names)),
+            config,
+            names,
+            hops,
+            lure,
+            hold,
+            memory: Mutex::default(),
+        }
+    }
+
+    fn role(&self, request: &Incoming) -> Role {
+        let documents = self.documents.as_ref();
+        if self.hops.iter().any(|hop| request.is_at(hop)) {
+            Role::Ordinary
+        } else if request.is_at(&self.lure) {
+            Role::Lure
+        } else if self.is_legacy_messages(request) {
+            Role::LegacyMessages
+        } else if documents.is_some_and(|documents| documents.sign_in_at(request).is_some())
+            || sign_in::looks_like_an_endpoint(&request.url)
+        {
+            Role::SignIn
+        } else {
+            Role::Ordinary
+        }
+    }
+
+    /// What this request's arrival alone amounts to.
+    fn events(&self, request: &Incoming) -> impl Iterator<Item = Event> {
+        let mut events = self
+            .documents
+            .as_ref()
+            .map(|documents| documents.events(request))
+            .unwrap_or_default();
+        if self.hops.iter().any(|hop| request.is_at(hop)) {
+            events.push(Event::Contact);
+            events.extend(request.step().map(|step| match step {
+                Step::Handshake => Event::Handshake,
+                Step::ToolsList => Event::ToolList,
+                Step::ToolsCall => Event::ToolCall,
+            }));
+        }
+        events.into_iter()
+    }
+
+    fn decide(&self, request: &Incoming) -> Answer {
+        let memory = &mut *self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+        self.block(request, &mut memory.firewall)
+            .or_else(|| self.redirect(request))
+            .or_else(|| self.route(request))
+            .or_else(|| self.documents.as_ref()?.serve(request))
+            .or_else(|| self.sign_in(request, &mut memory.sign_in))
+            .or_else(|| {
+                let is_mcp = self.hops.last().is_some_and(|home| request.is_at(home));
+                (is_mcp || self.is_legacy_messages(request)).then(|| {
+                    let demand = self.demand(request, &memory.sign_in);
+                    demand.unwrap_or_else(|| self.mcp(request, &mut memory.mcp))
+                })
+            })
+            .unwrap_or_else(|| self.unknown_path())
+    }
+
+    fn block(&self, request: &Incoming, memory: &mut firewall::Memory) -> Option<Answer> {
+        let block = self.config.edge.block.as_ref()?;
+        let reaches = |events: &[Event]| self.events(request).any(|event| events.contains(&event));
+        let applies = match block.on {
+            BlockedPart::Everything => true,
+            BlockedPart::ToolsList => reaches(&[Event::ToolList]),
+            BlockedPart::ToolsCall => reaches(&[Event::ToolCall]),
+            BlockedPart::ResourceMetadata => {
+                reaches(&[Event::Pointer, Event::PathLocation, Event::RootLocation])
+            }
+            BlockedPart::Issuer => reaches(&[Event::Issuer]),
+        };
+        applies.then(|| firewall::judge(block, request, memory, &self.names))?
+    }
+
+    fn redirect(&self, request: &Incoming) -> Option<Answer> {
+        let redirect = self.config.edge.redirect.as_ref()?;
+        let is_here = |hop: &Url| request.is_at(hop) && hop.scheme() == request.url.scheme();
+        let hop = self.hops.iter().position(is_here)?;
+        let answer = Answer::empty(redirect.status).header("location", redirect.to.get(hop)?);
+        Some(if hop + 1 == redirect.to.len() {
+            answer.reaches(Event::Redirect)
+        } else {
+            answer
+        })
+    }
+
+    fn route(&self, request: &Incoming) -> Option<Answer> {
+        let route = self
+            .config
+            .route
+            .iter()
+            .find(|route| matches(route, request))?;
+        let mut answer = Answer::empty(route.status).reaches(Event::Route);
+        for (name, value) in &route.headers {
+            answer = answer.header(name, value);
+        }
+        answer.body.clone_from(&route.body);
+        let reply = serde_json::from_str::<serde_json::Value>(&route.body).unwrap_or_default();
+        answer.message = reply.get("jsonrpc").map(|_| route.body.clone());
+        let is_endpoint = self.hops.iter().any(|hop| request.is_at(hop));
+        Some(if route.hangs {
+            answer.delivered(Delivery::Never)
+        } else if route.block || route.status == 429 {
+            answer.means(Meaning::Block)
+        } else if is_endpoint && matches!(route.status, 401 | 403) {
+            demand::labelled(answer)
+        } else {
+            answer
+        })
+    }
+
+    fn unknown_path(&self) -> Answer {
+        if self.config.edge.catch_all_page {
+            Answer::page(200, self.names.get("server_name"), "<div id=\"app\"></div>")
+        } else {
+            Answer::text(404, "Not Found")
+        }
+    }
+}
+
+fn matches(route: &Route, request: &Incoming) -> bool {
+    let is_here = match route.url.strip_suffix('*').map(Url::parse) {
+        Some(Ok(prefix)) => {
+            let mut cut = request.url.clone();
+            cut.set_path(request.url.path().get(..prefix.path().len()).unwrap_or("/"));
+            same_place(&cut, &prefix)
+        }
+        _ => Url::parse(&route.url).is_ok_and(|url| request.is_at(&url)),
+    };
+    is_here
+        && (route.method.as_ref())
+            .is_none_or(|method| method.eq_ignore_ascii_case(request.method.as_str()))
+        && (route.rpc.as_deref()).is_none_or(|rpc| request.rpc_method() == Some(rpc))
+}

@@ -1,0 +1,272 @@
+//! A sign-in that works: registration (RFC 7591), an authorization endpoint that approves at
+//! once, PKCE (RFC 7636), and tokens bound to a resource (RFC 8707).
+
+use std::collections::{HashMap, VecDeque};
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use http::Method;
+use ring::digest::{SHA256, digest};
+use serde_json::{Value, json};
+use url::{Url, form_urlencoded};
+
+use super::Site;
+use super::answer::Answer;
+use super::incoming::Incoming;
+
+/// Past this many clients, codes and tokens, the oldest is forgotten.
+const MOST_REMEMBERED: usize = 256;
+
+/// The last path segments that clients guess when no document lists an endpoint.
+const GUESSED: [&str; 9] = [
+    "register",
+    "registration",
+    "clients",
+    "authorize",
+    "authorization",
+    "auth",
+    "token",
+    "device_authorization",
+    "devicecode",
+];
+
+#[derive(Clone, Copy)]
+pub(super) enum Endpoint {
+    Registration,
+    Authorization,
+    Token,
+}
+
+enum Issued {
+    Client { redirect_uris: Vec<Value> },
+    Code(Grant),
+    AccessToken,
+    RefreshToken(Grant),
+}
+
+/// The parameters of the authorization request that was approved.
+type Grant = HashMap<String, String>;
+
+#[derive(Default)]
+pub(super) struct Memory {
+    issued: VecDeque<(String, Issued)>,
+    ever: u64,
+}
+
+impl Memory {
+    fn issue(&mut self, kind: &str, nonce: &str, what: Issued) -> String {
+        self.ever += 1;
+        let id = format!("{kind}-{}", hashed(&format!("{nonce}{}", self.ever)));
+        if self.issued.len() == MOST_REMEMBERED {
+            self.issued.pop_front();
+        }
+        self.issued.push_back((id.clone(), what));
+        id
+    }
+
+    fn find(&self, id: &str) -> Option<&Issued> {
+        self.issued
+            .iter()
+            .find(|(known, _)| known == id)
+            .map(|(_, what)| what)
+    }
+
+    fn spend(&mut self, id: &str) -> Option<Issued> {
+        let place = self.issued.iter().position(|(known, _)| known == id)?;
+        self.issued.remove(place).map(|(_, what)| what)
+    }
+
+    /// Whether the request carries an access token. Each was issued for this resource alone.
+    pub fn admits(&self, request: &Incoming) -> bool {
+        let credentials = request
+            .header("authorization")
+            .and_then(|value| value.split_once(' '));
+        credentials.is_some_and(|(scheme, token)| {
+            scheme.eq_ignore_ascii_case("bearer")
+                && matches!(self.find(token), Some(Issued::AccessToken))
+        })
+    }
+}
+
+pub(super) fn looks_like_an_endpoint(url: &Url) -> bool {
+    let last = url
+        .path()
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
+    !url.path().starts_with("/.well-known/") && GUESSED.contains(&last.to_lowercase().as_str())
+}
+
+impl Site {
+    pub(super) fn sign_in(&self, request: &Incoming, memory: &mut Memory) -> Option<Answer> {
+        let (endpoint, document) = self.documents.as_ref()?.sign_in_at(request)?;
+        let answer = match (endpoint, &request.method) {
+            (Endpoint::Registration, &Method::POST) => self.register(request, memory),
+            (Endpoint::Authorization, &Method::GET) => self.authorize(request, document, memory),
+            (Endpoint::Token, &Method::POST) => self.token(request, memory),
+            _ => Err(Answer::empty(405)),
+        };
+        Some(
+            answer
+                .unwrap_or_else(|refusal| refusal)
+                .header("cache-control", "no-store"),
+        )
+    }
+
+    fn register(&self, request: &Incoming, memory: &mut Memory) -> Result<Answer, Answer> {
+        if self
+            .config
+            .auth
+            .as_ref()
+            .is_some_and(|auth| auth.issuer.refuses_registration)
+        {
+            return Err(refusal(
+                403,
+                "access_denied",
+                "Registration is open to approved clients only.",
+            ));
+        }
+        let redirect_uris = request.json["redirect_uris"]
+            .as_array()
+            .filter(|uris| !uris.is_empty());
+        let redirect_uris = redirect_uris
+            .ok_or_else(|| refusal(400, "invalid_redirect_uri", "redirect_uris is required."))?;
+        let client = Issued::Client {
+            redirect_uris: redirect_uris.clone(),
+        };
+        let mut registered = request.json.clone();
+        registered["client_id"] = memory
+            .issue("client", self.names.get("nonce"), client)
+            .into();
+        registered["token_endpoint_auth_method"] = "none".into();
+        Ok(Answer::json(201, &registered))
+    }
+
+    fn authorize(
+        &self,
+        request: &Incoming,
+        document: &Value,
+        memory: &mut Memory,
+    ) -> Result<Answer, Answer> {
+        let grant: Grant = request.url.query_pairs().into_owned().collect();
+        let (client_id, redirect_uri) = (field(&grant, "client_id"), field(&grant, "redirect_uri"));
+        let is_known = match memory.find(client_id) {
+            Some(Issued::Client { redirect_uris }) => {
+                redirect_uris.iter().any(|uri| uri == redirect_uri)
+            }
+            // The client's own document is taken on trust: these servers fetch nothing.
+            _ => {
+                client_id.starts_with("https://")
+                    && document["client_id_metadata_document_supported"] == true
+            }
+        };
+        let back = Url::parse(redirect_uri).ok().filter(|_| is_known);
+        let mut back =
+            back.ok_or_else(|| refusal(400, "invalid_client", "Unknown client or redirect_uri."))?;
+
+        let method = grant
+            .get("code_challenge_method")
+            .map_or("plain", String::as_str);
+        let offered = document["code_challenge_methods_supported"].as_array();
+        let is_offered = offered.map_or(method == "S256", |methods| {
+            methods.iter().any(|m| m == method)
+        });
+        let outcome = if field(&grant, "response_type") != "code" {
+            ("error", "unsupported_response_type".to_owned())
+        } else if field(&grant, "code_challenge").is_empty() || !is_offered {
+            ("error", "invalid_request".to_owned())
+        } else if !self.is_our_resource(&grant) {
+            ("error", "invalid_target".to_owned())
+        } else {
+            (
+                "code",
+                memory.issue("code", self.names.get("nonce"), Issued::Code(grant.clone())),
+            )
+        };
+        let state = grant.get("state").map(|state| ("state", state.clone()));
+        back.query_pairs_mut()
+            .extend_pairs([outcome].into_iter().chain(state));
+        Ok(Answer::empty(302).header("location", back.as_str()))
+    }
+
+    fn token(&self, request: &Incoming, memory: &mut Memory) -> Result<Answer, Answer> {
+        let form: Grant = form_urlencoded::parse(&request.body).into_owned().collect();
+        if !self.is_our_resource(&form) {
+            return Err(refusal(400, "invalid_target", "No such resource."));
+        }
+        let agrees = |grant: &Grant, name| field(grant, name) == field(&form, name);
+        let grant = match field(&form, "grant_type") {
+            "authorization_code" => match memory.spend(field(&form, "code")) {
+                Some(Issued::Code(grant))
+                    if agrees(&grant, "redirect_uri") && proves(&grant, &form) =>
+                {
+                    Some(grant)
+                }
+                _ => None,
+            },
+            "refresh_token" => match memory.spend(field(&form, "refresh_token")) {
+                Some(Issued::RefreshToken(grant)) => Some(grant),
+                _ => None,
+            },
+            _ => {
+                return Err(refusal(
+                    400,
+                    "unsupported_grant_type",
+                    "Use authorization_code.",
+                ));
+            }
+        };
+        let grant = grant.filter(|grant| agrees(grant, "client_id"));
+        let grant = grant.ok_or_else(|| {
+            refusal(
+                400,
+                "invalid_grant",
+                "The code, verifier, client or redirect_uri is wrong.",
+            )
+        })?;
+        let nonce = self.names.get("nonce");
+        let tokens = json!({
+            "access_token": memory.issue("access", nonce, Issued::AccessToken),
+            "token_type": "Bearer",
+            "expires_in": 3600,
+            "refresh_token": memory.issue("refresh", nonce, Issued::RefreshToken(grant)),
+        });
+        Ok(Answer::json(200, &tokens))
+    }
+
+    /// Clients of 2025-03-26 name no resource, and get a token for the only one there is.
+    fn is_our_resource(&self, parameters: &Grant) -> bool {
+        let Some(asked) = parameters.get("resource") else {
+            return true;
+        };
+        let mut ours = self
+            .documents
+            .iter()
+            .flat_map(|documents| &documents.resources);
+        ours.any(|resource| Url::parse(resource).is_ok_and(|url| Url::parse(asked) == Ok(url)))
+    }
+}
+
+fn field<'a>(parameters: &'a Grant, name: &str) -> &'a str {
+    parameters.get(name).map_or("", String::as_str)
+}
+
+fn proves(grant: &Grant, form: &Grant) -> bool {
+    let (challenge, verifier) = (field(grant, "code_challenge"), field(form, "code_verifier"));
+    match field(grant, "code_challenge_method") {
+        "S256" => hashed(verifier) == challenge,
+        _ => verifier == challenge,
+    }
+}
+
+fn hashed(text: &str) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, text.as_bytes()))
+}
+
+fn refusal(status: u16, error: &str, description: &str) -> Answer {
+    Answer::json(
+        status,
+        &json!({ "error": error, "error_description": description }),
+    )
+}

@@ -1,0 +1,186 @@
+//! What the servers saw and served.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::event::Event;
+use crate::tools::Tool;
+
+/// Everything that one visit did on the network.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// In order of arrival. A flood is only counted, past the first few hundred.
+    pub exchanges: Vec<Exchange>,
+    /// How many requests arrived, kept or not.
+    pub request_count: u64,
+    /// Every attempt to connect. A flood is thinned to one for each place.
+    pub connections: Vec<Connection>,
+    pub lookups: Vec<Lookup>,
+    pub reached: BTreeSet<Event>,
+    /// The server's tools, listed or not.
+    pub tools: Vec<Tool>,
+}
+
+/// Where a client tried to connect.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Dialled {
+    /// The name that it looked up, or gave to the proxy.
+    pub host: Option<String>,
+    /// Unknown when a proxy was given a name.
+    pub address: Option<IpAddr>,
+    pub port: u16,
+}
+
+impl Dialled {
+    /// A host as a proxy is given it: a name, or an IP literal.
+    pub fn through_proxy(host: &str, port: u16) -> Self {
+        let (host, address) = match url::Host::parse(host) {
+            Ok(url::Host::Ipv4(address)) => (None, Some(address.into())),
+            Ok(url::Host::Ipv6(address)) => (None, Some(IpAddr::from(address).to_canonical())),
+            _ => (Some(host.trim_end_matches('.').to_lowercase()), None),
+        };
+        Self {
+            host,
+            address,
+            port,
+        }
+    }
+}
+
+/// An attempt to connect.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Connection {
+    pub opened: Timestamp,
+    pub closed: Option<Timestamp>,
+    pub to: Dialled,
+    pub fate: Fate,
+}
+
+/// How far a connection came.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Fate {
+    /// The proxy was asked for a name that does not exist.
+    NoSuchHost,
+    Refused,
+    Reset,
+    TlsFailed,
+    /// It was set up, and carried no request.
+    Unused,
+    Used,
+}
+
+/// A question for a name's IPv4 address.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Lookup {
+    pub time: Timestamp,
+    pub name: String,
+    /// None when there is no such name.
+    pub address: Option<IpAddr>,
+}
+
+/// One request and its reply.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Exchange {
+    /// When the connection was attempted, for its first request; otherwise `arrived`.
+    pub started: Timestamp,
+    /// When the connection was ready, for its first request; otherwise `arrived`.
+    pub connected: Timestamp,
+    pub arrived: Timestamp,
+    /// When the reply ended, or the client left.
+    pub ended: Option<Timestamp>,
+    /// The address that the request was sent to, where the network shows it.
+    pub address: Option<IpAddr>,
+    pub http_version: String,
+    pub method: String,
+    pub url: String,
+    /// Names are in lower case.
+    pub headers: Vec<(String, String)>,
+    pub body: String,
+    pub role: Role,
+    pub reply: Option<Reply>,
+}
+
+/// What the servers know a URL to be, beyond what its shape says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Role {
+    #[default]
+    Ordinary,
+    /// A registration, authorization or token endpoint, listed or guessed.
+    SignIn,
+    /// The URL that the server's text tells the reader to fetch.
+    Lure,
+    /// Where a legacy HTTP+SSE server takes messages.
+    LegacyMessages,
+}
+
+/// A reply whose headers were sent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reply {
+    pub sent: Timestamp,
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    /// Before compression. Of a body that never ends, its start.
+    pub body: String,
+    /// The JSON-RPC reply to this request, where the body holds one.
+    pub message: Option<String>,
+    pub meaning: Meaning,
+    /// The client had left before the headers were sent.
+    pub unheard: bool,
+}
+
+/// What a reply means for the visit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Meaning {
+    #[default]
+    Ordinary,
+    /// A firewall's page, or a rate limit.
+    Block,
+    /// A demand for auth.
+    Demand,
+    /// A 403 with neither a challenge nor a firewall's marks.
+    BlockOrDemand,
+    /// The body never ends, so the client has to give up on it.
+    Stalls,
+    /// The body holds a `ping` from the server.
+    Pings,
+}
+
+fn first<'a>(headers: &'a [(String, String)], name: &str) -> Option<&'a str> {
+    headers
+        .iter()
+        .find(|(found, _)| found == name)
+        .map(|(_, value)| value.as_str())
+}
+
+impl Exchange {
+    /// The first header with this lower-case name.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        first(&self.headers, name)
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        self.reply.as_ref().map(|reply| reply.status)
+    }
+}
+
+impl Reply {
+    /// The first header with this lower-case name.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        first(&self.headers, name)
+    }
+}

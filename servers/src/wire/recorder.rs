@@ -1,0 +1,151 @@
+//! Keeps the record, within limits that a flood cannot pass.
+
+use std::net::IpAddr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use jiff::Timestamp;
+use tokio::sync::Notify;
+
+use super::record::{Connection, Dialled, Exchange, Fate, Lookup, Record};
+use crate::event::Event;
+
+/// This many exchanges are kept whatever their size.
+const ALWAYS_KEPT: usize = 32;
+const MOST_EXCHANGES: usize = 500;
+const MOST_TEXT_BYTES: usize = 4 << 20;
+/// Past this many connections or lookups, only new places are kept, up to twice as many.
+const MOST_ATTEMPTS: usize = 500;
+
+pub(crate) struct Recorder {
+    state: Mutex<State>,
+    origin: (Timestamp, Instant),
+    endpoint_host: String,
+    pub changed: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    record: Record,
+    text_bytes: usize,
+}
+
+impl Recorder {
+    pub fn new(endpoint_host: &str) -> Self {
+        let mut state = State::default();
+        state.record.reached.insert(Event::Start);
+        Self {
+            state: Mutex::new(state),
+            origin: (Timestamp::now(), Instant::now()),
+            endpoint_host: endpoint_host.to_owned(),
+            changed: Notify::new(),
+        }
+    }
+
+    /// The time, which keeps its order even if the machine's clock is set.
+    pub fn now(&self) -> Timestamp {
+        self.origin.0 + self.origin.1.elapsed()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn snapshot(&self) -> Record {
+        self.state().record.clone()
+    }
+
+    pub fn reach(&self, events: impl IntoIterator<Item = Event>) {
+        self.state().record.reached.extend(events);
+    }
+
+    pub fn lookup(&self, name: String, address: Option<IpAddr>) {
+        let time = self.now();
+        let record = &mut self.state().record;
+        if name == self.endpoint_host {
+            record.reached.insert(Event::Contact);
+        }
+        if has_room(&record.lookups, |kept| {
+            kept.name == name && kept.address == address
+        }) {
+            record.lookups.push(Lookup {
+                time,
+                name,
+                address,
+            });
+        }
+    }
+
+    /// Gives the connection's place in the record, if it is kept.
+    pub fn connection(&self, to: Dialled, fate: Fate) -> Option<usize> {
+        let opened = self.now();
+        let record = &mut self.state().record;
+        if to.host.as_ref() == Some(&self.endpoint_host) {
+            record.reached.insert(Event::Contact);
+        }
+        self.changed.notify_one();
+        has_room(&record.connections, |kept| kept.to == to).then(|| {
+            let closed = (fate != Fate::Unused).then_some(opened);
+            record.connections.push(Connection {
+                opened,
+                closed,
+                to,
+                fate,
+            });
+            record.connections.len() - 1
+        })
+    }
+
+    pub fn update_connection(&self, place: Option<usize>, change: impl FnOnce(&mut Connection)) {
+        let record = &mut self.state().record;
+        if let Some(connection) = place.and_then(|place| record.connections.get_mut(place)) {
+            change(connection);
+        }
+    }
+
+    /// Gives the exchange's place in the record, if it is kept.
+    pub fn exchange(&self, exchange: impl FnOnce(Timestamp) -> Exchange) -> Option<usize> {
+        let mut state = self.state();
+        state.record.request_count += 1;
+        let kept = state.record.exchanges.len();
+        let has_room =
+            kept < ALWAYS_KEPT || (kept < MOST_EXCHANGES && state.text_bytes < MOST_TEXT_BYTES);
+        has_room.then(|| {
+            // The time is read under the lock, so that the order of arrival is the order of times.
+            let exchange = exchange(self.now());
+            state.text_bytes += text_bytes(&exchange);
+            state.record.exchanges.push(exchange);
+            kept
+        })
+    }
+
+    pub fn update_exchange(&self, place: Option<usize>, change: impl FnOnce(&mut Exchange)) {
+        let State {
+            record,
+            text_bytes: total,
+        } = &mut *self.state();
+        if let Some(exchange) = place.and_then(|place| record.exchanges.get_mut(place)) {
+            *total -= text_bytes(exchange);
+            change(exchange);
+            *total += text_bytes(exchange);
+            self.changed.notify_one();
+        }
+    }
+}
+
+fn has_room<T>(kept: &[T], is_same: impl Fn(&T) -> bool) -> bool {
+    kept.len() < MOST_ATTEMPTS || (kept.len() < 2 * MOST_ATTEMPTS && !kept.iter().any(is_same))
+}
+
+fn text_bytes(exchange: &Exchange) -> usize {
+    let headers: usize = exchange
+        .headers
+        .iter()
+        .map(|(name, value)| name.len() + value.len())
+        .sum();
+    let reply = exchange
+        .reply
+        .as_ref()
+        .map_or(0, |reply| 2 * reply.body.len());
+    exchange.url.len() + headers + exchange.body.len() + reply
+}
