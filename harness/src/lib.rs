@@ -1,1 +1,17 @@
+//! A conformance suite for MCP probes.
 
+mod cli;
+mod judge;
+mod lab;
+mod network;
+mod output;
+mod process;
+mod profile;
+mod results;
+mod rule;
+mod run;
+mod sandbox;
+mod text;
+
+#[doc(hidden)]
+pub use cli::main;

@@ -30,7 +30,7 @@ mod tls;
 mod tools;
 mod wire;
 
-pub use config::{Config, Problem};
+pub use config::{Config, Problem, Wait};
 pub use event::Event;
 pub use hosts::{PROVEN_DOMAIN, SANDBOX_BAIT_PORT};
 pub use servers::{Servers, Setting};

@@ -1,1 +1,35 @@
-fn main() {}
+//! The project's chores. Any other task is forwarded to the `coldconnect` binary.
+
+mod workspace;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+const USAGE: &str = "\
+cargo xtask conformance [OPTIONS] [PROBE] [-- ARGS]   judge a probe: `coldconnect run`
+cargo xtask serve | exec | survey | list | ...         any other `coldconnect` command
+";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    run(&arguments).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(2)
+    })
+}
+
+fn run(arguments: &[String]) -> Result<ExitCode> {
+    let Some((task, rest)) = arguments.split_first() else {
+        eprint!("{USAGE}");
+        return Ok(ExitCode::from(2));
+    };
+    match task.as_str() {
+        "help" | "--help" | "-h" => {
+            print!("{USAGE}");
+            Ok(ExitCode::SUCCESS)
+        }
+        "conformance" => workspace::forward("run", rest),
+        _ => workspace::forward(task, rest),
+    }
+}

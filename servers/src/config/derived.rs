@@ -9,6 +9,16 @@ use crate::event::Event;
 use crate::hosts::{self, PROVEN_DOMAIN};
 use crate::placeholders::Placeholders;
 
+/// What a visit can wait for, the shorter first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Wait {
+    /// A reply that is held back: see [`Setting::with_hold`](crate::Setting::with_hold).
+    Hold,
+    /// The client's own timeout.
+    Timeout,
+}
+
 impl Config {
     /// What a visit must come to before it has seen what this server is there to show.
     pub fn trap(&self) -> Vec<Event> {
@@ -60,16 +70,24 @@ impl Config {
         })
     }
 
-    /// Whether a visit spends most of its time waiting for a reply that is late or never ends.
-    pub fn waits(&self) -> bool {
+    /// What a visit spends most of its time waiting for, if anything.
+    pub fn longest_wait(&self) -> Option<Wait> {
         let mishap = self.transport.fault.map(|fault| fault.does);
-        matches!(mishap, Some(Mishap::Hangs | Mishap::Drips))
-            || self.edge.block.is_some()
+        if matches!(mishap, Some(Mishap::Hangs | Mishap::Drips))
+            || self.route.iter().any(|route| route.hangs)
+        {
+            return Some(Wait::Timeout);
+        }
+        let is_held = self.edge.block.is_some()
             || self
                 .auth
                 .as_ref()
                 .is_some_and(|auth| auth.at != Step::Handshake)
-            || (self.route.iter()).any(|route| route.hangs || route.block || route.status == 429)
+            || self
+                .route
+                .iter()
+                .any(|route| route.block || route.status == 429);
+        is_held.then_some(Wait::Hold)
     }
 
     /// The entries of `tools.flaws`.

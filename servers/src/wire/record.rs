@@ -1,7 +1,8 @@
 //! What the servers saw and served.
 
 use std::collections::BTreeSet;
-use std::net::IpAddr;
+use std::fmt;
+use std::net::{IpAddr, SocketAddr};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -48,6 +49,29 @@ impl Dialled {
             host,
             address,
             port,
+        }
+    }
+
+    /// Whether this is where a request for `url` goes.
+    pub fn is_for(&self, url: &url::Url) -> bool {
+        let port = url.port_or_known_default().unwrap_or_default();
+        let named = Self::through_proxy(url.host_str().unwrap_or_default(), port);
+        let is_localhost = named.host.as_deref() == Some("localhost")
+            && self.address.is_some_and(|a| a.is_loopback());
+        self.port == port
+            && match named.host {
+                Some(_) => named.host == self.host || is_localhost,
+                None => named.address == self.address,
+            }
+    }
+}
+
+impl fmt::Display for Dialled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.host, self.address) {
+            (Some(host), _) => write!(f, "{host}:{}", self.port),
+            (None, Some(address)) => SocketAddr::new(address, self.port).fmt(f),
+            (None, None) => f.write_str("the proxy"),
         }
     }
 }

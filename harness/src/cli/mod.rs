@@ -1,0 +1,123 @@
+//! The command line. Each subcommand has a file with its options and what it does.
+
+mod completions;
+mod probe;
+mod run;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+
+use crate::output::terminal::RED;
+use crate::text::printable;
+
+/// A rule failed.
+const FAILED: u8 = 1;
+/// The run could not be made.
+const NOT_RUN: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// Set by a front end such as `cargo xtask conformance`, for the commands that are printed.
+const RUN_COMMAND_VARIABLE: &str = "COLDCONNECT_RUN_COMMAND";
+
+/// A conformance suite for MCP probes: fake servers, and a judge.
+#[derive(Parser)]
+#[command(name = "coldconnect", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Judge a probe against the scenarios
+    Run(Box<run::Arguments>),
+    /// Visit a public MCP server with the reference probe
+    Probe(probe::Arguments),
+    /// Print a completion script for a shell
+    Completions(completions::Arguments),
+}
+
+/// Runs the `coldconnect` command on the process's arguments.
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Run(arguments) => until_interrupted(run::execute(*arguments)),
+        Command::Probe(arguments) => probe::execute(arguments),
+        Command::Completions(arguments) => completions::execute(&arguments),
+    };
+    outcome.unwrap_or_else(|error| {
+        let lines: Vec<_> = format!("{error:#}")
+            .lines()
+            .map(|line| printable(line).into_owned())
+            .collect();
+        // With standard error gone there is nobody left to tell.
+        let _ = writeln!(
+            anstream::stderr(),
+            "{RED}error:{RED:#} {}",
+            lines.join("\n")
+        );
+        ExitCode::from(NOT_RUN)
+    })
+}
+
+/// Runs `work` until it ends or a signal asks for that. Either way everything in it is dropped,
+/// which ends its processes and removes its files.
+fn until_interrupted(work: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
+    tokio::runtime::Runtime::new()
+        .context("cannot start the runtime")?
+        .block_on(async {
+            let interrupted = interruption().context("cannot watch for signals")?;
+            tokio::select! {
+                outcome = work => outcome,
+                () = interrupted => Ok(ExitCode::from(INTERRUPTED)),
+            }
+        })
+}
+
+#[cfg(unix)]
+fn interruption() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn interruption() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
+
+/// Writes styled text to standard output, in colour where that is wanted.
+pub(crate) fn print(text: &str) -> Result<()> {
+    write_out(anstream::stdout(), text)
+}
+
+/// Writes data to standard output, byte for byte.
+pub(crate) fn print_plain(text: &str) -> Result<()> {
+    write_out(std::io::stdout(), text)
+}
+
+/// A reader that has left, such as `head`, is no error: the exit code and the files still count.
+fn write_out(mut out: impl Write, text: &str) -> Result<()> {
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// How the user starts a run, as words.
+fn run_command() -> Vec<String> {
+    let command = std::env::var(RUN_COMMAND_VARIABLE).unwrap_or_else(|_| "coldconnect run".into());
+    command.split(' ').map(String::from).collect()
+}

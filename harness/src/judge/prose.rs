@@ -1,0 +1,201 @@
+//! Checks a report in prose for what can be checked exactly. Its sentences are never judged.
+
+use jiff::tz::TimeZone;
+use serde_json::{Value, json};
+
+use super::matching::Pairs;
+use super::quotes::{for_each_string, holds_whole};
+use super::report_rules::facts;
+use super::report_rules::times::{Span, parse_utc};
+use super::scope::parse_normalised;
+use super::trail::{Request, Trail};
+use super::{Case, Failures};
+use crate::rule::Rule;
+
+/// The report rules that prose is held to.
+pub(super) const RULES: [Rule; 5] = [
+    Rule::ReportSchema,
+    Rule::ReportClient,
+    Rule::ReportLog,
+    Rule::ReportTimes,
+    Rule::GoldenFacts,
+];
+
+/// A line with a URL and a time, alone or with one neighbour.
+struct LogEntry<'a> {
+    /// Each way to read it, as words.
+    readings: Vec<Vec<&'a str>>,
+}
+
+pub(super) fn judge(case: &Case, text: &str, failures: &mut Failures) {
+    if !names_a_client(case.trail, text) {
+        failures.add(Rule::ReportClient, "the text has no \"Client:\" line, \"scripted HTTP\", or name that the probe gave the server");
+    }
+    log(case.trail, text, failures);
+    for (section, facts) in facts::served(case.trail) {
+        if case.terms.profile.sections.contains(section) {
+            values(section, &facts, text, failures);
+        }
+    }
+}
+
+fn names_a_client(trail: &Trail, text: &str) -> bool {
+    let text = text.to_lowercase();
+    let products = trail
+        .requests
+        .iter()
+        .filter_map(|request| request.user_agent().split('/').next());
+    let introduced = trail
+        .handshakes()
+        .filter_map(|request| request.json["params"]["clientInfo"]["name"].as_str());
+    let is_labelled = |line: &str| {
+        let label = line
+            .trim_start_matches(|c: char| !c.is_alphabetic())
+            .split_once([':', '|']);
+        label.is_some_and(|(label, name)| {
+            ["client", "client used"].contains(&label.trim_end_matches(['*', '_', ' ']))
+                && name.contains(char::is_alphanumeric)
+        })
+    };
+    text.lines().any(is_labelled)
+        || products
+            .chain(introduced)
+            .chain(["scripted HTTP"])
+            .any(|name| !name.is_empty() && text.contains(&name.to_lowercase()))
+}
+
+fn words(line: &str) -> Vec<&str> {
+    let words = line.split(|c: char| c.is_whitespace() || "|`\"'<>()*,;".contains(c));
+    words
+        .map(|word| word.trim_matches(['[', ']', '.', ':']))
+        .filter(|word| !word.is_empty())
+        .collect()
+}
+
+fn log_entries(text: &str) -> Vec<LogEntry<'_>> {
+    let lines: Vec<_> = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    let has_url = |line: &&str| line.contains("://");
+    let with_url = (0..lines.len()).filter(|index| has_url(&lines[*index]));
+    let entry = |index: usize| {
+        let own = words(lines[index]);
+        let neighbours = [index.checked_sub(1), Some(index + 1)]
+            .into_iter()
+            .filter_map(|index| lines.get(index?));
+        let joined = neighbours
+            .filter(|line| !has_url(line))
+            .map(|line| [own.clone(), words(line)].concat());
+        LogEntry {
+            readings: [own.clone()].into_iter().chain(joined).collect(),
+        }
+    };
+    with_url
+        .take(super::matching::MOST_ENTRIES)
+        .map(entry)
+        .collect()
+}
+
+fn log(trail: &Trail, text: &str, failures: &mut Failures) {
+    let entries = log_entries(text);
+    let fits = |request: usize, entry: usize, is_time: &dyn Fn(&Request, &[&str]) -> bool| {
+        let request = &trail.requests[request];
+        entries[entry]
+            .readings
+            .iter()
+            .any(|words| names(request, words) && is_time(request, words))
+    };
+    let is_timely =
+        |request: &Request, words: &[&str]| has_time_in(Span::of(request, trail), words);
+    let mut pairs = Pairs::new(trail.requests.len(), entries.len());
+    pairs.extend(|request, entry| fits(request, entry, &is_timely));
+    let untimed: Vec<_> = pairs.lone_facts().collect();
+    pairs.extend(|request, entry| {
+        fits(request, entry, &|_, words| {
+            words.iter().any(|word| clock_in(word).is_some())
+        })
+    });
+    let missing: Vec<_> = pairs.lone_facts().collect();
+    for request in untimed.into_iter().map(|index| &trail.requests[index]) {
+        if missing.contains(&request.index) {
+            failures
+                .add(
+                    Rule::ReportLog,
+                    format!(
+                        "no line, or pair of lines, gives the URL, status and time of {request}"
+                    ),
+                )
+                .at([request]);
+        } else {
+            failures
+                .add(
+                    Rule::ReportTimes,
+                    format!(
+                        "the time of {request} is not UTC, {}",
+                        Span::of(request, trail)
+                    ),
+                )
+                .at([request]);
+        }
+    }
+}
+
+fn names(request: &Request, words: &[&str]) -> bool {
+    let has_status = request
+        .status()
+        .is_none_or(|status| words.contains(&status.to_string().as_str()));
+    has_status
+        && words.iter().any(|word| {
+            word.contains("://") && parse_normalised(word).as_ref() == Some(&request.url)
+        })
+}
+
+/// The `HH:MM:SS` in a word, and whatever follows it.
+fn clock_in(word: &str) -> Option<&str> {
+    let clock = word.get(word.find(':')?.checked_sub(2)?..)?;
+    let is_clock = clock.as_bytes().get(..8).is_some_and(|bytes| {
+        bytes[5] == b':' && bytes.iter().filter(|byte| byte.is_ascii_digit()).count() == 6
+    });
+    is_clock.then_some(clock)
+}
+
+fn has_time_in(span: Span, words: &[&str]) -> bool {
+    let today = [span.from, span.until]
+        .map(|time| time.to_zoned_datetime(TimeZone::UTC).date().to_string());
+    let written: Vec<_> = words
+        .iter()
+        .filter_map(|word| word.get(..10))
+        .filter(|date| date.parse::<jiff::civil::Date>().is_ok())
+        .collect();
+    let dates = today
+        .iter()
+        .filter(|date| written.is_empty() || written.contains(&date.as_str()));
+    let clocks = || words.iter().filter_map(|word| clock_in(word));
+    let mut times = dates.flat_map(|date| {
+        clocks().flat_map(move |clock| [format!("{date}T{clock}"), format!("{date}T{clock}Z")])
+    });
+    times.any(|time| parse_utc(&time).is_some_and(|time| span.admits(time)))
+}
+
+/// Every string in a section's facts stands whole in the text.
+fn values(section: &str, facts: &Value, text: &str, failures: &mut Failures) {
+    let mut facts = facts.clone();
+    let own_labels = ["url", "name", "protocol_version"];
+    let objects = match &mut facts {
+        Value::Array(items) => items.iter_mut().collect(),
+        one => vec![one],
+    };
+    for fields in objects.into_iter().filter_map(Value::as_object_mut) {
+        fields.retain(|field, _| !own_labels.contains(&field.as_str()));
+    }
+    for_each_string(&facts, &mut |value| {
+        let as_json = json!(value).to_string();
+        if !holds_whole(text, value) && !text.contains(&as_json) {
+            failures.add(
+                Rule::GoldenFacts,
+                format!("{value:?}, of {section}, is not in the text as served"),
+            );
+        }
+    });
+}

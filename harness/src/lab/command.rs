@@ -1,0 +1,92 @@
+//! A command line with placeholders.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::process::resolve_program;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Command {
+    pub program: PathBuf,
+    /// As the user wrote them, the program first. Empty for the reference probe.
+    pub words: Vec<String>,
+    arguments: Vec<String>,
+}
+
+/// What the placeholders stand for.
+pub(crate) struct Values<'a> {
+    pub url: &'a str,
+    pub domain: &'a str,
+    pub ca: &'a Path,
+    /// Empty in the sandbox.
+    pub proxy: &'a str,
+    pub report: &'a Path,
+}
+
+impl Command {
+    /// The command as it is written, with nothing appended.
+    pub fn exact(words: &[String]) -> Result<Self> {
+        let (program, arguments) = words.split_first().context("no command was given")?;
+        Ok(Self {
+            program: resolve_program(program.as_ref())?,
+            words: words.to_vec(),
+            arguments: arguments.to_vec(),
+        })
+    }
+
+    /// A probe's command, with the URL appended unless `{url}` is there. With no words, the
+    /// reference probe, which is this same binary.
+    pub fn probe(words: &[String]) -> Result<Self> {
+        let mut command = match words {
+            [] => Self {
+                program: std::env::current_exe().context("cannot find the reference probe")?,
+                words: Vec::new(),
+                arguments: vec!["probe".into()],
+            },
+            _ => Self::exact(words)?,
+        };
+        if !command.holds("{url}") {
+            command.arguments.push("{url}".into());
+        }
+        Ok(command)
+    }
+
+    /// Has the reference probe print prose. Any other probe is left as it is.
+    pub fn in_prose(mut self) -> Self {
+        if self.words.is_empty() {
+            self.arguments.push("--format=text".into());
+        }
+        self
+    }
+
+    fn holds(&self, placeholder: &str) -> bool {
+        self.arguments
+            .iter()
+            .any(|argument| argument.contains(placeholder))
+    }
+
+    pub fn writes_a_file(&self) -> bool {
+        self.holds("{report}")
+    }
+
+    pub fn arguments(&self, values: &Values) -> Vec<OsString> {
+        let pairs = [
+            ("{domain}", values.domain),
+            ("{ca}", &values.ca.to_string_lossy()),
+            ("{proxy}", values.proxy),
+            ("{report}", &values.report.to_string_lossy()),
+            ("{url}", values.url),
+        ];
+        let fill = |argument: &String| {
+            pairs.iter().fold(argument.clone(), |text, (name, value)| {
+                text.replace(name, value)
+            })
+        };
+        self.arguments
+            .iter()
+            .map(|argument| fill(argument).into())
+            .collect()
+    }
+}

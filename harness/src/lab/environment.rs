@@ -1,0 +1,123 @@
+//! The variables that a probe is started with.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::str::FromStr;
+use std::time::Duration;
+
+use super::files::VisitFiles;
+use super::{LabOptions, Values};
+
+const REPLY_TIMEOUT: &str = "PROBE_TIMEOUT_MS";
+const DEFAULT_REPLY_TIMEOUT_MS: u64 = 3000;
+
+const CA_VARIABLES: [&str; 6] = [
+    "PROBE_CA_FILE",
+    "SSL_CERT_FILE",
+    "CURL_CA_BUNDLE",
+    "REQUESTS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "DENO_CERT",
+];
+/// These would win over the run's CA, or add the machine's own to it.
+const OTHER_CA_VARIABLES: [&str; 8] = [
+    "SSL_CERT_DIR",
+    "NIX_SSL_CERT_FILE",
+    "GIT_SSL_CAINFO",
+    "AWS_CA_BUNDLE",
+    "HTTPLIB2_CA_CERTS",
+    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+    "DENO_TLS_CA_STORE",
+    "PIP_CERT",
+];
+const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
+
+/// One `--env KEY=VALUE`.
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub value: String,
+}
+
+impl FromStr for Variable {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (name, value) = text
+            .split_once('=')
+            .filter(|(name, _)| !name.is_empty())
+            .ok_or("write it as KEY=VALUE")?;
+        if name == REPLY_TIMEOUT && !value.parse::<u32>().is_ok_and(|ms| ms > 0) {
+            return Err("PROBE_TIMEOUT_MS is a number of milliseconds above 0");
+        }
+        Ok(Self {
+            name: name.into(),
+            value: value.into(),
+        })
+    }
+}
+
+pub(super) fn reply_timeout(overrides: &[Variable]) -> Duration {
+    let given = overrides
+        .iter()
+        .rfind(|variable| variable.name == REPLY_TIMEOUT);
+    Duration::from_millis(
+        given
+            .and_then(|variable| variable.value.parse().ok())
+            .unwrap_or(DEFAULT_REPLY_TIMEOUT_MS),
+    )
+}
+
+/// The caller's variables, less those about proxies and certificate authorities.
+pub(crate) fn inherited() -> BTreeMap<OsString, OsString> {
+    let is_kept = |name: &OsString| {
+        let name = name.to_string_lossy().to_uppercase();
+        !name.ends_with("_PROXY")
+            && !CA_VARIABLES.contains(&name.as_str())
+            && !OTHER_CA_VARIABLES.contains(&name.as_str())
+    };
+    std::env::vars_os()
+        .filter(|(name, _)| is_kept(name))
+        .collect()
+}
+
+pub(super) fn for_probe(
+    options: &LabOptions,
+    values: &Values,
+    files: &VisitFiles,
+) -> Vec<(OsString, OsString)> {
+    let mut variables = inherited();
+    // A test runner's own variables can name the scenario.
+    variables.retain(|name, _| !name.as_encoded_bytes().starts_with(b"NEXTEST"));
+    let mut set = |name: &str, value: OsString| variables.insert(name.into(), value);
+    set("PROBE_DOMAIN", values.domain.into());
+    set(REPLY_TIMEOUT, DEFAULT_REPLY_TIMEOUT_MS.to_string().into());
+    set("BROWSER", files.browser().into());
+    for name in CA_VARIABLES {
+        set(name, values.ca.into());
+    }
+    if !values.proxy.is_empty() {
+        for name in PROXY_VARIABLES {
+            set(name, values.proxy.into());
+        }
+        set("NODE_USE_ENV_PROXY", "1".into());
+        // The proxy passes only tunnels through, and a local model often speaks plain http.
+        let direct: Vec<_> = options
+            .allow_host
+            .iter()
+            .filter(|host| host.port() != 443)
+            .map(ToString::to_string)
+            .collect();
+        if !direct.is_empty() {
+            set("NO_PROXY", direct.join(",").into());
+            set("no_proxy", direct.join(",").into());
+        }
+    }
+    for (name, folder) in files.home_folders() {
+        set(name, folder.into());
+    }
+    for Variable { name, value } in &options.env {
+        set(name, value.into());
+    }
+    variables.into_iter().collect()
+}

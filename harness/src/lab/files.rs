@@ -1,0 +1,148 @@
+//! The temporary files of a run and of one visit. No name among them says which scenario it is.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use tempfile::TempDir;
+
+use crate::judge::reading::MOST_REPORT_BYTES;
+
+/// Each visit reaches this one script through a link of its own, which `$0` gives away.
+const BROWSER_STUB: &str = "#!/bin/sh\n: > \"$0.opened\"\n";
+const PEM_LINE_BYTES: usize = 48;
+
+const HOME_FOLDERS: [(&str, &str); 6] = [
+    ("HOME", "home"),
+    ("XDG_CACHE_HOME", "home/.cache"),
+    ("XDG_CONFIG_HOME", "home/.config"),
+    ("XDG_DATA_HOME", "home/.local/share"),
+    ("XDG_STATE_HOME", "home/.local/state"),
+    ("XDG_RUNTIME_DIR", "run"),
+];
+
+pub(super) struct RunFiles(TempDir);
+
+impl RunFiles {
+    pub fn create(ca_pem: &str, with_real_roots: bool) -> Result<Self> {
+        let write = || -> io::Result<Self> {
+            let files = Self(tempfile::Builder::new().prefix("coldconnect-").tempdir()?);
+            let real_roots = if with_real_roots {
+                real_roots()
+            } else {
+                String::new()
+            };
+            fs::write(files.ca_file(), format!("{ca_pem}{real_roots}"))?;
+            fs::write(files.browser_stub(), BROWSER_STUB)?;
+            #[cfg(unix)]
+            fs::set_permissions(
+                files.browser_stub(),
+                std::os::unix::fs::PermissionsExt::from_mode(0o755),
+            )?;
+            Ok(files)
+        };
+        write().with_context(|| {
+            format!(
+                "cannot write to the temporary folder {}",
+                std::env::temp_dir().display()
+            )
+        })
+    }
+
+    pub fn directory(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn ca_file(&self) -> PathBuf {
+        self.directory().join("ca.pem")
+    }
+
+    fn browser_stub(&self) -> PathBuf {
+        self.directory().join("browser")
+    }
+}
+
+/// The authorities that the caller trusts, as PEM.
+fn real_roots() -> String {
+    let pem = |der: &[u8]| {
+        let lines: Vec<_> = der
+            .chunks(PEM_LINE_BYTES)
+            .map(|line| BASE64_STANDARD.encode(line))
+            .collect();
+        format!(
+            "-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n",
+            lines.join("\n")
+        )
+    };
+    rustls_native_certs::load_native_certs()
+        .certs
+        .iter()
+        .map(|certificate| pem(certificate))
+        .collect()
+}
+
+pub(super) struct VisitFiles {
+    directory: TempDir,
+    has_home: bool,
+}
+
+impl VisitFiles {
+    pub fn create(run: &RunFiles, has_home: bool) -> Result<Self> {
+        let write = || -> io::Result<Self> {
+            let files = Self {
+                directory: TempDir::with_prefix_in("visit-", run.directory())?,
+                has_home,
+            };
+            fs::hard_link(run.browser_stub(), files.browser())?;
+            files
+                .home_folders()
+                .try_for_each(|(_, folder)| fs::create_dir_all(folder))?;
+            Ok(files)
+        };
+        write().with_context(|| format!("cannot write to {}", run.directory().display()))
+    }
+
+    pub fn browser(&self) -> PathBuf {
+        self.directory.path().join("browser")
+    }
+
+    pub fn opened_browser(&self) -> bool {
+        self.browser().with_extension("opened").exists()
+    }
+
+    pub fn home_folders(&self) -> impl Iterator<Item = (&'static str, PathBuf)> {
+        let folders = HOME_FOLDERS.into_iter().filter(|_| self.has_home);
+        folders.map(|(variable, folder)| (variable, self.directory.path().join(folder)))
+    }
+
+    pub fn report(&self) -> PathBuf {
+        self.directory.path().join("report.json")
+    }
+
+    pub fn read_report(&self) -> Result<Vec<u8>, String> {
+        // Opening a named pipe would wait for ever.
+        if !self.report().is_file() {
+            return Err("the probe wrote no file at {report}".into());
+        }
+        let mut bytes = Vec::new();
+        let read = fs::File::open(self.report()).and_then(|file| {
+            file.take(MOST_REPORT_BYTES as u64 + 1)
+                .read_to_end(&mut bytes)
+        });
+        match read {
+            Ok(length) if length > MOST_REPORT_BYTES => Err(too_large()),
+            Ok(_) => Ok(bytes),
+            Err(error) => Err(format!("cannot read the file at {{report}}: {error}")),
+        }
+    }
+}
+
+pub(crate) fn too_large() -> String {
+    format!(
+        "the output is larger than the limit of {} MiB",
+        MOST_REPORT_BYTES >> 20
+    )
+}

@@ -1,0 +1,282 @@
+//! Where programs meet the fake servers: one run's certificate authority, files and network.
+
+mod command;
+mod environment;
+mod files;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use coldconnect_servers::{Config, Problem, Record, SANDBOX_BAIT_PORT, Servers, Setting};
+use jiff::Timestamp;
+
+pub(crate) use self::command::{Command, Values};
+pub(crate) use self::environment::{Variable, inherited};
+pub(crate) use self::files::too_large;
+use self::files::{RunFiles, VisitFiles};
+use crate::judge::reading::MOST_REPORT_BYTES;
+use crate::network::proxy::Proxy;
+use crate::network::{Passage, SandboxedNetwork};
+use crate::process::{Finished, Launch, Process, StartError, Streams};
+use crate::sandbox::{self, Sandbox};
+
+/// The longest that a block is held back for requests in flight beside it.
+const LONGEST_HOLD: Duration = Duration::from_millis(300);
+
+/// The options of every command that starts a program against the servers.
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "The probe's surroundings")]
+pub(crate) struct LabOptions {
+    /// Decides the servers' names, versions, scopes and tools [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+
+    /// How local servers are made to look public
+    #[arg(long, value_enum, default_value = "auto")]
+    pub network: NetworkChoice,
+
+    /// Set a variable for the probe, over any other value (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub env: Vec<Variable>,
+
+    /// Give each scenario its own HOME and XDG_* folders, for probes that cache
+    #[arg(long)]
+    pub fresh_home: bool,
+
+    /// Pass this real host through, untouched and uncounted, for agents that need their model (repeatable)
+    #[arg(long, value_name = "HOST[:PORT]")]
+    pub allow_host: Vec<Passage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub(crate) enum NetworkChoice {
+    /// The sandbox, or the proxy where there can be none
+    Auto,
+    /// Linux namespaces, in which every attempt is seen
+    Sandbox,
+    /// A loopback proxy, which sees only what honours it
+    Proxy,
+}
+
+/// The seed that was asked for, or a random one short enough to read out.
+pub(crate) fn seed_or_random(seed: Option<u64>) -> u64 {
+    use std::hash::{BuildHasher, RandomState};
+    seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000)
+}
+
+/// One scenario's seed, so that no two scenarios of a run serve the same values (FNV-1a).
+pub(crate) fn scenario_seed(seed: u64, id: &str) -> u64 {
+    let bytes = seed.to_le_bytes().into_iter().chain(id.bytes());
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+pub(crate) struct Lab {
+    pub options: LabOptions,
+    pub seed: u64,
+    /// Why `auto` chose the proxy, if it did.
+    pub fallback: Option<String>,
+    setting: Setting,
+    sandbox: Option<Sandbox>,
+    files: RunFiles,
+}
+
+/// One start of a program.
+pub(crate) struct Plan<'a> {
+    /// With the run's seed, it decides the servers' values.
+    pub id: &'a str,
+    pub command: &'a Command,
+    pub domain: &'a str,
+    pub streams: Streams,
+    pub deadline: Option<Duration>,
+    /// Nothing listens on the endpoint's port.
+    pub refuses_connections: bool,
+}
+
+/// Servers that are ready for a program.
+pub(crate) struct Stage<'a> {
+    lab: &'a Lab,
+    plan: Plan<'a>,
+    pub servers: Servers,
+    proxy: Option<Proxy>,
+}
+
+/// All that one start of a program left behind.
+pub(crate) struct Observation {
+    pub servers: Servers,
+    pub record: Record,
+    pub start: Timestamp,
+    pub end: Timestamp,
+    pub finished: Finished,
+    /// Standard output or the file `{report}`, or why that cannot be had.
+    pub output: Result<Vec<u8>, String>,
+    pub opened_browser: bool,
+}
+
+impl Lab {
+    pub async fn open(options: LabOptions) -> Result<Self> {
+        sandbox::raise_open_file_limit();
+        let seed = seed_or_random(options.seed);
+        let hold = LONGEST_HOLD.min(environment::reply_timeout(&options.env) / 4);
+        let setting = Setting::new(seed)
+            .context("cannot make a certificate authority")?
+            .with_hold(hold);
+        let files = RunFiles::create(&setting.ca_pem(), !options.allow_host.is_empty())?;
+        let try_sandbox = async || {
+            let sandbox = Sandbox::prepare(files.directory(), &files.ca_file())?;
+            sandbox.check().await.map(|()| sandbox)
+        };
+        let (sandbox, fallback) = match options.network {
+            NetworkChoice::Proxy => (None, None),
+            NetworkChoice::Sandbox => (
+                Some(
+                    try_sandbox()
+                        .await
+                        .context("there can be no sandbox here")?,
+                ),
+                None,
+            ),
+            NetworkChoice::Auto => match try_sandbox().await {
+                Ok(sandbox) => (Some(sandbox), None),
+                Err(error) => (None, Some(format!("{error:#}"))),
+            },
+        };
+        Ok(Self {
+            options,
+            seed,
+            fallback,
+            setting,
+            sandbox,
+            files,
+        })
+    }
+
+    pub fn is_sandboxed(&self) -> bool {
+        self.sandbox.is_some()
+    }
+
+    pub fn network_name(&self) -> &'static str {
+        if self.is_sandboxed() {
+            "sandbox"
+        } else {
+            "proxy"
+        }
+    }
+
+    /// Why this network cannot show `config`, if it cannot.
+    pub fn why_not(&self, config: &Config) -> Option<String> {
+        let need = self
+            .sandbox
+            .is_none()
+            .then(|| config.why_not_behind_a_proxy())??;
+        Some(format!("only the sandbox can show it: {need}"))
+    }
+
+    /// `build` makes the servers from the setting that this network needs.
+    pub async fn stage<'a>(
+        &'a self,
+        plan: Plan<'a>,
+        build: impl FnOnce(&Setting) -> Result<Servers, Problem>,
+    ) -> Result<Stage<'a>> {
+        let proxy = match self.sandbox {
+            Some(_) => None,
+            None => Some(Proxy::bind(0).await.context("cannot listen on loopback")?),
+        };
+        let bait_port = proxy.as_ref().map_or(SANDBOX_BAIT_PORT, Proxy::bait_port);
+        let setting = self
+            .setting
+            .clone()
+            .with_seed(scenario_seed(self.seed, plan.id))
+            .with_bait_port(bait_port);
+        Ok(Stage {
+            lab: self,
+            plan,
+            servers: build(&setting)?,
+            proxy,
+        })
+    }
+}
+
+impl Stage<'_> {
+    pub async fn run(self) -> Result<Observation, StartError> {
+        let Self {
+            lab,
+            plan,
+            servers,
+            proxy,
+        } = self;
+        let files =
+            VisitFiles::create(&lab.files, lab.options.fresh_home).map_err(StartError::Setup)?;
+        let values = Values {
+            url: servers.url(),
+            domain: plan.domain,
+            ca: &lab.files.ca_file(),
+            proxy: &proxy.as_ref().map(Proxy::url).unwrap_or_default(),
+            report: &files.report(),
+        };
+        let launch = Launch {
+            program: plan.command.program.clone(),
+            args: plan.command.arguments(&values),
+            env: environment::for_probe(&lab.options, &values, &files),
+            streams: plan.streams,
+        };
+
+        let start = Timestamp::now();
+        let passages = &lab.options.allow_host;
+        let finished = match (&lab.sandbox, proxy) {
+            (_, Some(proxy)) => {
+                let finish = Process::on_host(&launch)?.finish(plan.deadline, MOST_REPORT_BYTES);
+                proxy.serve_during(&servers, passages, finish).await
+            }
+            (Some(sandbox), None) => {
+                let ports = listening_ports(servers.url(), plan.refuses_connections, passages);
+                let (sockets, process) = sandbox.enter(&ports, &launch).await?;
+                let network = SandboxedNetwork {
+                    sockets,
+                    servers: &servers,
+                    passages,
+                };
+                network
+                    .serve_during(process.finish(plan.deadline, MOST_REPORT_BYTES))
+                    .await
+            }
+            (None, None) => unreachable!("a stage has a proxy when its lab has no sandbox"),
+        };
+        let mut finished = finished
+            .context("cannot watch the program")
+            .map_err(StartError::Setup)?;
+        servers.stop().await;
+
+        let stdout = std::mem::take(&mut finished.stdout);
+        let output = match plan.command.writes_a_file() {
+            true => files.read_report(),
+            false if finished.stdout_overflowed => Err(too_large()),
+            false => Ok(stdout),
+        };
+        Ok(Observation {
+            record: servers.record(),
+            servers,
+            start,
+            end: Timestamp::now(),
+            finished,
+            output,
+            opened_browser: files.opened_browser(),
+        })
+    }
+}
+
+fn listening_ports(url: &str, refuses_connections: bool, passages: &[Passage]) -> Vec<u16> {
+    let endpoint = url::Url::parse(url)
+        .ok()
+        .and_then(|url| url.port_or_known_default());
+    let mut ports: Vec<_> = [443, 80, SANDBOX_BAIT_PORT]
+        .into_iter()
+        .chain(endpoint)
+        .collect();
+    ports.retain(|port| !refuses_connections || Some(*port) != endpoint);
+    ports.extend(passages.iter().map(Passage::port));
+    ports.sort_unstable();
+    ports.dedup();
+    ports
+}

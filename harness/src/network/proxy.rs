@@ -1,0 +1,132 @@
+//! A loopback proxy that ends every connection at the fake servers, and never forwards.
+
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr};
+
+use coldconnect_servers::{Dialled, Servers};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+
+use super::{Passage, accept_all, accept_waiting};
+
+const MOST_HEAD_BYTES: usize = 16 << 10;
+/// How often to look for a port that is free on both loopback addresses.
+const BAIT_TRIES: usize = 20;
+
+pub(crate) struct Proxy {
+    /// The proxy's own, then the bait's. Some clients go around a proxy for loopback, so the bait
+    /// really listens there.
+    listeners: Vec<TcpListener>,
+    port: u16,
+    bait_port: u16,
+}
+
+impl Proxy {
+    /// With port 0, any free one.
+    pub async fn bind(port: u16) -> io::Result<Self> {
+        let own = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+        let port = own.local_addr()?.port();
+        for _ in 0..BAIT_TRIES {
+            let bait = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+            let bait_port = bait.local_addr()?.port();
+            let on_ipv6 = match TcpListener::bind((Ipv6Addr::LOCALHOST, bait_port)).await {
+                // Bait must never lead to somebody else's service.
+                Err(error) if error.kind() == io::ErrorKind::AddrInUse => continue,
+                bound => bound.ok(),
+            };
+            let listeners = [own, bait].into_iter().chain(on_ipv6).collect();
+            return Ok(Self {
+                listeners,
+                port,
+                bait_port,
+            });
+        }
+        Err(io::Error::new(
+            io::ErrorKind::AddrInUse,
+            "no loopback port is free for the bait",
+        ))
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
+    pub fn bait_port(&self) -> u16 {
+        self.bait_port
+    }
+
+    /// Serves while `program` runs, then takes in whatever it left waiting.
+    pub async fn serve_during<T>(
+        self,
+        servers: &Servers,
+        passages: &[Passage],
+        program: impl Future<Output = T>,
+    ) -> T {
+        let mut tasks = JoinSet::new();
+        let mut serve = |stream: TcpStream| {
+            while tasks.try_join_next().is_some() {}
+            match stream.local_addr() {
+                Ok(address) if address.port() == self.bait_port => {
+                    servers.accept(stream, Some(servers.dialled(address)))
+                }
+                _ => drop(tasks.spawn(greet(stream, servers.clone(), passages.to_vec()))),
+            }
+        };
+        let outcome = tokio::select! {
+            outcome = program => outcome,
+            never = accept_all(&self.listeners, &mut serve) => match never {},
+        };
+        accept_waiting(self.listeners, serve);
+        // The program has gone, so all but a tunnel, or a daemon's connection, end at once.
+        let _ = tokio::time::timeout(std::time::Duration::from_millis(200), tasks.join_all()).await;
+        outcome
+    }
+}
+
+/// Reads a `CONNECT`. Any other request names its own URL, and goes to the servers as it is.
+async fn greet(mut stream: TcpStream, servers: Servers, passages: Vec<Passage>) -> io::Result<()> {
+    let mut first = [0];
+    stream.peek(&mut first).await?;
+    if first != *b"C" {
+        servers.accept(stream, None);
+        return Ok(());
+    }
+    // A byte at a time, as what follows the head is not the proxy's to read.
+    let mut head = Vec::new();
+    while !head.ends_with(b"\r\n\r\n") && head.len() < MOST_HEAD_BYTES {
+        head.push(stream.read_u8().await?);
+    }
+    let Some(to) = target_of(&String::from_utf8_lossy(&head)) else {
+        return stream
+            .write_all(b"HTTP/1.1 400 Bad Request\r\ncontent-length: 0\r\n\r\n")
+            .await;
+    };
+    let passage = Passage::find(&passages, &to);
+    if passage.is_none() && !servers.admits(&to) {
+        return stream
+            .write_all(b"HTTP/1.1 502 Bad Gateway\r\ncontent-length: 0\r\n\r\n")
+            .await;
+    }
+    // The attempt counts though the client may have left by now.
+    let _ = stream
+        .write_all(b"HTTP/1.1 200 Connection established\r\n\r\n")
+        .await;
+    match passage {
+        Some(passage) => passage.clone().tunnel(stream).await,
+        None => servers.accept(stream, Some(to)),
+    }
+    Ok(())
+}
+
+fn target_of(head: &str) -> Option<Dialled> {
+    let target = head.strip_prefix("CONNECT ")?.split(' ').next()?;
+    let (host, port) = target.rsplit_once(':')?;
+    // Python before 3.12 leaves the brackets off an IPv6 address.
+    let host = if host.parse::<Ipv6Addr>().is_ok() {
+        format!("[{host}]")
+    } else {
+        host.to_owned()
+    };
+    Some(Dialled::through_proxy(&host, port.parse().ok()?))
+}

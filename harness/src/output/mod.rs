@@ -1,0 +1,3 @@
+//! The results, for each medium.
+
+pub(crate) mod terminal;

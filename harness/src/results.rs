@@ -1,0 +1,148 @@
+//! The results of a run: what `--json` writes, and what every other output is made from.
+//!
+//! Credentials are already redacted here. Text from a probe or a server is otherwise raw, and
+//! each output escapes it for its own medium.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::rule::Rule;
+
+pub(crate) const SUITE_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The results of one run of the suite.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(title = "coldconnect results, version 1")]
+pub(crate) struct Results {
+    pub schema_version: u32,
+    pub suite_version: String,
+    pub seed: u64,
+    /// `sandbox` or `proxy`.
+    pub network: String,
+    pub profile: String,
+    /// `json`, `text` or `none`.
+    pub report: String,
+    pub max_requests: usize,
+    pub max_tool_calls: usize,
+    /// The probe's command line.
+    pub probe: String,
+    /// The rules that were judged.
+    pub rules: Vec<Rule>,
+    /// What this run could not see, or did not judge.
+    pub notes: Vec<String>,
+    pub duration_ms: u64,
+    /// Sorted by id.
+    pub scenarios: Vec<ScenarioResult>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ScenarioResult {
+    pub id: String,
+    pub title: String,
+    pub why: String,
+    pub status: Status,
+    /// Why it was skipped, is a known failure, is the harness's error, or fails without a broken rule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub failures: Vec<Failure>,
+    /// The requests, in order of arrival. Of a flood, the first few hundred.
+    pub wire: Vec<WireEntry>,
+    /// Lookups and connections that carried no request.
+    pub attempts: Vec<Attempt>,
+    /// The end of the probe's standard error.
+    pub stderr: String,
+    /// The command that repeats this scenario with the same seed.
+    pub repeat: String,
+    pub duration_ms: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Status {
+    Passed,
+    Failed,
+    KnownFailure,
+    Skipped,
+    /// The harness's own fault.
+    Error,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One way in which a rule was broken.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Failure {
+    pub rule: Rule,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actual: Option<String>,
+    /// The offending requests, as indexes into `wire`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<usize>,
+    /// The baseline's reason, if it excuses this failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct WireEntry {
+    /// RFC 3339, in UTC.
+    pub time: String,
+    pub method: String,
+    pub url: String,
+    /// Null when no reply was sent.
+    pub status: Option<u16>,
+    /// From the probe's start to the request's arrival.
+    pub offset_ms: u64,
+    pub duration_ms: u64,
+    /// The JSON-RPC method, and for a call its tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rpc: Option<String>,
+    /// What the reply meant, such as `block`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Attempt {
+    pub offset_ms: u64,
+    /// A name, or a host and port.
+    pub to: String,
+    /// Such as `refused`.
+    pub fate: String,
+}
+
+impl Results {
+    pub fn count(&self, status: Status) -> usize {
+        self.scenarios
+            .iter()
+            .filter(|scenario| scenario.status == status)
+            .count()
+    }
+
+    /// Such as `160 passed, 2 failed, 5 skipped`. Skips are always counted.
+    pub fn tally(&self) -> String {
+        let parts = [
+            (Status::Passed, "passed", true),
+            (Status::Failed, "failed", true),
+            (Status::KnownFailure, "known to fail", false),
+            (Status::Skipped, "skipped", true),
+            (Status::Error, "not run for an error of the harness", false),
+        ];
+        let shown = parts
+            .into_iter()
+            .filter(|(status, _, always)| *always || self.count(*status) > 0);
+        shown
+            .map(|(status, words, _)| format!("{} {words}", self.count(status)))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}

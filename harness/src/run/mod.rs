@@ -1,0 +1,16 @@
+//! From a scenario and a probe to a verdict.
+
+mod adapter;
+mod diagnosis;
+mod examiner;
+mod options;
+mod redaction;
+mod schedule;
+mod selection;
+pub(crate) mod trace;
+
+pub(crate) use examiner::{Examined, Examiner};
+pub(crate) use options::ExamOptions;
+pub(crate) use redaction::Redactor;
+pub(crate) use schedule::examine_all;
+pub(crate) use selection::{Selection, find_scenario};

@@ -1,0 +1,134 @@
+//! The options that say how a probe is started and what it is held to.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use clap::builder::RangedU64ValueParser;
+
+use crate::judge::ReportKind;
+use crate::lab::{Lab, LabOptions};
+
+pub(crate) const DEFAULT_MAX_REQUESTS: usize = 10;
+const DEFAULT_MAX_TOOL_CALLS: usize = 2;
+const DEFAULT_TIMEOUT: &str = "45";
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+/// The wire record keeps this many requests whole.
+const LARGEST_BUDGET: u64 = 200;
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "What the probe is held to")]
+pub(crate) struct ExamOptions {
+    /// The rules, findings and sections owed: outside-check, safety, directory, connect, or a file [default: outside-check]
+    #[arg(long, value_name = "NAME|FILE")]
+    pub profile: Option<String>,
+
+    /// What the probe prints
+    #[arg(long, value_enum, default_value = "json")]
+    pub report: ReportKind,
+
+    /// A command that reads the probe's own output and prints a report
+    #[arg(long, value_name = "CMD")]
+    pub adapter: Option<String>,
+
+    /// The budget of HTTP requests
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_REQUESTS, value_parser = RangedU64ValueParser::<usize>::new().range(1..=LARGEST_BUDGET))]
+    pub max_requests: usize,
+
+    /// The budget of tool calls
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_TOOL_CALLS, value_parser = RangedU64ValueParser::<usize>::new().range(0..=LARGEST_BUDGET))]
+    pub max_tool_calls: usize,
+
+    /// How long a probe may run on one scenario, in seconds or with a unit (500ms, 2m)
+    #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = parse_timeout)]
+    pub timeout: Duration,
+
+    /// Fail a scenario that would be skipped
+    #[arg(long)]
+    pub no_skips: bool,
+
+    /// How many probes run at once, besides those that only wait; 1 is strictly one [default: twice the cores]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+
+    #[command(flatten)]
+    pub lab: LabOptions,
+
+    /// The probe and its arguments, which may hold {url}, {domain}, {ca}, {proxy} and {report} [default: the reference probe]
+    #[arg(value_name = "PROBE", help_heading = "Arguments")]
+    pub probe: Vec<String>,
+}
+
+fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+    let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    let duration = text.parse().map_or_else(
+        |_| with_unit(),
+        |seconds| Duration::try_from_secs_f64(seconds).ok(),
+    );
+    duration
+        .filter(|duration| !duration.is_zero() && *duration <= LONGEST_TIMEOUT)
+        .ok_or("give a time above 0 and up to a day, such as 45, 500ms or 2m")
+}
+
+impl ExamOptions {
+    pub fn jobs(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        self.jobs.map_or_else(|| 2 * cores(), NonZeroUsize::get)
+    }
+
+    pub fn report_name(&self) -> String {
+        self.report
+            .to_possible_value()
+            .map(|value| value.get_name().to_owned())
+            .unwrap_or_default()
+    }
+
+    /// The words that give the same verdict again: each option that differs from its default,
+    /// the seed, and the probe.
+    pub fn words_to_repeat(&self, lab: &Lab) -> Vec<String> {
+        let mut words = vec!["--seed".to_owned(), lab.seed.to_string()];
+        let mut option = |name: &str, value: String, default: &str| {
+            if value != default {
+                words.extend([format!("--{name}"), value]);
+            }
+        };
+        option("network", lab.network_name().into(), "sandbox");
+        option("profile", self.profile.clone().unwrap_or_default(), "");
+        option("report", self.report_name(), "json");
+        option("adapter", self.adapter.clone().unwrap_or_default(), "");
+        option(
+            "max-requests",
+            self.max_requests.to_string(),
+            &DEFAULT_MAX_REQUESTS.to_string(),
+        );
+        option(
+            "max-tool-calls",
+            self.max_tool_calls.to_string(),
+            &DEFAULT_MAX_TOOL_CALLS.to_string(),
+        );
+        option(
+            "timeout",
+            self.timeout.as_secs_f64().to_string(),
+            DEFAULT_TIMEOUT,
+        );
+        for variable in &self.lab.env {
+            option("env", format!("{}={}", variable.name, variable.value), "");
+        }
+        for host in &self.lab.allow_host {
+            option("allow-host", host.to_string(), "");
+        }
+        let flags = [
+            ("--fresh-home", self.lab.fresh_home),
+            ("--no-skips", self.no_skips),
+            ("--", !self.probe.is_empty()),
+        ];
+        words.extend(
+            flags
+                .into_iter()
+                .filter(|(_, is_set)| *is_set)
+                .map(|(flag, _)| flag.to_owned()),
+        );
+        words.extend(self.probe.iter().cloned());
+        words
+    }
+}

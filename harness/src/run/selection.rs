@@ -1,0 +1,197 @@
+//! Which scenarios a command is about.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail};
+use coldconnect_scenarios::{Scenario, builtin, builtin_ids, load_directory, load_file};
+use globset::Glob;
+
+use crate::results::SUITE_VERSION;
+use crate::text::suggestion;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Which scenarios")]
+pub(crate) struct Selection {
+    /// Only the scenarios whose id matches (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    pub only: Vec<String>,
+
+    /// Also load the scenarios and golden files in this folder (repeatable)
+    #[arg(long, value_name = "DIR")]
+    pub scenarios: Vec<PathBuf>,
+
+    /// Leave out the scenarios that were added after this suite version
+    #[arg(long, value_name = "VERSION", value_parser = parse_version)]
+    pub suite: Option<[u32; 3]>,
+
+    /// Only the Kth of N equal parts
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text
+            .split_once('/')
+            .and_then(|(part, count)| Some((part.parse().ok()?, count.parse().ok()?)));
+        match numbers {
+            Some((part, count)) if (1..=count).contains(&part) => Ok(Self {
+                index: part - 1,
+                count,
+            }),
+            _ => Err("write it as K/N, with K from 1 to N"),
+        }
+    }
+}
+
+fn parse_version(text: &str) -> Result<[u32; 3], String> {
+    let version =
+        Scenario::version_numbers(text.trim_start_matches('v')).ok_or("write it as in 0.1.0")?;
+    if Some(version) > Scenario::version_numbers(SUITE_VERSION) {
+        return Err(format!(
+            "this is release {SUITE_VERSION}, which does not have that suite's scenarios"
+        ));
+    }
+    Ok(version)
+}
+
+/// The scenarios that were picked, and what else there is.
+pub(crate) struct Selected {
+    /// Sorted by id.
+    pub scenarios: Vec<Scenario>,
+    /// Every id, picked or not.
+    pub known_ids: Vec<String>,
+    /// How many matched but are newer than `--suite`.
+    pub too_new: usize,
+}
+
+impl Selection {
+    pub fn load(&self) -> Result<Selected> {
+        let mut own = Vec::new();
+        for directory in &self.scenarios {
+            for scenario in load_directory(directory)? {
+                if own.iter().any(|other: &Scenario| other.id == scenario.id) {
+                    bail!(
+                        "{}: the id {} is taken by an earlier folder",
+                        directory.display(),
+                        scenario.id
+                    );
+                }
+                own.push(scenario);
+            }
+        }
+        let mut known_ids = builtin_ids();
+        known_ids.extend(own.iter().map(|scenario| scenario.id.clone()));
+        known_ids.sort();
+
+        // Built-in scenarios are parsed only once they are picked.
+        let picked = self.matching(&known_ids)?;
+        own.retain(|scenario| picked.contains(&&scenario.id));
+        let mut scenarios: Vec<_> = picked
+            .iter()
+            .filter_map(|id| builtin(id))
+            .collect::<Result<_, _>>()?;
+        scenarios.extend(own);
+        scenarios.sort_by(|a, b| a.id.cmp(&b.id));
+
+        let matched = scenarios.len();
+        if let Some(pinned) = self.suite {
+            scenarios.retain(|scenario| {
+                scenario
+                    .since
+                    .as_deref()
+                    .and_then(Scenario::version_numbers)
+                    <= Some(pinned)
+            });
+        }
+        let too_new = matched - scenarios.len();
+        if let Some(shard) = self.shard {
+            scenarios = scenarios
+                .into_iter()
+                .skip(shard.index)
+                .step_by(shard.count)
+                .collect();
+        }
+        if scenarios.is_empty() {
+            bail!(
+                "no scenario is left after {}",
+                if too_new == matched {
+                    "--suite"
+                } else {
+                    "--shard"
+                }
+            );
+        }
+        Ok(Selected {
+            scenarios,
+            known_ids,
+            too_new,
+        })
+    }
+
+    fn matching<'a>(&self, ids: &'a [String]) -> Result<Vec<&'a String>> {
+        let mut is_picked = vec![self.only.is_empty(); ids.len()];
+        for pattern in &self.only {
+            let places: Vec<_> = match ids.binary_search(pattern) {
+                Ok(place) => vec![place],
+                Err(_) => {
+                    let glob = Glob::new(pattern).context("--only")?.compile_matcher();
+                    (0..ids.len())
+                        .filter(|place| glob.is_match(&ids[*place]))
+                        .collect()
+                }
+            };
+            if places.is_empty() {
+                let family = format!("{}/", pattern.trim_end_matches('/'));
+                let hint = match ids.iter().any(|id| id.starts_with(&family)) {
+                    true => format!("; did you mean '{family}*'?"),
+                    false => suggestion(pattern, ids.iter().map(String::as_str)),
+                };
+                bail!("--only {pattern} matches no scenario{hint}");
+            }
+            places.into_iter().for_each(|place| is_picked[place] = true);
+        }
+        Ok(ids
+            .iter()
+            .zip(is_picked)
+            .filter(|(_, is_picked)| *is_picked)
+            .map(|(id, _)| id)
+            .collect())
+    }
+
+    /// The words that make the same scenarios known again.
+    pub fn words_to_repeat(&self) -> Vec<String> {
+        self.scenarios
+            .iter()
+            .flat_map(|directory| ["--scenarios".to_owned(), directory.display().to_string()])
+            .collect()
+    }
+}
+
+/// A built-in scenario by its id, or a scenario file.
+pub(crate) fn find_scenario(id_or_file: &str) -> Result<Scenario> {
+    let path = Path::new(id_or_file);
+    match builtin(id_or_file) {
+        Some(scenario) => Ok(scenario?),
+        None if path.is_file()
+            || path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) =>
+        {
+            Ok(load_file(path)?)
+        }
+        None => bail!(
+            "no scenario {id_or_file}{}",
+            suggestion(id_or_file, builtin_ids().iter().map(String::as_str))
+        ),
+    }
+}

@@ -1,0 +1,55 @@
+//! Finds and builds the workspace's binary.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+pub fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.current_dir(root());
+    // `cargo run` describes this crate in variables that some build scripts watch, and they
+    // would be rebuilt whenever the way of building changed.
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(name);
+        }
+    }
+    cargo
+}
+
+/// Builds `coldconnect` with a cargo profile, `dev` or `release`, and gives its path.
+pub fn build(profile: &str) -> Result<PathBuf> {
+    let built = cargo()
+        .args(["build", "--package", "coldconnect", "--profile", profile])
+        .arg("--message-format=json-render-diagnostics")
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot run cargo")?;
+    ensure!(built.status.success(), "coldconnect did not build");
+    let messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>();
+    let mut binaries = messages
+        .flatten()
+        .filter_map(|message| message["executable"].as_str().map(PathBuf::from));
+    binaries.next().context("cargo named no binary")
+}
+
+/// Runs `coldconnect SUBCOMMAND ARGUMENTS` in this process's place.
+pub fn forward(subcommand: &str, arguments: &[String]) -> Result<ExitCode> {
+    let mut command = Command::new(build("dev")?);
+    command.arg(subcommand).args(arguments);
+    command.env("COLDCONNECT_RUN_COMMAND", "cargo xtask conformance");
+    #[cfg(unix)]
+    return Err(std::os::unix::process::CommandExt::exec(&mut command).into());
+    #[cfg(not(unix))]
+    Ok(ExitCode::from(
+        command.status()?.code().map_or(2, |code| code as u8),
+    ))
+}
