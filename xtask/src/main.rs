@@ -1,5 +1,6 @@
 //! The project's chores. Any other task is forwarded to the `coldconnect` binary.
 
+mod third_party;
 mod workspace;
 
 use std::process::ExitCode;

@@ -53,3 +53,13 @@ pub fn forward(subcommand: &str, arguments: &[String]) -> Result<ExitCode> {
         command.status()?.code().map_or(2, |code| code as u8),
     ))
 }
+
+/// Runs a command to its end, with this process's streams. Anything but success is an error.
+pub fn succeed(command: &mut Command) -> Result<()> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    let status = command
+        .status()
+        .with_context(|| format!("cannot run {name}"))?;
+    ensure!(status.success(), "{name} failed: {status}");
+    Ok(())
+}

@@ -62,13 +62,12 @@ impl Capture {
         pumped.unwrap_or(Ok(()))
     }
 
-    pub(super) fn into_finished(self, ending: Ending, elapsed: Duration) -> Finished {
+    pub(super) fn into_finished(self, ending: Ending) -> Finished {
         Finished {
             ending,
             stdout: self.stdout.bytes,
             stdout_overflowed: self.stdout.overflowed,
             stderr_tail: self.stderr.bytes.into(),
-            elapsed,
         }
     }
 }

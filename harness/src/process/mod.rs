@@ -55,7 +55,6 @@ pub(crate) struct Finished {
     pub stdout_overflowed: bool,
     /// The last 64 KiB of standard error.
     pub stderr_tail: Vec<u8>,
-    pub elapsed: Duration,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -184,9 +183,8 @@ impl Process {
             () = expired => Ending::TimedOut,
             Err(error) = capture.pump() => return Err(error),
         };
-        let elapsed = started.elapsed();
         drop(tree);
         capture.drain().await?;
-        Ok(capture.into_finished(ending, elapsed))
+        Ok(capture.into_finished(ending))
     }
 }

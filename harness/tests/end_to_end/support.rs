@@ -1,0 +1,184 @@
+//! What every end-to-end trial shares.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+use libtest_mimic::{Completion, Trial};
+use serde_json::Value;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_coldconnect");
+
+/// With this set, a trial fails where it would be ignored.
+const REQUIRE_ALL: &str = "COLDCONNECT_REQUIRE_ALL";
+
+/// Something that not every machine has.
+#[derive(Clone, Copy)]
+pub enum Need {
+    /// Every probe that may follow bait or look a name up runs inside it.
+    Sandbox,
+    Python,
+    /// Any other program on `PATH`.
+    Program(&'static str),
+}
+
+impl Need {
+    fn why_unmet(self) -> Option<String> {
+        static SANDBOX: LazyLock<Option<String>> = LazyLock::new(|| {
+            let ran = coldconnect(["run", "--network", "sandbox", "--only", "open/healthy"]);
+            ran.stderr
+                .contains("no sandbox")
+                .then(|| ran.stderr.trim().to_owned())
+        });
+        match self {
+            Self::Sandbox => SANDBOX.clone(),
+            Self::Python => Self::Program("python3").why_unmet(),
+            Self::Program(name) => {
+                let path = std::env::var_os("PATH").unwrap_or_default();
+                let is_there =
+                    std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
+                (!is_there).then(|| format!("{name} is not on PATH"))
+            }
+        }
+    }
+}
+
+/// A trial that asserts by panicking, and is ignored with the reason where a need is unmet.
+pub fn trial(
+    name: impl Into<String>,
+    needs: &[Need],
+    body: impl FnOnce() + Send + 'static,
+) -> Trial {
+    let needs = needs.to_vec();
+    Trial::ignorable_test(name, move || {
+        match needs.iter().find_map(|need| need.why_unmet()) {
+            Some(why) if std::env::var_os(REQUIRE_ALL).is_some() => {
+                Err(format!("{REQUIRE_ALL} is set, and {why}").into())
+            }
+            Some(why) => Ok(Completion::ignored_with(why)),
+            None => {
+                body();
+                Ok(Completion::Completed)
+            }
+        }
+    })
+}
+
+/// `trials![NEEDS => a, b]` makes a trial of each function, named `module::a`.
+macro_rules! trials {
+    ($($needs:expr => $($function:ident),+);+ $(;)?) => {{
+        let module = module_path!().split_once("::").map_or("", |(_, module)| module);
+        vec![$($($crate::support::trial(format!("{module}::{}", stringify!($function)), &$needs, $function)),+),+]
+    }};
+}
+pub(crate) use trials;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The interpreter itself: a version manager's shim costs more than the probe, on every scenario.
+pub fn python() -> &'static str {
+    static PYTHON: LazyLock<String> = LazyLock::new(|| {
+        let ran = finish(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]));
+        ran.stdout.trim().to_owned()
+    });
+    &PYTHON
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// The binary, in the repository's root and without colour.
+pub fn command() -> Command {
+    let mut command = Command::new(BINARY);
+    command
+        .current_dir(repository())
+        .env("NO_COLOR", "1")
+        .env_remove("COLDCONNECT_RUN_COMMAND");
+    command
+}
+
+pub fn finish(command: &mut Command) -> Ran {
+    let output = command.stdin(Stdio::null()).output().unwrap();
+    Ran {
+        code: output.status.code(),
+        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+    }
+}
+
+pub fn coldconnect(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Ran {
+    finish(command().args(arguments))
+}
+
+/// A run of the suite, and what `--json` wrote: null if nothing.
+pub struct Judged {
+    pub ran: Ran,
+    pub results: Value,
+}
+
+/// `coldconnect run`, by default with seed 7 in the sandbox.
+pub fn judge(arguments: &[&str]) -> Judged {
+    let folder = tempfile::tempdir().unwrap();
+    let json: PathBuf = folder.path().join("results.json");
+    let mut command = command();
+    command.arg("run").arg("--json").arg(&json);
+    for (option, default) in [("--seed", "7"), ("--network", "sandbox")] {
+        if !arguments.contains(&option) {
+            command.args([option, default]);
+        }
+    }
+    let ran = finish(command.args(arguments));
+    let results =
+        std::fs::read(json).map_or(Value::Null, |bytes| serde_json::from_slice(&bytes).unwrap());
+    Judged { ran, results }
+}
+
+impl Judged {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(
+            self.ran.code,
+            Some(code),
+            "{}{}",
+            self.ran.stdout,
+            self.ran.stderr
+        );
+        self
+    }
+
+    pub fn scenarios(&self) -> &[Value] {
+        self.results["scenarios"]
+            .as_array()
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// The ids of the scenarios with this status.
+    pub fn with_status(&self, status: &str) -> Vec<&str> {
+        let with_it = self
+            .scenarios()
+            .iter()
+            .filter(|scenario| scenario["status"] == status);
+        with_it
+            .map(|scenario| scenario["id"].as_str().unwrap())
+            .collect()
+    }
+
+    /// The rules that failed, in any scenario.
+    pub fn broken_rules(&self) -> BTreeSet<&str> {
+        let failures = self
+            .scenarios()
+            .iter()
+            .flat_map(|scenario| scenario["failures"].as_array().unwrap());
+        failures
+            .map(|failure| failure["rule"].as_str().unwrap())
+            .collect()
+    }
+}
