@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
@@ -57,7 +56,7 @@ impl Capture {
     /// Reads on for a moment only, since a daemon could hold the pipes open for ever.
     #[cfg(not(unix))]
     pub(super) async fn drain(&mut self) -> io::Result<()> {
-        const GRACE: Duration = Duration::from_millis(500);
+        const GRACE: std::time::Duration = std::time::Duration::from_millis(500);
         let pumped = tokio::time::timeout(GRACE, self.pump()).await;
         pumped.unwrap_or(Ok(()))
     }
