@@ -1,6 +1,7 @@
 //! The command line. Each subcommand has a file with its options and what it does.
 
 mod completions;
+mod exec;
 mod probe;
 mod run;
 
@@ -34,6 +35,8 @@ struct Cli {
 enum Command {
     /// Judge a probe against the scenarios
     Run(Box<run::Arguments>),
+    /// Run any command, or a shell, against one scenario
+    Exec(exec::Arguments),
     /// Visit a public MCP server with the reference probe
     Probe(probe::Arguments),
     /// Print a completion script for a shell
@@ -44,6 +47,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(arguments) => until_interrupted(run::execute(*arguments)),
+        Command::Exec(arguments) => exec::execute(arguments),
         Command::Probe(arguments) => probe::execute(arguments),
         Command::Completions(arguments) => completions::execute(&arguments),
     };

@@ -83,6 +83,7 @@ pub(crate) fn inherited() -> BTreeMap<OsString, OsString> {
 
 pub(super) fn for_probe(
     options: &LabOptions,
+    more: &[Variable],
     values: &Values,
     files: &VisitFiles,
 ) -> Vec<(OsString, OsString)> {
@@ -116,7 +117,7 @@ pub(super) fn for_probe(
     for (name, folder) in files.home_folders() {
         set(name, folder.into());
     }
-    for Variable { name, value } in &options.env {
+    for Variable { name, value } in more.iter().chain(&options.env) {
         set(name, value.into());
     }
     variables.into_iter().collect()

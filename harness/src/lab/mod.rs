@@ -99,6 +99,8 @@ pub(crate) struct Stage<'a> {
     lab: &'a Lab,
     plan: Plan<'a>,
     pub servers: Servers,
+    /// Set beside the contract's variables.
+    pub variables: Vec<Variable>,
     proxy: Option<Proxy>,
 }
 
@@ -193,6 +195,7 @@ impl Lab {
             lab: self,
             plan,
             servers: build(&setting)?,
+            variables: Vec::new(),
             proxy,
         })
     }
@@ -204,6 +207,7 @@ impl Stage<'_> {
             lab,
             plan,
             servers,
+            variables,
             proxy,
         } = self;
         let files =
@@ -218,7 +222,7 @@ impl Stage<'_> {
         let launch = Launch {
             program: plan.command.program.clone(),
             args: plan.command.arguments(&values),
-            env: environment::for_probe(&lab.options, &values, &files),
+            env: environment::for_probe(&lab.options, &variables, &values, &files),
             streams: plan.streams,
         };
 
