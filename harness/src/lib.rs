@@ -1,5 +1,6 @@
 //! A conformance suite for MCP probes.
 
+mod baseline;
 mod cli;
 mod judge;
 mod lab;

@@ -32,6 +32,9 @@ pub(crate) struct Results {
     pub rules: Vec<Rule>,
     /// What this run could not see, or did not judge.
     pub notes: Vec<String>,
+    /// Entries of the baseline that name no scenario or no rule. Any of them fails the run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub baseline_problems: Vec<String>,
     pub duration_ms: u64,
     /// Sorted by id.
     pub scenarios: Vec<ScenarioResult>,
@@ -120,7 +123,64 @@ pub(crate) struct Attempt {
     pub fate: String,
 }
 
+impl ScenarioResult {
+    /// Whether it keeps the run from succeeding.
+    pub fn is_bad(&self) -> bool {
+        matches!(self.status, Status::Failed | Status::Error)
+    }
+
+    /// In the order of the rules, each once, known or not.
+    pub fn broken_rules(&self) -> Vec<Rule> {
+        let mut rules: Vec<_> = self.failures.iter().map(|failure| failure.rule).collect();
+        rules.dedup();
+        rules
+    }
+
+    /// The rules that the request at this index of `wire` breaks.
+    pub fn broken_by(&self, request: usize) -> Vec<&'static str> {
+        let broken = self
+            .failures
+            .iter()
+            .filter(|failure| failure.requests.contains(&request));
+        let mut rules: Vec<_> = broken.map(|failure| failure.rule.id()).collect();
+        rules.dedup();
+        rules
+    }
+
+    /// Whether the visit shows that a rule in force was kept. A skip shows nothing, and output
+    /// that is no report shows nothing about the rules that read one.
+    pub fn kept(&self, rule: Rule) -> bool {
+        let broken = self.broken_rules();
+        (self.status == Status::Passed || !broken.is_empty())
+            && !broken.contains(&rule)
+            && (rule.is_wire_rule() || !broken.contains(&Rule::ReportSchema))
+    }
+
+    /// The first part of the id, such as `auth`.
+    pub fn family(&self) -> &str {
+        self.id.split('/').next().unwrap_or_default()
+    }
+}
+
 impl Results {
+    pub fn is_success(&self) -> bool {
+        self.baseline_problems.is_empty() && !self.scenarios.iter().any(ScenarioResult::is_bad)
+    }
+
+    /// What the run was made under, by name.
+    pub fn settings(&self) -> Vec<(&'static str, String)> {
+        vec![
+            ("probe", self.probe.clone()),
+            ("suite", self.suite_version.clone()),
+            ("seed", self.seed.to_string()),
+            ("network", self.network.clone()),
+            ("profile", self.profile.clone()),
+            ("report", self.report.clone()),
+            ("max-requests", self.max_requests.to_string()),
+            ("max-tool-calls", self.max_tool_calls.to_string()),
+        ]
+    }
+
     pub fn count(&self, status: Status) -> usize {
         self.scenarios
             .iter()
@@ -140,8 +200,10 @@ impl Results {
         let shown = parts
             .into_iter()
             .filter(|(status, _, always)| *always || self.count(*status) > 0);
+        let misspelt = Some(self.baseline_problems.len()).filter(|count| *count > 0);
         shown
             .map(|(status, words, _)| format!("{} {words}", self.count(status)))
+            .chain(misspelt.map(|count| format!("{count} misspelt in the baseline")))
             .collect::<Vec<_>>()
             .join(", ")
     }

@@ -105,6 +105,11 @@ pub(crate) fn print(text: &str) -> Result<()> {
     write_out(anstream::stdout(), text)
 }
 
+/// The same on standard error, for when standard output carries data.
+fn print_aside(text: &str) -> Result<()> {
+    write_out(anstream::stderr(), text)
+}
+
 /// Writes data to standard output, byte for byte.
 pub(crate) fn print_plain(text: &str) -> Result<()> {
     write_out(std::io::stdout(), text)

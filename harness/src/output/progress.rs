@@ -13,7 +13,10 @@ const IN_COLOUR: &str = "{bar:30.green/dim} {pos}/{len}  {elapsed}, about {eta} 
 const PLAIN: &str = "{bar:30} {pos}/{len}  {elapsed}, about {eta} left";
 
 /// The bar is also cleared when this is dropped, as on an error or Ctrl-C.
-pub(crate) struct Progress(ProgressBar);
+pub(crate) struct Progress {
+    bar: ProgressBar,
+    print: fn(&str) -> Result<()>,
+}
 
 impl Progress {
     pub fn new(total: usize) -> Self {
@@ -21,7 +24,10 @@ impl Progress {
             && std::io::stderr().is_terminal()
             && std::env::var_os("CI").is_none_or(|value| value.is_empty());
         if !is_watched {
-            return Self(ProgressBar::hidden());
+            return Self {
+                bar: ProgressBar::hidden(),
+                print,
+            };
         }
         let template = match AutoStream::choice(&std::io::stderr()) {
             ColorChoice::Never => PLAIN,
@@ -33,23 +39,28 @@ impl Progress {
             .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(250));
         bar.tick();
-        Self(bar)
+        Self { bar, print }
+    }
+
+    /// Sends the lines somewhere other than standard output.
+    pub fn printing_with(self, print: fn(&str) -> Result<()>) -> Self {
+        Self { print, ..self }
     }
 
     /// Whether there is a bar, which makes a line for each success needless.
     pub fn has_bar(&self) -> bool {
-        !self.0.is_hidden()
+        !self.bar.is_hidden()
     }
 
     /// Counts one more as done. `line` may be styled, and has no line break at its end.
     pub fn advance(&self, line: Option<&str>) -> Result<()> {
-        self.0.inc(1);
+        self.bar.inc(1);
         line.map_or(Ok(()), |line| {
-            self.0.suspend(|| print(&format!("{line}\n")))
+            self.bar.suspend(|| (self.print)(&format!("{line}\n")))
         })
     }
 
     pub fn finish(&self) {
-        self.0.finish_and_clear();
+        self.bar.finish_and_clear();
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use crate::results::{Failure, Results, ScenarioResult, Status};
+use crate::rule::Rule;
 use crate::text::{counted, printable};
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -42,12 +43,7 @@ pub(crate) fn status_line(scenario: &ScenarioResult) -> String {
         Status::Failed | Status::Error => RED,
         Status::KnownFailure | Status::Skipped => YELLOW,
     };
-    let mut rules: Vec<_> = scenario
-        .failures
-        .iter()
-        .map(|failure| failure.rule.id())
-        .collect();
-    rules.dedup();
+    let rules: Vec<_> = scenario.broken_rules().into_iter().map(Rule::id).collect();
     let detail = scenario.reason.clone().unwrap_or_else(|| rules.join(", "));
     let detail = if detail.is_empty() {
         detail
@@ -57,21 +53,26 @@ pub(crate) fn status_line(scenario: &ScenarioResult) -> String {
     format!(
         "{style}{:<7}{style:#} {}{detail}",
         scenario.status.to_string(),
-        scenario.id
+        printable(&scenario.id)
     )
 }
 
 /// Every failure in full, then the count.
 pub(crate) fn conclusion(results: &Results) -> String {
-    let is_bad =
-        |scenario: &&ScenarioResult| matches!(scenario.status, Status::Failed | Status::Error);
     let mut text: String = results
         .scenarios
         .iter()
-        .filter(is_bad)
+        .filter(|scenario| scenario.is_bad())
         .map(|scenario| format!("\n{}", Explained(scenario)))
         .collect();
-    let style = if text.is_empty() { GREEN.bold() } else { RED };
+    for problem in &results.baseline_problems {
+        text.push_str(&format!("\n{RED}FAILED{RED:#} {}\n", printable(problem)));
+    }
+    let style = if results.is_success() {
+        GREEN.bold()
+    } else {
+        RED
+    };
     let seconds = results.duration_ms as f64 / 1000.0;
     text.push_str(&format!(
         "\n{style}{}{style:#} in {seconds:.2} s, seed {}\n",
@@ -84,6 +85,13 @@ pub(crate) fn conclusion(results: &Results) -> String {
 /// Why one scenario failed, with all that is needed to mend the probe.
 pub(crate) struct Explained<'a>(pub &'a ScenarioResult);
 
+impl Explained<'_> {
+    /// The same text without styles, for a file.
+    pub fn plain(&self) -> String {
+        anstream::adapter::strip_str(&self.to_string()).to_string()
+    }
+}
+
 impl fmt::Display for Explained<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let scenario = self.0;
@@ -91,7 +99,7 @@ impl fmt::Display for Explained<'_> {
         writeln!(
             f,
             "{RED}{status}{RED:#} {BOLD}{}{BOLD:#}: {}",
-            scenario.id,
+            printable(&scenario.id),
             printable(&scenario.title)
         )?;
         writeln!(f, "  {}", printable(&scenario.why))?;
@@ -140,12 +148,7 @@ fn write_failure(f: &mut impl Write, failure: &Failure) -> fmt::Result {
 pub(crate) fn trace(scenario: &ScenarioResult) -> String {
     let mut lines = Vec::new();
     for (index, entry) in scenario.wire.iter().enumerate() {
-        let broken = scenario
-            .failures
-            .iter()
-            .filter(|failure| failure.requests.contains(&index));
-        let mut rules: Vec<_> = broken.map(|failure| failure.rule.id()).collect();
-        rules.dedup();
+        let rules = scenario.broken_by(index);
         if index < TRACE_LINES || (!rules.is_empty() && lines.len() < 2 * TRACE_LINES) {
             lines.push((entry.offset_ms, request_line(index + 1, entry, &rules)));
         }
@@ -156,7 +159,7 @@ pub(crate) fn trace(scenario: &ScenarioResult) -> String {
             "{:>15} ms  {DIM}{}: {}{DIM:#}\n",
             attempt.offset_ms,
             printable(&attempt.to),
-            attempt.fate
+            printable(&attempt.fate)
         );
         lines.push((attempt.offset_ms, line));
     }

@@ -141,6 +141,7 @@ impl Examiner {
                 }),
             rules: rules.into_iter().collect(),
             notes,
+            baseline_problems: Vec::new(),
             duration_ms: 0,
             scenarios: Vec::new(),
         }

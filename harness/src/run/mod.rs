@@ -9,7 +9,7 @@ mod schedule;
 mod selection;
 pub(crate) mod trace;
 
-pub(crate) use examiner::{Examined, Examiner};
+pub(crate) use examiner::{Evidence, Examined, Examiner};
 pub(crate) use options::ExamOptions;
 pub(crate) use redaction::Redactor;
 pub(crate) use schedule::examine_all;

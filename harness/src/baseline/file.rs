@@ -1,0 +1,133 @@
+//! The baseline as a TOML file: read strictly, and edited without losing what its owner wrote.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use coldconnect_scenarios::{LoadError, Source};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
+
+const VERSION: u32 = 1;
+const ENTRIES: &str = "known";
+
+pub(super) const EMPTY: &str = "\
+# Known failures, for `coldconnect run --baseline`. An entry without a rule covers its whole scenario.
+schema_version = 1
+";
+
+/// The failures of a probe that do not fail a run.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "coldconnect baseline, version 1")]
+pub(crate) struct BaselineFile {
+    #[serde(rename = "schema_version")]
+    #[schemars(extend("const" = VERSION))]
+    _schema_version: u32,
+    #[serde(default)]
+    known: Vec<Entry>,
+}
+
+/// One known failure.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Entry {
+    /// The scenario's id.
+    pub scenario: String,
+    /// The rule's id. Without it, every rule is excused in this scenario.
+    pub rule: Option<String>,
+    /// Why the failure is accepted.
+    #[schemars(length(min = 1))]
+    pub reason: String,
+    /// Its index in the file, unless it is new.
+    #[serde(skip)]
+    pub place: Option<usize>,
+}
+
+/// Read before the rest, whose keys a later version may change.
+#[derive(Deserialize)]
+struct Versioned {
+    schema_version: u32,
+}
+
+/// How many entries an update touched.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Changes {
+    pub added: usize,
+    pub removed: usize,
+}
+
+pub(super) fn error_at(source: &Source, place: usize, key: &str, message: String) -> LoadError {
+    source.error_at_key(&[ENTRIES, &place.to_string(), key], message)
+}
+
+pub(super) fn read(source: &Source) -> Result<Vec<Entry>> {
+    let Versioned { schema_version } = source.toml()?;
+    if schema_version != VERSION {
+        bail!(source.error_at_key(
+            &["schema_version"],
+            format!("schema_version is {schema_version}, and this release reads only {VERSION}")
+        ));
+    }
+    let mut entries = source.toml::<BaselineFile>()?.known;
+    let mut seen = BTreeSet::new();
+    for (place, entry) in entries.iter_mut().enumerate() {
+        entry.place = Some(place);
+        if entry.reason.trim().is_empty() {
+            let message = "reason: say why the failure is accepted".into();
+            bail!(error_at(source, place, "reason", message));
+        }
+        if !seen.insert((&entry.scenario, &entry.rule)) {
+            let rule = entry.rule.as_deref().unwrap_or("every rule");
+            let message = format!("a second entry for {rule} in {}", entry.scenario);
+            bail!(error_at(source, place, "scenario", message));
+        }
+    }
+    Ok(entries)
+}
+
+/// The file's text with exactly these entries: its own as they were written, then the new ones.
+pub(super) fn edited(source: &Source, entries: &[Entry]) -> Result<(String, Changes)> {
+    let mut document: DocumentMut = source.text().parse()?;
+    let kept: BTreeSet<_> = entries.iter().filter_map(|entry| entry.place).collect();
+    let new = entries.iter().filter(|entry| entry.place.is_none());
+    let added = entries.len() - kept.len();
+    let mut count = 0;
+    let mut is_kept = || {
+        count += 1;
+        kept.contains(&(count - 1))
+    };
+    match document
+        .entry(ENTRIES)
+        .or_insert(ArrayOfTables::new().into())
+    {
+        Item::ArrayOfTables(tables) => {
+            tables.retain(|_| is_kept());
+            tables.extend(new.map(table));
+        }
+        Item::Value(toml_edit::Value::Array(inline)) => {
+            inline.retain(|_| is_kept());
+            for entry in new {
+                let entry = toml_edit::Value::from(table(entry).into_inline_table());
+                inline.push_formatted(entry.decorated("\n  ", ""));
+            }
+        }
+        _ => bail!(source.error_at_key(&[ENTRIES], "known: not a list of entries")),
+    }
+    let mut text = document.to_string();
+    if source.text().contains("\r\n") {
+        text = text.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    let removed = count - kept.len();
+    Ok((text, Changes { added, removed }))
+}
+
+fn table(entry: &Entry) -> Table {
+    let mut table = Table::new();
+    table["scenario"] = value(&entry.scenario);
+    if let Some(rule) = &entry.rule {
+        table["rule"] = value(rule);
+    }
+    table["reason"] = value(&entry.reason);
+    table
+}
