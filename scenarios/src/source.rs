@@ -17,6 +17,11 @@ pub struct LoadError {
 }
 
 impl LoadError {
+    /// The cause, without the place.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
     pub(crate) fn about(file: &Path, message: impl fmt::Display) -> Self {
         Self {
             file: file.display().to_string(),

@@ -278,9 +278,7 @@ fn check_transport(transport: &Transport, tools: &Tools) -> Checked {
         "transport.versions",
         "needs at least one revision",
     )?;
-    let listed = tools
-        .count
-        .saturating_add(tools.flaws.len() + tools.extra.len());
+    let listed = tools.total();
     require(
         (1..=listed.max(1)).contains(&transport.pages),
         "transport.pages",

@@ -90,6 +90,11 @@ impl Config {
         is_held.then_some(Wait::Hold)
     }
 
+    /// How many tools the server has.
+    pub fn tool_count(&self) -> usize {
+        self.tools.total()
+    }
+
     /// The entries of `tools.flaws`.
     pub fn tool_flaws(&self) -> impl Iterator<Item = String> {
         self.tools.flaws.iter().map(ToString::to_string)

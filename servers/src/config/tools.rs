@@ -34,6 +34,12 @@ impl Default for Tools {
     }
 }
 
+impl Tools {
+    pub fn total(&self) -> usize {
+        self.count.saturating_add(self.flaws.len() + self.extra.len())
+    }
+}
+
 /// What the stock tools do.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
