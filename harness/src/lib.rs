@@ -1,6 +1,7 @@
 //! A conformance suite for MCP probes.
 
 mod baseline;
+mod builtin;
 mod cli;
 mod judge;
 mod lab;
@@ -12,6 +13,7 @@ mod results;
 mod rule;
 mod run;
 mod sandbox;
+mod survey;
 mod text;
 
 #[doc(hidden)]

@@ -1,7 +1,6 @@
 //! What a kind of probe owes: rules, findings and report sections.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use anyhow::{Result, bail};
 use coldconnect_golden::{FindingCode, Outcome};
@@ -10,6 +9,7 @@ use globset::Glob;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::builtin::named_or_file;
 use crate::rule::Rule;
 use crate::text::suggestion;
 
@@ -112,19 +112,7 @@ pub(crate) struct Profile {
 
 impl Profile {
     pub fn load(name_or_file: &str) -> Result<Self> {
-        let path = Path::new(name_or_file);
-        let source = match BUILTIN.iter().find(|(name, _)| *name == name_or_file) {
-            Some((name, text)) => Source::new(*name, text),
-            None if path.exists() || path.extension().is_some() => Source::read(path)?,
-            None => {
-                let names = BUILTIN.map(|(name, _)| name);
-                let hint = suggestion(name_or_file, names);
-                bail!(
-                    "no profile {name_or_file}{hint} (give a file, or one of {})",
-                    names.join(", ")
-                );
-            }
-        };
+        let source = named_or_file("profile", name_or_file, &BUILTIN)?;
         Self::parse(name_or_file, &source)
     }
 

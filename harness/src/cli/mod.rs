@@ -4,6 +4,7 @@ mod completions;
 mod exec;
 mod probe;
 mod run;
+mod survey;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -37,6 +38,8 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Run any command, or a shell, against one scenario
     Exec(exec::Arguments),
+    /// Replay a survey on a synthetic population, and compare the probe's figures with it
+    Survey(Box<survey::Arguments>),
     /// Visit a public MCP server with the reference probe
     Probe(probe::Arguments),
     /// Print a completion script for a shell
@@ -48,6 +51,7 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(arguments) => until_interrupted(run::execute(*arguments)),
         Command::Exec(arguments) => exec::execute(arguments),
+        Command::Survey(arguments) => until_interrupted(survey::execute(*arguments)),
         Command::Probe(arguments) => probe::execute(arguments),
         Command::Completions(arguments) => completions::execute(&arguments),
     };

@@ -53,12 +53,11 @@ impl Command {
         Ok(command)
     }
 
-    /// Has the reference probe print prose. Any other probe is left as it is.
-    pub fn in_prose(mut self) -> Self {
+    /// Gives the reference probe an option. Any other probe is left as it is.
+    pub fn tell_the_reference_probe(&mut self, option: &str) {
         if self.words.is_empty() {
-            self.arguments.push("--format=text".into());
+            self.arguments.push(option.into());
         }
-        self
     }
 
     fn holds(&self, placeholder: &str) -> bool {

@@ -8,6 +8,7 @@ pub(crate) mod markdown;
 mod options;
 pub(crate) mod page;
 pub(crate) mod progress;
+pub(crate) mod survey;
 pub(crate) mod terminal;
 #[cfg(test)]
 mod tests;

@@ -59,7 +59,7 @@ impl Examiner {
     pub async fn new(options: ExamOptions, invocation: Vec<String>) -> Result<Self> {
         let mut probe = Command::probe(&options.probe)?;
         if options.report == ReportKind::Text {
-            probe = probe.in_prose();
+            probe.tell_the_reference_probe("--format=text");
         }
         if options.adapter.is_some() && options.report == ReportKind::None {
             bail!("--adapter makes a report, and --report none reads none");
@@ -86,6 +86,12 @@ impl Examiner {
             probe,
             invocation,
         })
+    }
+
+    /// Has the reference probe give another User-Agent.
+    pub fn under_user_agent(mut self, user_agent: &str) -> Self {
+        self.probe.tell_the_reference_probe(&format!("--user-agent={user_agent}"));
+        self
     }
 
     /// The results of this run, before any scenario.

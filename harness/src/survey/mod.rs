@@ -5,4 +5,4 @@ mod population;
 mod tally;
 
 pub(crate) use population::{Population, PopulationFile};
-pub(crate) use tally::{SurveyResults, Tally};
+pub(crate) use tally::{Row, SurveyResults, Tally};

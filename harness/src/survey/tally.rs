@@ -34,6 +34,8 @@ pub(crate) struct Row {
     pub table: String,
     pub label: String,
     pub published: String,
+    /// Whether the figure is a number of tools, not of endpoints.
+    pub counts_tools: bool,
     /// Null for a figure that is only shown.
     pub planted: Option<f64>,
     /// From the probe's reports alone. Null for a figure that this probe's visits cannot show.
@@ -128,6 +130,7 @@ impl<'a> Tally<'a> {
             table: figure.table.clone(),
             label: figure.label.clone(),
             published: figure.published.clone(),
+            counts_tools: figure.measure != Measure::Endpoints,
             planted: figure.checked.then(|| measured(figure.measure, counts.planted)),
             reported: counts.is_measured.then(|| measured(figure.measure, counts.reported)),
             misclassified: counts.misclassified,

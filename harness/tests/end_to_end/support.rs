@@ -11,6 +11,9 @@ use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_coldconnect");
 
+/// The example probe, with one change that its first argument names.
+pub const VARIANTS: &str = "harness/tests/unruly/variants.py";
+
 /// With this set, a trial fails where it would be ignored.
 const REQUIRE_ALL: &str = "COLDCONNECT_REQUIRE_ALL";
 
