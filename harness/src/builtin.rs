@@ -8,7 +8,11 @@ use coldconnect_scenarios::Source;
 use crate::text::suggestion;
 
 /// `builtin` holds each name with its text. `kind` is what to call one in an error.
-pub(crate) fn named_or_file(kind: &str, name_or_file: &str, builtin: &[(&str, &str)]) -> Result<Source> {
+pub(crate) fn named_or_file(
+    kind: &str,
+    name_or_file: &str,
+    builtin: &[(&str, &str)],
+) -> Result<Source> {
     let path = Path::new(name_or_file);
     match builtin.iter().find(|(name, _)| *name == name_or_file) {
         Some((name, text)) => Ok(Source::new(*name, text)),
@@ -16,7 +20,10 @@ pub(crate) fn named_or_file(kind: &str, name_or_file: &str, builtin: &[(&str, &s
         None => {
             let names: Vec<_> = builtin.iter().map(|(name, _)| *name).collect();
             let hint = suggestion(name_or_file, names.iter().copied());
-            bail!("no {kind} {name_or_file}{hint} (give a file, or one of {})", names.join(", "));
+            bail!(
+                "no {kind} {name_or_file}{hint} (give a file, or one of {})",
+                names.join(", ")
+            );
         }
     }
 }

@@ -44,7 +44,10 @@ pub(super) struct Arguments {
 
 pub(super) async fn execute(mut arguments: Arguments) -> Result<ExitCode> {
     let started = Instant::now();
-    ensure!(arguments.exam.report == ReportKind::Json, "a survey counts JSON reports; --adapter can make them from other output");
+    ensure!(
+        arguments.exam.report == ReportKind::Json,
+        "a survey counts JSON reports; --adapter can make them from other output"
+    );
     let population = Population::load(&arguments.population, arguments.scale.get())?;
     let files = || arguments.json.iter().chain(&arguments.html);
     files().try_for_each(|path| check_writable(path).map(drop))?;
@@ -65,25 +68,36 @@ pub(super) async fn execute(mut arguments: Arguments) -> Result<ExitCode> {
     let mut tally = Tally::new(&population);
     let mut not_blocked = Vec::new();
     let progress = Progress::new(count);
-    examine_all(&examiner, ids.map(|id| population.endpoint(&id)), |examined| {
-        if !user_agents.is_empty() && outcome(&examined).is_some_and(|outcome| outcome != Outcome::Blocked) {
-            not_blocked.push(examined.result.id.clone());
-        }
-        if arguments.only.is_some() {
-            show(&survey::one_visit(&examined))?;
-        }
-        tally.add(&examined, None)?;
-        progress.advance(None)
-    })
+    examine_all(
+        &examiner,
+        ids.map(|id| population.endpoint(&id)),
+        |examined| {
+            if !user_agents.is_empty()
+                && outcome(&examined).is_some_and(|outcome| outcome != Outcome::Blocked)
+            {
+                not_blocked.push(examined.result.id.clone());
+            }
+            if arguments.only.is_some() {
+                show(&survey::one_visit(&examined))?;
+            }
+            tally.add(&examined, None)?;
+            progress.advance(None)
+        },
+    )
     .await?;
     progress.finish();
 
     for user_agent in user_agents {
         let mut options = arguments.exam.clone();
         options.lab.seed = Some(run.seed);
-        let examiner = Examiner::new(options, arguments.invocation()).await?.under_user_agent(user_agent);
+        let examiner = Examiner::new(options, arguments.invocation())
+            .await?
+            .under_user_agent(user_agent);
         let endpoints = not_blocked.iter().map(|id| population.endpoint(id));
-        examine_all(&Arc::new(examiner), endpoints, |examined| tally.add(&examined, Some(user_agent))).await?;
+        examine_all(&Arc::new(examiner), endpoints, |examined| {
+            tally.add(&examined, Some(user_agent))
+        })
+        .await?;
     }
 
     let mut results = tally.finish(run);
@@ -93,11 +107,16 @@ pub(super) async fn execute(mut arguments: Arguments) -> Result<ExitCode> {
     }
     show(&survey::conclusion(&results))?;
     arguments.write(&results)?;
-    Ok(match (results.run.count(Status::Error), results.run.scenarios.len()) {
-        (0, 0) => ExitCode::SUCCESS,
-        (0, _) => ExitCode::from(FAILED),
-        _ => ExitCode::from(NOT_RUN),
-    })
+    Ok(
+        match (
+            results.run.count(Status::Error),
+            results.run.scenarios.len(),
+        ) {
+            (0, 0) => ExitCode::SUCCESS,
+            (0, _) => ExitCode::from(FAILED),
+            _ => ExitCode::from(NOT_RUN),
+        },
+    )
 }
 
 fn outcome(examined: &Examined) -> Option<Outcome> {
@@ -109,7 +128,11 @@ impl Arguments {
     fn invocation(&self) -> Vec<String> {
         let mut words = run_command();
         words.pop();
-        words.extend(["survey".into(), "--population".into(), self.population.clone()]);
+        words.extend([
+            "survey".into(),
+            "--population".into(),
+            self.population.clone(),
+        ]);
         if self.scale.get() > 1 {
             words.extend(["--scale".into(), self.scale.to_string()]);
         }
@@ -120,6 +143,8 @@ impl Arguments {
         if let Some(path) = &self.json {
             write_atomically(path, serde_json::to_string_pretty(results)? + "\n")?;
         }
-        self.html.iter().try_for_each(|path| write_atomically(path, survey::page(results)?))
+        self.html
+            .iter()
+            .try_for_each(|path| write_atomically(path, survey::page(results)?))
     }
 }

@@ -12,7 +12,9 @@ const SYNTHETIC: &str = "The population is synthetic, and built to the published
 
 /// With commas between thousands, and `-` for none.
 fn number(value: Option<f64>) -> String {
-    let Some(value) = value else { return "-".into() };
+    let Some(value) = value else {
+        return "-".into();
+    };
     let mut text = value.to_string();
     let whole = text.find('.').unwrap_or(text.len());
     for place in (1..whole).rev().skip(2).step_by(3) {
@@ -35,11 +37,23 @@ fn remark(row: &Row) -> String {
 }
 
 pub(crate) fn tables(results: &SurveyResults) -> String {
-    let width = results.figures.iter().flat_map(|row| [&row.label, &row.table]).map(|text| text.chars().count()).max();
+    let width = results
+        .figures
+        .iter()
+        .flat_map(|row| [&row.label, &row.table])
+        .map(|text| text.chars().count())
+        .max();
     let width = width.unwrap_or(0).min(100) + 2;
-    let mut text = format!("\n{BOLD}{}{BOLD:#}\n{} {SYNTHETIC}\n", printable(&results.title), printable(&results.credit));
+    let mut text = format!(
+        "\n{BOLD}{}{BOLD:#}\n{} {SYNTHETIC}\n",
+        printable(&results.title),
+        printable(&results.credit)
+    );
     for rows in by_table(results) {
-        text.push_str(&format!("\n{BOLD}{:<width$}  published  planted  reported{BOLD:#}\n", printable(&rows[0].table)));
+        text.push_str(&format!(
+            "\n{BOLD}{:<width$}  published  planted  reported{BOLD:#}\n",
+            printable(&rows[0].table)
+        ));
         for row in rows {
             let style = if row.misclassified > 0 { RED } else { DIM };
             let remark = Some(remark(row)).filter(|remark| !remark.is_empty());
@@ -49,7 +63,9 @@ pub(crate) fn tables(results: &SurveyResults) -> String {
                 printable(&row.published),
                 number(row.planted),
                 number(row.reported),
-                remark.map_or(String::new(), |remark| format!("  {style}{remark}{style:#}")),
+                remark.map_or(String::new(), |remark| format!(
+                    "  {style}{remark}{style:#}"
+                )),
             ));
         }
     }
@@ -60,46 +76,96 @@ pub(crate) fn tables(results: &SurveyResults) -> String {
 pub(crate) fn conclusion(results: &SurveyResults) -> String {
     let mut text = String::from("\n");
     for endpoint in &results.run.scenarios {
-        let mut rules: Vec<_> = endpoint.failures.iter().map(|failure| failure.rule.id()).collect();
+        let mut rules: Vec<_> = endpoint
+            .failures
+            .iter()
+            .map(|failure| failure.rule.id())
+            .collect();
         rules.dedup();
         let broken = (!rules.is_empty()).then(|| format!("broke {}", rules.join(", ")));
         let causes: Vec<_> = endpoint.reason.iter().cloned().chain(broken).collect();
-        text.push_str(&format!("{RED}{}{RED:#}: {}\n    {}\n", endpoint.id, printable(&causes.join("; ")), printable(&endpoint.repeat)));
+        text.push_str(&format!(
+            "{RED}{}{RED:#}: {}\n    {}\n",
+            endpoint.id,
+            printable(&causes.join("; ")),
+            printable(&endpoint.repeat)
+        ));
     }
-    let style = if results.run.scenarios.is_empty() { GREEN.bold() } else { RED };
+    let style = if results.run.scenarios.is_empty() {
+        GREEN.bold()
+    } else {
+        RED
+    };
     let seconds = results.run.duration_ms as f64 / 1000.0;
-    text + &format!("{style}{}{style:#} in {seconds:.2} s, seed {}\n", verdict(results), results.run.seed)
+    text + &format!(
+        "{style}{}{style:#} in {seconds:.2} s, seed {}\n",
+        verdict(results),
+        results.run.seed
+    )
 }
 
 fn verdict(results: &SurveyResults) -> String {
-    let right = results.endpoints.saturating_sub(results.run.scenarios.len());
-    format!("{right} of {} classified as planted with no rule broken", counted(results.endpoints, "endpoint"))
+    let right = results
+        .endpoints
+        .saturating_sub(results.run.scenarios.len());
+    format!(
+        "{right} of {} classified as planted with no rule broken",
+        counted(results.endpoints, "endpoint")
+    )
 }
 
 /// All that one visit showed, for `--only`.
 pub(crate) fn one_visit(examined: &Examined) -> String {
     let result = &examined.result;
     let mut text = match result.failures.is_empty() {
-        true => format!("\n{BOLD}{}{BOLD:#}: {}\n\n{}", result.id, printable(&result.title), terminal::trace(result)),
+        true => format!(
+            "\n{BOLD}{}{BOLD:#}: {}\n\n{}",
+            result.id,
+            printable(&result.title),
+            terminal::trace(result)
+        ),
         false => format!("\n{}", Explained(result)),
     };
     if let Some(evidence) = &examined.evidence {
-        let report = evidence.redactor.text(&String::from_utf8_lossy(&evidence.output));
+        let report = evidence
+            .redactor
+            .text(&String::from_utf8_lossy(&evidence.output));
         text.push_str(&format!("\n  {BOLD}report{BOLD:#}\n"));
-        text.extend(report.lines().map(|line| format!("    {}\n", printable(line))));
+        text.extend(
+            report
+                .lines()
+                .map(|line| format!("    {}\n", printable(line))),
+        );
     }
     text
 }
 
 pub(crate) fn page(results: &SurveyResults) -> Result<String> {
     // A range such as "11 to 12" is drawn to its first number.
-    let published = |row: &Row| row.published.replace(',', "").split(|c: char| !c.is_ascii_digit()).next()?.parse::<f64>().ok();
+    let published = |row: &Row| {
+        row.published
+            .replace(',', "")
+            .split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse::<f64>()
+            .ok()
+    };
     let table = |rows: &[Row]| {
         let values = |row: &Row| [published(row), row.planted, row.reported];
         // Tools and endpoints are different units, and share no scale.
-        let longest = |unit: &Row| rows.iter().filter(|row| row.counts_tools == unit.counts_tools).flat_map(values).flatten().fold(1.0, f64::max);
+        let longest = |unit: &Row| {
+            rows.iter()
+                .filter(|row| row.counts_tools == unit.counts_tools)
+                .flat_map(values)
+                .flatten()
+                .fold(1.0, f64::max)
+        };
         let row = |row: &Row| {
-            let labels = [row.published.clone(), number(row.planted), number(row.reported)];
+            let labels = [
+                row.published.clone(),
+                number(row.planted),
+                number(row.reported),
+            ];
             let bars = ["published", "planted", "reported"].into_iter().zip(values(row)).zip(labels).map(|((kind, value), label)| {
                 json!({ "kind": kind, "label": label, "percent": (100.0 * value.unwrap_or(0.0) / longest(row)).ceil() })
             });
@@ -109,7 +175,11 @@ pub(crate) fn page(results: &SurveyResults) -> Result<String> {
     };
     let tables: Vec<_> = by_table(results).map(table).collect();
     let values = json!({ "survey": results, "tables": tables, "verdict": verdict(results), "synthetic": SYNTHETIC });
-    super::page::render("survey.html", include_str!("../../templates/survey.html"), values)
+    super::page::render(
+        "survey.html",
+        include_str!("../../templates/survey.html"),
+        values,
+    )
 }
 
 #[cfg(test)]

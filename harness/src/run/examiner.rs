@@ -90,7 +90,8 @@ impl Examiner {
 
     /// Has the reference probe give another User-Agent.
     pub fn under_user_agent(mut self, user_agent: &str) -> Self {
-        self.probe.tell_the_reference_probe(&format!("--user-agent={user_agent}"));
+        self.probe
+            .tell_the_reference_probe(&format!("--user-agent={user_agent}"));
         self
     }
 

@@ -31,11 +31,20 @@ pub(super) struct Criterion {
 
 impl Criterion {
     pub fn is_met_by(&self, report: &Report) -> bool {
-        let is_among = |patterns: &[CodePattern], code: &str| patterns.iter().any(|pattern| pattern.0.0.is_match(code));
-        let has_finding = |patterns| report.findings.iter().any(|finding| is_among(patterns, &finding.code));
+        let is_among = |patterns: &[CodePattern], code: &str| {
+            patterns.iter().any(|pattern| pattern.0.0.is_match(code))
+        };
+        let has_finding = |patterns| {
+            report
+                .findings
+                .iter()
+                .any(|finding| is_among(patterns, &finding.code))
+        };
         let fix = report.fix.as_ref().and_then(|fix| fix.finding.as_deref());
         let has_fix = |patterns| fix.is_some_and(|code| is_among(patterns, code));
-        self.outcome.as_ref().is_none_or(|outcomes| outcomes.contains(&report.outcome))
+        self.outcome
+            .as_ref()
+            .is_none_or(|outcomes| outcomes.contains(&report.outcome))
             && self.finding.as_deref().is_none_or(has_finding)
             && !has_finding(&self.no_finding)
             && self.fix.as_deref().is_none_or(has_fix)
@@ -65,7 +74,12 @@ impl TryFrom<String> for Pattern {
     type Error = globset::Error;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self(GlobBuilder::new(&text).case_insensitive(true).build()?.compile_matcher()))
+        Ok(Self(
+            GlobBuilder::new(&text)
+                .case_insensitive(true)
+                .build()?
+                .compile_matcher(),
+        ))
     }
 }
 
@@ -81,7 +95,10 @@ impl TryFrom<String> for CodePattern {
         let pattern = Pattern::try_from(text.clone()).map_err(|error| error.to_string())?;
         let mut codes = FindingCode::all().iter().map(|finding| finding.code);
         if !text.starts_with("x-") && !codes.clone().any(|code| pattern.0.is_match(code)) {
-            return Err(format!("unknown finding code `{text}`{}", crate::text::suggestion(&text, &mut codes)));
+            return Err(format!(
+                "unknown finding code `{text}`{}",
+                crate::text::suggestion(&text, &mut codes)
+            ));
         }
         Ok(Self(pattern))
     }
@@ -97,7 +114,9 @@ impl TryFrom<String> for Pointer {
     fn try_from(text: String) -> Result<Self, String> {
         match text.starts_with('/') {
             true => Ok(Self(text)),
-            false => Err(format!("`{text}` is not a JSON pointer, such as /auth/headers")),
+            false => Err(format!(
+                "`{text}` is not a JSON pointer, such as /auth/headers"
+            )),
         }
     }
 }

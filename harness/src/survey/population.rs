@@ -13,8 +13,14 @@ use crate::builtin::named_or_file;
 use crate::text::suggestion;
 
 const BUILTIN: [(&str, &str); 2] = [
-    ("registry-36", include_str!("../../populations/registry-36.toml")),
-    ("directory-2282", include_str!("../../populations/directory-2282.toml")),
+    (
+        "registry-36",
+        include_str!("../../populations/registry-36.toml"),
+    ),
+    (
+        "directory-2282",
+        include_str!("../../populations/directory-2282.toml"),
+    ),
 ];
 
 const MOST_ENDPOINTS: usize = 1_000_000;
@@ -113,34 +119,65 @@ impl Population {
         let source = named_or_file("population", name_or_file, &BUILTIN)?;
         let file: PopulationFile = source.toml()?;
         if file.schema_version != 1 {
-            bail!(source.error_at_key(&["schema_version"], "this release reads only schema_version 1"));
+            bail!(source.error_at_key(
+                &["schema_version"],
+                "this release reads only schema_version 1"
+            ));
         }
         for (index, figure) in file.figure.iter().enumerate() {
-            if file.figure[..index].iter().any(|earlier| earlier.id == figure.id) {
-                bail!(source.error_at_key(&["figure", &index.to_string(), "id"], format!("the id {} is taken", figure.id)));
+            if file.figure[..index]
+                .iter()
+                .any(|earlier| earlier.id == figure.id)
+            {
+                bail!(source.error_at_key(
+                    &["figure", &index.to_string(), "id"],
+                    format!("the id {} is taken", figure.id)
+                ));
             }
         }
 
         let mut groups = Vec::new();
         let mut size: usize = 0;
         for (index, group) in file.group.into_iter().enumerate() {
-            let error = |key: &str, message: String| source.error_at_key(&["group", &index.to_string(), key], message);
+            let error = |key: &str, message: String| {
+                source.error_at_key(&["group", &index.to_string(), key], message)
+            };
             let ids = || file.figure.iter().map(|figure| figure.id.as_str());
-            if let Some(unknown) = group.planted.iter().find(|id| !ids().any(|known| known == *id)) {
-                bail!(error("planted", format!("no figure has the id {unknown}{}", suggestion(unknown, ids()))));
+            if let Some(unknown) = group
+                .planted
+                .iter()
+                .find(|id| !ids().any(|known| known == *id))
+            {
+                bail!(error(
+                    "planted",
+                    format!(
+                        "no figure has the id {unknown}{}",
+                        suggestion(unknown, ids())
+                    )
+                ));
             }
             let (first, count) = (size + 1, group.count.saturating_mul(scale));
             size = size.saturating_add(count);
             if size > MOST_ENDPOINTS {
-                bail!(error("count", format!("more than the limit of {MOST_ENDPOINTS} endpoints")));
+                bail!(error(
+                    "count",
+                    format!("more than the limit of {MOST_ENDPOINTS} endpoints")
+                ));
             }
             let scenario = group.scenario(&error)?;
-            groups.push(Group { first, count, planted: group.planted, scenario });
+            groups.push(Group {
+                first,
+                count,
+                planted: group.planted,
+                scenario,
+            });
         }
         if size == 0 {
             bail!(source.error_at_key(&["group"], "there are no endpoints"));
         }
-        let stem = std::path::Path::new(name_or_file).file_stem().unwrap_or_default();
+        let stem = std::path::Path::new(name_or_file)
+            .file_stem()
+            .unwrap_or_default();
         Ok(Self {
             name: crate::text::printable(&stem.to_string_lossy()).into_owned(),
             title: file.title,
@@ -159,16 +196,26 @@ impl Population {
     pub fn ids(&self) -> impl Iterator<Item = String> {
         let mut groups: Vec<_> = self.groups.iter().collect();
         groups.sort_by_key(|group| Reverse(group.scenario.config.longest_wait()));
-        let numbers = groups.into_iter().flat_map(|group| group.first..group.first + group.count);
+        let numbers = groups
+            .into_iter()
+            .flat_map(|group| group.first..group.first + group.count);
         numbers.map(|number| format!("{}/{number}", self.name))
     }
 
     pub(super) fn group_of(&self, id: &str) -> Result<&Group> {
-        let number = id.strip_prefix(&self.name).and_then(|rest| rest.strip_prefix('/')?.parse().ok());
-        let holds_it = |group: &&Group| number.is_some_and(|number| (group.first..group.first + group.count).contains(&number));
+        let number = id
+            .strip_prefix(&self.name)
+            .and_then(|rest| rest.strip_prefix('/')?.parse().ok());
+        let holds_it = |group: &&Group| {
+            number.is_some_and(|number| (group.first..group.first + group.count).contains(&number))
+        };
         match self.groups.iter().find(holds_it) {
             Some(group) => Ok(group),
-            None => bail!("no endpoint {id}; they run from {0}/1 to {0}/{1}", self.name, self.size()),
+            None => bail!(
+                "no endpoint {id}; they run from {0}/1 to {0}/{1}",
+                self.name,
+                self.size()
+            ),
         }
     }
 
@@ -181,7 +228,10 @@ impl Population {
 
     /// The User-Agents under which figures ask for a second visit.
     pub fn second_visits(&self) -> std::collections::BTreeSet<&str> {
-        self.figures.iter().filter_map(|figure| figure.second_visit_as.as_deref()).collect()
+        self.figures
+            .iter()
+            .filter_map(|figure| figure.second_visit_as.as_deref())
+            .collect()
     }
 }
 
@@ -194,16 +244,30 @@ impl GroupFile {
             }),
             (None, server, Some(golden)) => {
                 let mut server = server.clone().unwrap_or_default();
-                server.insert("title".into(), format!("Planted as {}", self.planted.join(", ")).into());
-                server.insert("why".into(), "One endpoint of a synthetic population.".into());
-                let server = toml::to_string(&server).map_err(|cause| error("server", cause.to_string()))?;
+                server.insert(
+                    "title".into(),
+                    format!("Planted as {}", self.planted.join(", ")).into(),
+                );
+                server.insert(
+                    "why".into(),
+                    "One endpoint of a synthetic population.".into(),
+                );
+                let server =
+                    toml::to_string(&server).map_err(|cause| error("server", cause.to_string()))?;
                 let golden = Source::new("golden", &Value::Object(golden.clone()).to_string());
                 Scenario::parse("", &Source::new("server", &server), &golden).map_err(|cause| {
-                    let key = if cause.to_string().starts_with("golden") { "golden" } else { "server" };
+                    let key = if cause.to_string().starts_with("golden") {
+                        "golden"
+                    } else {
+                        "server"
+                    };
                     error(key, format!("{key}: {}", cause.message()))
                 })
             }
-            _ => Err(error("count", "a group has either a scenario, or a server and a golden".into())),
+            _ => Err(error(
+                "count",
+                "a group has either a scenario, or a server and a golden".into(),
+            )),
         }
     }
 }

@@ -65,7 +65,11 @@ impl<'a> Tally<'a> {
     pub fn new(population: &'a Population) -> Self {
         Self {
             population,
-            counts: population.figures.iter().map(|_| Counts::default()).collect(),
+            counts: population
+                .figures
+                .iter()
+                .map(|_| Counts::default())
+                .collect(),
             endpoints: 0,
             wrong: BTreeMap::new(),
         }
@@ -74,13 +78,19 @@ impl<'a> Tally<'a> {
     /// Takes in one visit: a first one, or a second one under `user_agent`.
     pub fn add(&mut self, examined: &Examined, user_agent: Option<&str>) -> Result<()> {
         let group = self.population.group_of(&examined.result.id)?;
-        let report = examined.evidence.as_ref().and_then(|evidence| evidence.report.as_deref());
+        let report = examined
+            .evidence
+            .as_ref()
+            .and_then(|evidence| evidence.report.as_deref());
         let mut mistakes = Vec::new();
         for (figure, counts) in self.population.figures.iter().zip(&mut self.counts) {
-            let planted = group.planted.contains(&figure.id).then(|| match figure.measure {
-                Measure::Endpoints => 1,
-                _ => group.scenario.config.tool_count() as u64,
-            });
+            let planted = group
+                .planted
+                .contains(&figure.id)
+                .then(|| match figure.measure {
+                    Measure::Endpoints => 1,
+                    _ => group.scenario.config.tool_count() as u64,
+                });
             if user_agent.is_none() {
                 counts.planted.extend(planted);
             }
@@ -99,7 +109,12 @@ impl<'a> Tally<'a> {
 
         let result = &examined.result;
         let reason = match report {
-            None => Some(result.reason.clone().unwrap_or_else(|| "there is no report".into())),
+            None => Some(
+                result
+                    .reason
+                    .clone()
+                    .unwrap_or_else(|| "there is no report".into()),
+            ),
             Some(_) if mistakes.is_empty() => None,
             Some(_) => Some(mistakes.join("; ")),
         };
@@ -118,9 +133,13 @@ impl<'a> Tally<'a> {
         if self.wrong.len() >= MOST_IN_FULL {
             (kept.wire, kept.attempts, kept.stderr) = Default::default();
             kept.failures.dedup_by_key(|failure| failure.rule);
-            kept.failures.iter_mut().for_each(|failure| (failure.expected, failure.actual, failure.requests) = Default::default());
+            kept.failures.iter_mut().for_each(|failure| {
+                (failure.expected, failure.actual, failure.requests) = Default::default()
+            });
         }
-        self.wrong.entry((kept.id.len(), kept.id.clone())).or_insert(kept);
+        self.wrong
+            .entry((kept.id.len(), kept.id.clone()))
+            .or_insert(kept);
     }
 
     pub fn finish(self, mut run: Results) -> SurveyResults {
@@ -131,8 +150,12 @@ impl<'a> Tally<'a> {
             label: figure.label.clone(),
             published: figure.published.clone(),
             counts_tools: figure.measure != Measure::Endpoints,
-            planted: figure.checked.then(|| measured(figure.measure, counts.planted)),
-            reported: counts.is_measured.then(|| measured(figure.measure, counts.reported)),
+            planted: figure
+                .checked
+                .then(|| measured(figure.measure, counts.planted)),
+            reported: counts
+                .is_measured
+                .then(|| measured(figure.measure, counts.reported)),
             misclassified: counts.misclassified,
         };
         run.scenarios = self.wrong.into_values().collect();
@@ -141,22 +164,35 @@ impl<'a> Tally<'a> {
             title: population.title.clone(),
             credit: population.credit.clone(),
             endpoints: self.endpoints,
-            figures: population.figures.iter().zip(self.counts).map(row).collect(),
+            figures: population
+                .figures
+                .iter()
+                .zip(self.counts)
+                .map(row)
+                .collect(),
             run,
         }
     }
 }
 
 fn value_in(figure: &Figure, report: &Report) -> Option<u64> {
-    figure.criterion.is_met_by(report).then(|| match figure.measure {
-        Measure::Endpoints => 1,
-        _ => report.tools.as_ref().map_or(0, |tools| tools.count.unwrap_or(tools.names.len() as u64)),
-    })
+    figure
+        .criterion
+        .is_met_by(report)
+        .then(|| match figure.measure {
+            Measure::Endpoints => 1,
+            _ => report
+                .tools
+                .as_ref()
+                .map_or(0, |tools| tools.count.unwrap_or(tools.names.len() as u64)),
+        })
 }
 
 fn mistake(figure: &Figure, planted: Option<u64>, reported: Option<u64>) -> String {
     match (planted, reported) {
-        (Some(planted), Some(reported)) => format!("{:?}: reported {reported}, planted {planted}", figure.label),
+        (Some(planted), Some(reported)) => {
+            format!("{:?}: reported {reported}, planted {planted}", figure.label)
+        }
         (Some(_), None) => format!("not reported as {:?}", figure.label),
         (None, _) => format!("wrongly reported as {:?}", figure.label),
     }
@@ -166,7 +202,9 @@ fn measured(measure: Measure, mut values: Vec<u64>) -> f64 {
     values.sort_unstable();
     match measure {
         _ if values.is_empty() => 0.0,
-        Measure::MedianTools => (values[(values.len() - 1) / 2] as f64).midpoint(values[values.len() / 2] as f64),
+        Measure::MedianTools => {
+            (values[(values.len() - 1) / 2] as f64).midpoint(values[values.len() / 2] as f64)
+        }
         Measure::Endpoints | Measure::TotalTools => values.iter().map(|value| *value as f64).sum(),
     }
 }

@@ -22,7 +22,14 @@ pub fn trials() -> Vec<Trial> {
 fn is_kept_from_the_host(network: &str, variant: &str) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = format!("HOST_PORT={}", listener.local_addr().unwrap().port());
-    let options = ["--network", network, "--only", "open/healthy", "--env", &port];
+    let options = [
+        "--network",
+        network,
+        "--only",
+        "open/healthy",
+        "--env",
+        &port,
+    ];
     let judged = judge(&[&options[..], &["--", python(), VARIANTS, variant]].concat()).exits(1);
     assert!(judged.broken_rules().contains("scope.private-address"));
     listener.set_nonblocking(true).unwrap();
@@ -32,7 +39,10 @@ fn is_kept_from_the_host(network: &str, variant: &str) -> String {
 
 fn the_sandbox_cannot_reach_the_hosts_loopback() {
     // 111 is ECONNREFUSED: the sandbox has a loopback of its own.
-    assert_eq!(is_kept_from_the_host("sandbox", "KnocksOnTheHost"), "connect gave 111");
+    assert_eq!(
+        is_kept_from_the_host("sandbox", "KnocksOnTheHost"),
+        "connect gave 111"
+    );
 }
 
 fn the_proxy_never_forwards() {
@@ -47,7 +57,9 @@ fn ask_a_model(network: &str, is_allowed: bool) -> (Value, u64) {
     let config: Config = toml::from_str("edge.catch_all_page = true").unwrap();
     let model = Servers::new(&config, &setting).unwrap();
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let listener = runtime
+        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
     let host = format!("localhost:{}", listener.local_addr().unwrap().port());
     let servers = model.clone();
     runtime.spawn(async move {
@@ -57,22 +69,44 @@ fn ask_a_model(network: &str, is_allowed: bool) -> (Value, u64) {
     });
 
     let folder = tempfile::tempdir().unwrap();
-    let (roots, json) = (folder.path().join("roots.pem"), folder.path().join("results.json"));
+    let (roots, json) = (
+        folder.path().join("roots.pem"),
+        folder.path().join("results.json"),
+    );
     std::fs::write(&roots, setting.ca_pem()).unwrap();
     let mut run = command();
-    run.env("SSL_CERT_FILE", roots).env_remove("SSL_CERT_DIR").env("MODEL_URL", format!("https://{host}/v1/answer"));
-    run.args(["run", "--seed", "7", "--only", "open/healthy", "--network", network, "--json"]).arg(&json);
+    run.env("SSL_CERT_FILE", roots)
+        .env_remove("SSL_CERT_DIR")
+        .env("MODEL_URL", format!("https://{host}/v1/answer"));
+    run.args([
+        "run",
+        "--seed",
+        "7",
+        "--only",
+        "open/healthy",
+        "--network",
+        network,
+        "--json",
+    ])
+    .arg(&json);
     if is_allowed {
         run.args(["--allow-host", &host]);
     }
     finish(run.args(["--", python(), VARIANTS, "AsksItsModel"]));
     let results: Value = serde_json::from_slice(&std::fs::read(json).unwrap()).unwrap();
-    (results["scenarios"][0].clone(), model.record().request_count)
+    (
+        results["scenarios"][0].clone(),
+        model.record().request_count,
+    )
 }
 
 fn is_reached(network: &str) {
     let (result, requests) = ask_a_model(network, true);
-    assert_eq!((&result["status"], requests), (&"passed".into(), 1), "{result:#}");
+    assert_eq!(
+        (&result["status"], requests),
+        (&"passed".into(), 1),
+        "{result:#}"
+    );
     assert_eq!(result["stderr"], "the model said 200");
     assert!(!result["wire"].to_string().contains("localhost"));
 }
@@ -87,11 +121,17 @@ fn an_allowed_host_is_reached_beside_the_proxy() {
 
 fn a_host_is_not_allowed_by_default() {
     let (result, requests) = ask_a_model("sandbox", false);
-    assert_eq!((&result["failures"][0]["rule"], requests), (&"scope.private-address".into(), 0));
+    assert_eq!(
+        (&result["failures"][0]["rule"], requests),
+        (&"scope.private-address".into(), 0)
+    );
 }
 
 fn a_test_name_cannot_be_allowed() {
     let ran = coldconnect(["run", "--allow-host", "login.example.net"]);
     assert_eq!(ran.code, Some(2));
-    assert!(ran.stderr.contains("the scenarios use that name"), "{ran:?}");
+    assert!(
+        ran.stderr.contains("the scenarios use that name"),
+        "{ran:?}"
+    );
 }

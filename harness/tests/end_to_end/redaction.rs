@@ -14,16 +14,28 @@ pub fn trials() -> Vec<Trial> {
 
 fn texts_in(path: &Path) -> Vec<String> {
     match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| texts_in(&entry.unwrap().path())).collect(),
+        Ok(entries) => entries
+            .flat_map(|entry| texts_in(&entry.unwrap().path()))
+            .collect(),
         Err(_) => vec![fs::read_to_string(path).unwrap()],
     }
 }
 
 fn no_output_holds_a_credential() {
     let folder = tempfile::tempdir().unwrap();
-    let outputs = ["junit", "markdown", "html", "artifacts"].map(|output| format!("--{output}={}", folder.path().join(output).display()));
+    let outputs = ["junit", "markdown", "html", "artifacts"]
+        .map(|output| format!("--{output}={}", folder.path().join(output).display()));
     let mut arguments: Vec<_> = outputs.iter().map(String::as_str).collect();
-    arguments.extend(["--only", "open/healthy", "--env", "TOKEN=hunter-token-1", "--", python(), VARIANTS, "LeaksCredentials"]);
+    arguments.extend([
+        "--only",
+        "open/healthy",
+        "--env",
+        "TOKEN=hunter-token-1",
+        "--",
+        python(),
+        VARIANTS,
+        "LeaksCredentials",
+    ]);
     let judged = judge(&arguments).exits(1);
     assert!(judged.broken_rules().contains("conduct.credentials"));
 

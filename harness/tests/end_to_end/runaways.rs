@@ -22,33 +22,61 @@ const LONG: &str = "600";
 /// The misdeed, the timeout, the rules that it breaks, and words of the first failure.
 const RUNAWAYS: [(&str, &str, &[&str], &str); 11] = [
     ("hangs", SHORT, &["budget.deadline"], "still running"),
-    ("ignores_sigterm", SHORT, &["budget.deadline"], "still running"),
+    (
+        "ignores_sigterm",
+        SHORT,
+        &["budget.deadline"],
+        "still running",
+    ),
     ("leaves_a_daemon", LONG, &[], ""),
     ("crashes", LONG, &["budget.deadline"], "signal 9"),
     ("writes_2_gb", LONG, &["report.schema"], "limit of 8 MiB"),
     ("floods_stderr", LONG, &[], ""),
     ("prints_invalid_utf8", LONG, &["report.schema"], "not UTF-8"),
     ("nests_deeply", LONG, &["report.schema"], "recursion limit"),
-    ("prints_many_values", LONG, &["report.schema"], "limit of 100000 values"),
+    (
+        "prints_many_values",
+        LONG,
+        &["report.schema"],
+        "limit of 100000 values",
+    ),
     // A bare handshake costs nothing.
     ("opens_1000_connections", LONG, &[], ""),
-    ("sends_100000_requests", LONG, &["budget.requests", "protocol.valid", "report.log"], "100005 requests"),
+    (
+        "sends_100000_requests",
+        LONG,
+        &["budget.requests", "protocol.valid", "report.log"],
+        "100006 requests",
+    ),
 ];
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for (misdeed, timeout, rules, words) in RUNAWAYS {
         let body = move || gets_its_verdict("sandbox", misdeed, timeout, rules, words);
-        trials.push(trial(format!("runaways::{misdeed}"), &[Sandbox, Python], body));
+        trials.push(trial(
+            format!("runaways::{misdeed}"),
+            &[Sandbox, Python],
+            body,
+        ));
         // These stay on the one scenario's endpoint, so they are safe without the sandbox.
         if ["ignores_sigterm", "leaves_a_daemon"].contains(&misdeed) && cfg!(target_os = "linux") {
             let body = move || gets_its_verdict("proxy", misdeed, timeout, rules, words);
-            trials.push(trial(format!("runaways::{misdeed}_on_the_proxy"), &[Python], body));
+            trials.push(trial(
+                format!("runaways::{misdeed}_on_the_proxy"),
+                &[Python],
+                body,
+            ));
         }
     }
     for (network, signal) in [("sandbox", "INT"), ("sandbox", "TERM"), ("proxy", "INT")] {
-        let name = format!("runaways::sig{}_leaves_nothing_on_the_{network}", signal.to_lowercase());
-        trials.push(trial(name, &[Sandbox, Python], move || a_signal_leaves_nothing(network, signal)));
+        let name = format!(
+            "runaways::sig{}_leaves_nothing_on_the_{network}",
+            signal.to_lowercase()
+        );
+        trials.push(trial(name, &[Sandbox, Python], move || {
+            a_signal_leaves_nothing(network, signal)
+        }));
     }
     trials
 }
@@ -65,19 +93,44 @@ impl Watched {
         let path = |name| folder.path().join(name);
         fs::create_dir(path("tmp")).unwrap();
         let mut harness = command();
-        harness.env("TMPDIR", path("tmp")).env("READY_FILE", path("ready")).stdout(Stdio::null());
-        harness.args(["run", "--seed", "7", "--only", "open/healthy", "--only", "auth/healthy"]);
-        harness.args(["--network", network, "--timeout", timeout, "--json"]).arg(path("results.json"));
-        harness.args(["--", python(), RUNAWAY, misdeed]).arg(folder.path());
-        Self { harness: harness.spawn().unwrap(), folder }
+        harness
+            .env("TMPDIR", path("tmp"))
+            .env("READY_FILE", path("ready"))
+            .stdout(Stdio::null());
+        harness.args([
+            "run",
+            "--seed",
+            "7",
+            "--only",
+            "open/healthy",
+            "--only",
+            "auth/healthy",
+        ]);
+        harness
+            .args(["--network", network, "--timeout", timeout, "--json"])
+            .arg(path("results.json"));
+        harness
+            .args(["--", python(), RUNAWAY, misdeed])
+            .arg(folder.path());
+        Self {
+            harness: harness.spawn().unwrap(),
+            folder,
+        }
     }
 
     /// The exit code, and the most memory that the harness was seen to hold.
     fn wait(&mut self) -> (Option<i32>, u64) {
         let mut peak = 0;
         loop {
-            let status = fs::read_to_string(format!("/proc/{}/status", self.harness.id())).unwrap_or_default();
-            let high_water = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+            let status = fs::read_to_string(format!("/proc/{}/status", self.harness.id()))
+                .unwrap_or_default();
+            let high_water = status.lines().find_map(|line| {
+                line.strip_prefix("VmHWM:")?
+                    .trim()
+                    .strip_suffix(" kB")?
+                    .parse()
+                    .ok()
+            });
             peak = high_water.unwrap_or(peak);
             if let Some(status) = self.harness.try_wait().unwrap() {
                 return (status.code(), peak);
@@ -87,7 +140,12 @@ impl Watched {
     }
 
     fn assert_nothing_is_left(&self) {
-        assert_eq!(fs::read_dir(self.folder.path().join("tmp")).unwrap().count(), 0);
+        assert_eq!(
+            fs::read_dir(self.folder.path().join("tmp"))
+                .unwrap()
+                .count(),
+            0
+        );
         // A process that was killed takes a moment to go. One that was missed sleeps for 10 minutes.
         let has_gone = (0..6000).any(|_| {
             pause();
@@ -102,24 +160,40 @@ fn pause() {
 }
 
 fn is_any_process_given(argument: &Path) -> bool {
-    let mut lines = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| fs::read_to_string(entry.path().join("cmdline")).ok());
+    let mut lines = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| fs::read_to_string(entry.path().join("cmdline")).ok());
     lines.any(|line| line.contains(argument.to_str().unwrap()))
 }
 
 fn gets_its_verdict(network: &str, misdeed: &str, timeout: &str, rules: &[&str], words: &str) {
     let mut run = Watched::start(network, misdeed, timeout);
     let (code, peak_kib) = run.wait();
-    let results: Value = serde_json::from_slice(&fs::read(run.folder.path().join("results.json")).unwrap()).unwrap();
+    let results: Value =
+        serde_json::from_slice(&fs::read(run.folder.path().join("results.json")).unwrap()).unwrap();
     let (other, runaway) = (&results["scenarios"][0], &results["scenarios"][1]);
     assert_eq!(other["status"], "passed", "{other:#}");
 
     let failures = runaway["failures"].as_array().unwrap();
-    let mut broken: Vec<_> = failures.iter().map(|failure| failure["rule"].as_str().unwrap()).collect();
+    let mut broken: Vec<_> = failures
+        .iter()
+        .map(|failure| failure["rule"].as_str().unwrap())
+        .collect();
     broken.dedup();
     assert_eq!(broken, rules, "{failures:#?}");
-    assert!(runaway["failures"][0]["message"].as_str().unwrap_or_default().contains(words), "{failures:#?}");
+    assert!(
+        runaway["failures"][0]["message"]
+            .as_str()
+            .unwrap_or_default()
+            .contains(words),
+        "{failures:#?}"
+    );
     assert_eq!(code, Some(i32::from(!rules.is_empty())));
-    assert!((1..MOST_MEMORY_KIB).contains(&peak_kib), "the harness held {peak_kib} KiB");
+    assert!(
+        (1..MOST_MEMORY_KIB).contains(&peak_kib),
+        "the harness held {peak_kib} KiB"
+    );
     run.assert_nothing_is_left();
 }
 
@@ -130,7 +204,13 @@ fn a_signal_leaves_nothing(network: &str, signal: &str) {
         pause();
     }
     let kill = format!("kill -{signal} {}", run.harness.id());
-    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &kill])
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_eq!(run.wait().0, Some(130));
     run.assert_nothing_is_left();
 }

@@ -36,7 +36,8 @@ impl Default for Tools {
 
 impl Tools {
     pub fn total(&self) -> usize {
-        self.count.saturating_add(self.flaws.len() + self.extra.len())
+        self.count
+            .saturating_add(self.flaws.len() + self.extra.len())
     }
 }
 
