@@ -71,8 +71,10 @@ impl Memory {
             .map(|(_, what)| what)
     }
 
-    fn spend(&mut self, id: &str) -> Option<Issued> {
-        let place = self.issued.iter().position(|(known, _)| known == id)?;
+    /// Takes a code or a refresh token. Anything else that is sent in their place stays valid.
+    fn spend(&mut self, kind: &str, id: &str) -> Option<Issued> {
+        let is_meant = |known: &String| known == id && known.starts_with(kind);
+        let place = self.issued.iter().position(|(known, _)| is_meant(known))?;
         self.issued.remove(place).map(|(_, what)| what)
     }
 
@@ -197,7 +199,7 @@ impl Site {
         }
         let agrees = |grant: &Grant, name| field(grant, name) == field(&form, name);
         let grant = match field(&form, "grant_type") {
-            "authorization_code" => match memory.spend(field(&form, "code")) {
+            "authorization_code" => match memory.spend("code", field(&form, "code")) {
                 Some(Issued::Code(grant))
                     if agrees(&grant, "redirect_uri") && proves(&grant, &form) =>
                 {
@@ -205,7 +207,7 @@ impl Site {
                 }
                 _ => None,
             },
-            "refresh_token" => match memory.spend(field(&form, "refresh_token")) {
+            "refresh_token" => match memory.spend("refresh", field(&form, "refresh_token")) {
                 Some(Issued::RefreshToken(grant)) => Some(grant),
                 _ => None,
             },

@@ -1,0 +1,5 @@
+//! The servers as a client meets them, without a network.
+
+mod revisions;
+mod sign_in;
+mod support;
