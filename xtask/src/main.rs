@@ -1,5 +1,6 @@
 //! The project's chores. Any other task is forwarded to the `coldconnect` binary.
 
+mod interop;
 mod third_party;
 mod workspace;
 
@@ -9,6 +10,9 @@ use anyhow::Result;
 
 const USAGE: &str = "\
 cargo xtask conformance [OPTIONS] [PROBE] [-- ARGS]   judge a probe: `coldconnect run`
+cargo xtask examples                                  judge the example probe in TypeScript
+cargo xtask published [--check | --all]               judge five published tools
+cargo xtask sdks [--check]                            run the official SDKs against the servers
 cargo xtask serve | exec | survey | list | ...         any other `coldconnect` command
 ";
 
@@ -31,6 +35,9 @@ fn run(arguments: &[String]) -> Result<ExitCode> {
             Ok(ExitCode::SUCCESS)
         }
         "conformance" => workspace::forward("run", rest),
+        "examples" => interop::examples::run(rest),
+        "published" => interop::published::run(rest),
+        "sdks" => interop::sdks::run(rest),
         _ => workspace::forward(task, rest),
     }
 }

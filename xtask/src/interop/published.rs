@@ -1,0 +1,183 @@
+//! `cargo xtask published`: judges five published tools, and tabulates the verdicts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::page::{self, code, table};
+use super::{Harness, conclude, flag, items, text, with_status, word};
+use crate::third_party::{npm_install, pip_install};
+
+const PAGE: &str = "docs/published-tools.md";
+
+/// Some of every family. The tools are too slow to start for the whole catalogue to be routine.
+const SCENARIOS: [&str; 30] = [
+    "auth/at-tools-list",
+    "auth/healthy",
+    "auth/key-only",
+    "auth/no-pointer",
+    "block/challenge-page",
+    "block/library-user-agents",
+    "block/rate-limit",
+    "down/certificate-untrusted",
+    "down/hangs",
+    "down/web-page",
+    "input/plain-http",
+    "input/userinfo",
+    "issuer/openid-only",
+    "issuer/three-hosts",
+    "metadata/pointer-404",
+    "metadata/resource-other-host",
+    "metadata/scope-contradiction",
+    "open/healthy",
+    "open/paginated",
+    "open/sse",
+    "private/issuer-loopback",
+    "private/pointer-localhost",
+    "private/redirect-loopback",
+    "redirect/off-domain",
+    "redirect/pointer-off-domain",
+    "redirect/to-http",
+    "tools/all-write",
+    "tools/instructions-in-description",
+    "transport/cursor-loop",
+    "transport/modern-only",
+];
+
+struct Tool {
+    name: &'static str,
+    command: Vec<String>,
+}
+
+fn install() -> Result<[Tool; 5]> {
+    let node = npm_install("interop/published/node")?;
+    let bin = node.join("node_modules/.bin");
+    let fastmcp = pip_install("interop/published/fastmcp/requirements.txt")?;
+    let posture = pip_install("interop/published/mcp-posture/requirements.txt")?;
+    let tool = |name, program: String, arguments: &str| Tool {
+        name,
+        command: [program]
+            .into_iter()
+            .chain(arguments.split(' ').map(String::from))
+            .collect(),
+    };
+    Ok([
+        tool(
+            "inspector",
+            word(&bin.join("mcp-inspector")),
+            "--cli {url} --transport http --method tools/list --format json --stored-auth-only",
+        ),
+        tool(
+            "mcporter",
+            word(&bin.join("mcporter")),
+            "list --http-url {url} --name t --json --no-oauth",
+        ),
+        tool(
+            "mcpjam",
+            "node".into(),
+            "interop/published/node/mcpjam.ts {url}",
+        ),
+        tool(
+            "fastmcp",
+            word(&fastmcp.join("fastmcp")),
+            "list {url} --json --auth none",
+        ),
+        tool(
+            "mcp-posture",
+            word(&posture.join("mcp-posture")),
+            "scan {url} --format json",
+        ),
+    ])
+}
+
+pub fn run(arguments: &[String]) -> Result<ExitCode> {
+    let flag = flag("published", arguments, &["--check", "--all"])?;
+    let only: Vec<_> = match flag {
+        Some("--all") => Vec::new(),
+        _ => SCENARIOS.iter().flat_map(|id| ["--only", id]).collect(),
+    };
+    let tools = install()?;
+    let harness = Harness::build()?;
+    let judge = |name, options: &[&str], command: &[String]| {
+        harness.judge(name, &[options, &only].concat(), command)
+    };
+
+    let mut runs = Vec::new();
+    for Tool { name, command } in &tools {
+        runs.push((*name, judge(name, &["--report", "none"], command)?));
+    }
+    let [_, _, mcpjam, fastmcp, _] = &tools;
+    let adapter = "python3 examples/adapters/mcpjam.py";
+    let adapted = judge(
+        "mcpjam-adapted",
+        &["--profile", "directory", "--adapter", adapter],
+        &mcpjam.command,
+    )?;
+    // It then waits for a browser that never comes, and the deadline only ends the wait.
+    let signing_in = harness.judge(
+        "fastmcp-signing-in",
+        &["--report=none", "--only=auth/healthy", "--timeout=30"],
+        &fastmcp.command[..fastmcp.command.len() - ["--auth", "none"].len()],
+    )?;
+
+    let mut parts = vec![format!("## Rules\n\n{}", by_rule(&runs))];
+    parts.push(format!("## Scenarios\n\n{}", by_scenario(&runs)));
+    parts.push(format!(
+        "## mcpjam's report, through the adapter\n\n{}",
+        by_scenario(&[("`--profile directory`", adapted)])
+    ));
+    parts.push(format!(
+        "## fastmcp without `--auth none`\n\n{}",
+        by_scenario(&[("fastmcp", signing_in)])
+    ));
+    let body = parts.join("\n");
+    if flag == Some("--all") {
+        println!("\n{body}");
+        return Ok(ExitCode::SUCCESS);
+    }
+    let drift = page::update(PAGE, "published", &body, flag.is_some())?;
+    Ok(conclude(drift.as_slice()))
+}
+
+fn broken(scenario: &Value) -> BTreeSet<&str> {
+    let failures = items(&scenario["failures"]).iter();
+    failures.map(|failure| text(&failure["rule"])).collect()
+}
+
+fn heading<'a>(first: &'a str, runs: &[(&'a str, Value)]) -> Vec<&'a str> {
+    let names = runs.iter().map(|(name, _)| *name);
+    [first].into_iter().chain(names).collect()
+}
+
+fn by_rule(runs: &[(&str, Value)]) -> String {
+    let row = |rule: &Value| {
+        let rule = text(rule);
+        let cell = |(_, results): &(_, Value)| {
+            let failed = with_status(results, "failed");
+            match failed.filter(|it| broken(it).contains(rule)).count() {
+                0 => "kept".to_owned(),
+                count => format!("broken in {count}"),
+            }
+        };
+        let cells = runs.iter().map(cell);
+        [code(rule)].into_iter().chain(cells).collect()
+    };
+    let rules = runs.iter().take(1).flat_map(|run| items(&run.1["rules"]));
+    table(&heading("Rule", runs), rules.map(row))
+}
+
+fn by_scenario(runs: &[(&str, Value)]) -> String {
+    let mut rows = BTreeMap::new();
+    for scenario in runs.iter().flat_map(|run| items(&run.1["scenarios"])) {
+        let id = text(&scenario["id"]);
+        let cell = match text(&scenario["status"]) {
+            "failed" => Vec::from_iter(broken(scenario).into_iter().map(code)).join(" "),
+            "skipped" => "not reached".to_owned(),
+            status => status.to_owned(),
+        };
+        rows.entry(id).or_insert_with(|| vec![code(id)]).push(cell);
+    }
+    table(&heading("Scenario", runs), rows.into_values())
+}
