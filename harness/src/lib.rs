@@ -1,4 +1,7 @@
-//! A conformance suite for MCP probes.
+//! A conformance suite for MCP probes: fake servers that reproduce what goes wrong at a public
+//! server's front door, and a judge that holds any probe to the rules from the wire.
+//!
+//! Most users want the `coldconnect` command. [`Suite`] runs the same from `cargo test`.
 
 mod baseline;
 mod builtin;
@@ -13,8 +16,10 @@ mod results;
 mod rule;
 mod run;
 mod sandbox;
+mod suite;
 mod survey;
 mod text;
 
 #[doc(hidden)]
 pub use cli::main;
+pub use suite::Suite;

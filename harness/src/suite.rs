@@ -79,16 +79,32 @@ impl Suite {
 
     fn try_run(self) -> Result<ExitCode> {
         // The default probe is the running binary, which here is the test itself.
-        ensure!(!self.probe.is_empty(), "Suite::new needs the probe's program");
+        ensure!(
+            !self.probe.is_empty(),
+            "Suite::new needs the probe's program"
+        );
         let options = Options::parse_from([self.options, vec!["--".into()], self.probe].concat());
         let selected = options.selection.load()?;
-        let baseline = options.baseline.as_deref().map(Baseline::load).transpose()?;
+        let baseline = options
+            .baseline
+            .as_deref()
+            .map(Baseline::load)
+            .transpose()?;
+        if let Some(baseline) = &baseline {
+            let misspelt = baseline.misspelt(&selected.known_ids);
+            ensure!(misspelt.is_empty(), misspelt.join("; "));
+        }
         let mut arguments = Arguments::from_args();
         // One thread a core is too few for scenarios that wait.
         arguments.test_threads.get_or_insert(options.exam.jobs());
 
         let runtime = Runtime::new()?;
-        let shared = Arc::new(Shared { options, baseline, examiner: OnceCell::new(), preflight: OnceCell::new() });
+        let shared = Arc::new(Shared {
+            options,
+            baseline,
+            examiner: OnceCell::new(),
+            preflight: OnceCell::new(),
+        });
         let trial = |scenario| trial(runtime.handle().clone(), shared.clone(), scenario);
         let trials = selected.scenarios.into_iter().map(trial).collect();
         Ok(libtest_mimic::run(&arguments, trials).exit_code())
@@ -105,22 +121,41 @@ fn trial(runtime: Handle, shared: Arc<Shared>, scenario: Scenario) -> Trial {
 impl Shared {
     async fn examine(&self, scenario: &Scenario) -> Result<Completion, Failed> {
         let whole = |error: anyhow::Error| format!("{error:#}");
-        let invocation = [vec!["coldconnect".into(), "run".into()], self.options.selection.words_to_repeat()].concat();
-        let examiner = self.examiner.get_or_try_init(|| Examiner::new(self.options.exam.clone(), invocation));
+        let invocation = [
+            vec!["coldconnect".into(), "run".into()],
+            self.options.selection.words_to_repeat(),
+        ]
+        .concat();
+        let examiner = self
+            .examiner
+            .get_or_try_init(|| Examiner::new(self.options.exam.clone(), invocation));
         let examiner = examiner.await.map_err(whole)?;
         let mut examined = examiner.examine(scenario, || ()).await.map_err(whole)?;
         // Sending nothing passes some scenarios, but only for a probe that can send something.
-        if examined.evidence.is_some_and(|evidence| evidence.record.request_count == 0 && !evidence.ran_away) {
-            self.preflight.get_or_init(async || examiner.preflight().await.map_err(whole)).await.clone()?;
+        if examined
+            .evidence
+            .is_some_and(|evidence| evidence.record.request_count == 0 && !evidence.ran_away)
+        {
+            self.preflight
+                .get_or_init(async || examiner.preflight().await.map_err(whole))
+                .await
+                .clone()?;
         }
         let result = &mut examined.result;
         if let Some(baseline) = &self.baseline {
-            baseline.apply(result);
+            baseline
+                .clone()
+                .judging(&Vec::from_iter(examiner.terms.rules()))
+                .apply(result);
         }
         match result.status {
             Status::Passed => Ok(Completion::Completed),
-            Status::Skipped | Status::KnownFailure => Ok(Completion::ignored_with(printable(result.reason.as_deref().unwrap_or_default()))),
-            Status::Failed | Status::Error => Err(anstream::adapter::strip_str(&Explained(result).to_string()).into()),
+            Status::Skipped | Status::KnownFailure => Ok(Completion::ignored_with(printable(
+                result.reason.as_deref().unwrap_or_default(),
+            ))),
+            Status::Failed | Status::Error => {
+                Err(anstream::adapter::strip_str(&Explained(result).to_string()).into())
+            }
         }
     }
 }

@@ -1,6 +1,9 @@
 //! The project's chores. Any other task is forwarded to the `coldconnect` binary.
 
+mod bench;
+mod installs;
 mod interop;
+mod steady;
 mod third_party;
 mod workspace;
 
@@ -13,6 +16,9 @@ cargo xtask conformance [OPTIONS] [PROBE] [-- ARGS]   judge a probe: `coldconnec
 cargo xtask examples                                  judge the example probe in TypeScript
 cargo xtask published [--check | --all]               judge five published tools
 cargo xtask sdks [--check]                            run the official SDKs against the servers
+cargo xtask bench [one|catalogue|surveys|runaways]     measure speed and memory in a release build
+cargo xtask steady [RUNS] [OPTIONS] [-- PROBE]         check that verdicts depend on neither seed nor load
+cargo xtask installs                                   install from git and from packages, and run each
 cargo xtask serve | exec | survey | list | ...         any other `coldconnect` command
 ";
 
@@ -38,6 +44,10 @@ fn run(arguments: &[String]) -> Result<ExitCode> {
         "examples" => interop::examples::run(rest),
         "published" => interop::published::run(rest),
         "sdks" => interop::sdks::run(rest),
+        "bench" => bench::run(rest),
+        bench::MEASURE_TASK => bench::measure_here(rest),
+        "installs" => installs::run(),
+        "steady" => steady::run(rest),
         _ => workspace::forward(task, rest),
     }
 }

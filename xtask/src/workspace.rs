@@ -63,3 +63,7 @@ pub fn succeed(command: &mut Command) -> Result<()> {
     ensure!(status.success(), "{name} failed: {status}");
     Ok(())
 }
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}

@@ -29,7 +29,7 @@ pub(crate) struct BaselineFile {
 }
 
 /// One known failure.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Entry {
     /// The scenario's id.

@@ -20,6 +20,7 @@ use crate::text::{clipped, printable, suggestion};
 const UNEXPLAINED: &str = "Not yet explained";
 const MOST_CHARACTERS_QUOTED: usize = 160;
 
+#[derive(Clone)]
 pub(crate) struct Baseline {
     source: Source,
     entries: Vec<Entry>,

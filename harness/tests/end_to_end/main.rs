@@ -1,5 +1,6 @@
 //! Runs the `coldconnect` binary as its users do.
 
+mod adopting;
 mod catalogue;
 mod containment;
 mod redaction;
@@ -16,5 +17,6 @@ fn main() -> std::process::ExitCode {
     trials.extend(containment::trials());
     trials.extend(redaction::trials());
     trials.extend(surveys::trials());
+    trials.extend(adopting::trials());
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }
