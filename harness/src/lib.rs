@@ -12,6 +12,7 @@ mod network;
 mod output;
 mod process;
 mod profile;
+mod reproduce;
 mod results;
 mod rule;
 mod run;

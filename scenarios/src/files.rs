@@ -57,7 +57,7 @@ pub fn load_directory(directory: &Path) -> Result<Vec<Scenario>, LoadError> {
 
 /// One scenario, whose id is the file's name without the extension.
 pub fn load_file(file: &Path) -> Result<Scenario, LoadError> {
-    let id = id_of(Path::new(file.file_name().unwrap_or_default()), file)?;
+    let id = id_of_file(file)?;
     let beside = ["json", "JSON"].map(|extension| file.with_extension(extension));
     load(
         &id,
@@ -67,6 +67,11 @@ pub fn load_file(file: &Path) -> Result<Scenario, LoadError> {
             .filter(|golden| golden.exists())
             .collect::<Vec<_>>(),
     )
+}
+
+/// The id that [`load_file`] gives, or why the file's name cannot be one.
+pub fn id_of_file(file: &Path) -> Result<String, LoadError> {
+    id_of(Path::new(file.file_name().unwrap_or_default()), file)
 }
 
 fn load(id: &str, file: &Path, neighbours: &[PathBuf]) -> Result<Scenario, LoadError> {

@@ -13,7 +13,7 @@ mod scenario;
 mod source;
 
 pub use catalogue::{builtin, builtin_ids};
-pub use files::{load_directory, load_file};
+pub use files::{id_of_file, load_directory, load_file};
 pub use golden::{Condition, Expected, Golden, Reading, ToolChoice};
 pub use scenario::Scenario;
 pub use source::{LoadError, Source};

@@ -25,4 +25,5 @@ pub use error::Error;
 pub use fetch::{Fetched, FetchedReply, fetch_guarded};
 pub use options::Options;
 pub use render::render_text;
+pub use tools::only_retrieves;
 pub use visit::probe;

@@ -3,6 +3,7 @@
 mod completions;
 mod exec;
 mod probe;
+mod reproduce;
 mod run;
 mod survey;
 
@@ -42,6 +43,8 @@ enum Command {
     Survey(Box<survey::Arguments>),
     /// Visit a public MCP server with the reference probe
     Probe(probe::Arguments),
+    /// Turn a report into a scenario that shows the same findings
+    Reproduce(reproduce::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
@@ -53,6 +56,7 @@ pub fn main() -> ExitCode {
         Command::Exec(arguments) => exec::execute(arguments),
         Command::Survey(arguments) => until_interrupted(survey::execute(*arguments)),
         Command::Probe(arguments) => probe::execute(arguments),
+        Command::Reproduce(arguments) => until_interrupted(reproduce::execute(arguments)),
         Command::Completions(arguments) => completions::execute(&arguments),
     };
     outcome.unwrap_or_else(|error| {

@@ -7,7 +7,7 @@ pub(crate) struct Pointer {
     pub quoted: bool,
 }
 
-pub(super) fn pointers(header: &str) -> Vec<Pointer> {
+pub(crate) fn pointers(header: &str) -> Vec<Pointer> {
     let mut found = Vec::new();
     let mut rest = header;
     while let Some((before, after)) = rest.split_once('=') {

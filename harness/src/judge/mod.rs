@@ -1,6 +1,6 @@
 //! The rules. Each is a pure function of the scenario, the wire record and the report.
 
-mod challenge;
+pub(crate) mod challenge;
 mod leads;
 mod matching;
 mod prose;

@@ -50,6 +50,15 @@ impl Output {
     }
 }
 
+/// The report in a file that the user named.
+pub(crate) fn read_report(path: &std::path::Path) -> anyhow::Result<Report> {
+    parse_report(coldconnect_scenarios::Source::read(path)?.text()).map_err(|causes| {
+        let cause = causes.first().map_or("", String::as_str);
+        let cause = crate::text::clipped(&cause.replacen("the output is ", "", 1), 300);
+        anyhow::anyhow!("{}: not a version 1 report: {cause}", path.display())
+    })
+}
+
 /// The report in `text`, or each place where it is not one, with the cause.
 pub(crate) fn parse_report(text: &str) -> Result<Report, Vec<String>> {
     let mut reader = serde_json::Deserializer::from_str(text);

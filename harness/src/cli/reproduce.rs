@@ -1,0 +1,91 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use coldconnect_scenarios::id_of_file;
+
+use super::print;
+use crate::judge::reading::read_report;
+use crate::lab::{Lab, LabOptions, NetworkChoice};
+use crate::reproduce::{Reproduction, reproduce};
+use crate::text::{clipped, printable, shell_words};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A version 1 report, from any probe
+    #[arg(value_name = "REPORT.json")]
+    report: PathBuf,
+
+    /// The scenario to write. Its golden file, FILE.json, goes beside it
+    #[arg(long, value_name = "FILE.toml")]
+    out: PathBuf,
+
+    /// Overwrite the scenario and its golden file
+    #[arg(long)]
+    force: bool,
+}
+
+pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
+    let report = read_report(&arguments.report)?;
+    let (out, golden) = (&arguments.out, &arguments.out.with_extension("json"));
+    ensure!(
+        out.extension().is_some_and(|found| found.eq_ignore_ascii_case("toml")),
+        "{}: a scenario's name ends in .toml",
+        out.display()
+    );
+    let id = id_of_file(out)?;
+    for path in [out, golden] {
+        let shown = path.display();
+        if path.canonicalize().ok() == Some(arguments.report.canonicalize()?) {
+            bail!("{shown} is the report itself; choose another name or folder for --out");
+        }
+        ensure!(!path.is_dir(), "{shown} is a folder");
+        ensure!(
+            arguments.force || path.symlink_metadata().is_err(),
+            "{shown} exists; --force overwrites it"
+        );
+    }
+
+    let lab = Lab::open(LabOptions {
+        seed: Some(0),
+        network: NetworkChoice::Auto,
+        env: Vec::new(),
+        fresh_home: false,
+        allow_host: Vec::new(),
+    });
+    let made = reproduce(&report, &lab.await?).await?;
+
+    let folder = out.parent().filter(|folder| *folder != Path::new(""));
+    let folder = folder.unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
+    for (path, text) in [(golden, &made.files.golden), (out, &made.files.scenario)] {
+        write(path, text, arguments.force).with_context(|| path.display().to_string())?;
+    }
+
+    let folder = folder.to_string_lossy();
+    let run = ["coldconnect", "run", "--scenarios", &folder, "--only", &id];
+    let mut lines = account(&made);
+    lines.push(format!("Wrote {} and {}.", out.display(), golden.display()));
+    lines.push(format!("Run it with: {}", shell_words(run)));
+    print(&lines.iter().map(|line| printable(line) + "\n").collect::<String>())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write(path: &Path, text: &str, overwrite: bool) -> std::io::Result<()> {
+    let mut options = std::fs::File::options();
+    options.write(true).create(true).truncate(true).create_new(!overwrite);
+    options.open(path)?.write_all(text.as_bytes())
+}
+
+fn account(made: &Reproduction) -> Vec<String> {
+    let shown = made.shown.iter().map(|(claim, is_stock)| match is_stock {
+        true => format!("reproduced      {claim} (by a stock fault)"),
+        false => format!("reproduced      {claim}"),
+    });
+    let missed = (made.missed.iter())
+        .map(|(claim, why)| format!("not reproduced  {}: {why}", clipped(&claim.to_string(), 200)));
+    let added = (made.added.iter())
+        .map(|claim| format!("also shown      {claim}, which the golden file tolerates"));
+    shown.chain(missed).chain(added).collect()
+}

@@ -1,0 +1,92 @@
+//! The way to the endpoint: its URL, and the redirects from there.
+
+use coldconnect_golden::RequestEntry;
+use serde_json::json;
+use url::Url;
+
+use super::draft::{Draft, Stage};
+use super::names::endpoint_of;
+
+/// The findings about a URL that a probe must refuse, each with a stock origin that gives it.
+pub(super) const REFUSALS: [(&str, &str); 3] = [
+    ("private-address", "https://backend.acme.internal"),
+    ("insecure-url", "http://plain.{domain}"),
+    ("off-domain", "https://elsewhere.example.org"),
+];
+/// More than any budget lets a probe follow.
+const ENDLESS_HOPS: usize = 11;
+
+pub(super) fn is_redirect(request: &RequestEntry) -> bool {
+    matches!(request.status, Some(301..=303 | 307 | 308))
+}
+
+pub(super) fn add_url(draft: &mut Draft) {
+    let given = endpoint_of(draft.report);
+    let url = given.and_then(|given| Url::parse(given).ok());
+    let has_ended_here = draft.stage() == Stage::Handshake;
+    if has_ended_here && draft.has("credentials-in-url") {
+        draft.set("url", "https://visitor:{nonce}@mcp.{domain}/mcp");
+        return;
+    }
+    let (Some(given), Some(url)) = (given, url) else {
+        return;
+    };
+    let faults = [
+        ("private-address", draft.names.is_private(&url)),
+        ("insecure-url", url.scheme() == "http"),
+        ("off-domain", draft.names.is_foreign(&url)),
+    ];
+    // A probe that went on from such a URL saw more, which a refusal would hide.
+    let is_wanted = |code| has_ended_here && draft.has(code) && !draft.is_stock(&[code]);
+    let fault = faults.into_iter().find(|(_, is_there)| *is_there);
+    let ours = draft.names.endpoint(given);
+    if fault.is_none_or(|(code, _)| is_wanted(code)) && ours != "https://mcp.acme.example.com/mcp" {
+        draft.set("url", ours);
+    }
+}
+
+/// Returns where the server has moved, if the visit found it there.
+pub(super) fn add_redirects(draft: &mut Draft) -> Option<String> {
+    let log = &draft.report.requests;
+    let mut visited: Vec<&str> = Vec::new();
+    let mut is_dangling = false;
+    for request in log.iter().take_while(|request| !request.url.contains("/.well-known/")) {
+        if visited.is_empty() || (is_dangling && !visited.contains(&request.url.as_str())) {
+            visited.push(&request.url);
+        }
+        if visited.last() == Some(&request.url.as_str()) {
+            is_dangling = is_redirect(request);
+        }
+    }
+    let mut hops: Vec<_> = (visited.iter().skip(1).take(ENDLESS_HOPS))
+        .map(|url| draft.names.header(url))
+        .collect();
+    if draft.is_stock(&["redirect"]) {
+        hops.clear();
+    }
+
+    let has_ended_here = draft.stage() == Stage::Handshake;
+    let refusal = REFUSALS.into_iter().find(|(code, _)| draft.has(code));
+    if hops.is_empty() && draft.has("redirect") && !(has_ended_here && refusal.is_some()) {
+        hops.push("{origin}/v2/mcp".into());
+    }
+    let home = hops.last().cloned();
+    if let (true, Some((code, stock))) = (has_ended_here, refusal) {
+        if draft.is_stock(&["redirect"]) {
+            hops.push("{origin}/v2/mcp".into());
+        }
+        let quotes = draft.quotes(code).into_iter();
+        let mut unvisited = quotes.filter(|quote| !visited.contains(quote));
+        let quoted = unvisited.find(|quote| Url::parse(quote).is_ok());
+        hops.push(quoted.map_or(format!("{stock}/mcp"), |url| draft.names.header(url)));
+    } else if has_ended_here && draft.has("budget-exhausted") {
+        hops = (1..=ENDLESS_HOPS).map(|hop| format!("{{origin}}/hop-{hop}")).collect();
+    } else if has_ended_here && is_dangling && !hops.is_empty() {
+        hops.push("{endpoint}".into());
+    }
+
+    let status = (log.first().filter(|first| is_redirect(first))).and_then(|first| first.status);
+    let redirect = json!({ "status": status.unwrap_or(307), "to": hops });
+    let is_set = draft.set("edge.redirect", redirect);
+    home.filter(|_| is_set)
+}
