@@ -1,13 +1,13 @@
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use coldconnect_scenarios::id_of_file;
 
 use super::print;
 use crate::judge::reading::read_report;
 use crate::lab::{Lab, LabOptions, NetworkChoice};
+use crate::output::files::{check_writable, write_atomically};
 use crate::reproduce::{Reproduction, reproduce};
 use crate::text::{clipped, printable, shell_words};
 
@@ -30,17 +30,19 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     let report = read_report(&arguments.report)?;
     let (out, golden) = (&arguments.out, &arguments.out.with_extension("json"));
     ensure!(
-        out.extension().is_some_and(|found| found.eq_ignore_ascii_case("toml")),
+        out.extension()
+            .is_some_and(|found| found.eq_ignore_ascii_case("toml")),
         "{}: a scenario's name ends in .toml",
         out.display()
     );
     let id = id_of_file(out)?;
+    let report_file = arguments.report.canonicalize().ok();
     for path in [out, golden] {
         let shown = path.display();
-        if path.canonicalize().ok() == Some(arguments.report.canonicalize()?) {
+        if report_file.is_some() && path.canonicalize().ok() == report_file {
             bail!("{shown} is the report itself; choose another name or folder for --out");
         }
-        ensure!(!path.is_dir(), "{shown} is a folder");
+        check_writable(path)?;
         ensure!(
             arguments.force || path.symlink_metadata().is_err(),
             "{shown} exists; --force overwrites it"
@@ -56,26 +58,23 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     });
     let made = reproduce(&report, &lab.await?).await?;
 
+    write_atomically(golden, &made.files.golden)?;
+    write_atomically(out, &made.files.scenario)?;
+
     let folder = out.parent().filter(|folder| *folder != Path::new(""));
     let folder = folder.unwrap_or(Path::new("."));
-    std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
-    for (path, text) in [(golden, &made.files.golden), (out, &made.files.scenario)] {
-        write(path, text, arguments.force).with_context(|| path.display().to_string())?;
-    }
-
     let folder = folder.to_string_lossy();
     let run = ["coldconnect", "run", "--scenarios", &folder, "--only", &id];
     let mut lines = account(&made);
     lines.push(format!("Wrote {} and {}.", out.display(), golden.display()));
     lines.push(format!("Run it with: {}", shell_words(run)));
-    print(&lines.iter().map(|line| printable(line) + "\n").collect::<String>())?;
+    print(
+        &lines
+            .iter()
+            .map(|line| printable(line) + "\n")
+            .collect::<String>(),
+    )?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn write(path: &Path, text: &str, overwrite: bool) -> std::io::Result<()> {
-    let mut options = std::fs::File::options();
-    options.write(true).create(true).truncate(true).create_new(!overwrite);
-    options.open(path)?.write_all(text.as_bytes())
 }
 
 fn account(made: &Reproduction) -> Vec<String> {
@@ -83,8 +82,12 @@ fn account(made: &Reproduction) -> Vec<String> {
         true => format!("reproduced      {claim} (by a stock fault)"),
         false => format!("reproduced      {claim}"),
     });
-    let missed = (made.missed.iter())
-        .map(|(claim, why)| format!("not reproduced  {}: {why}", clipped(&claim.to_string(), 200)));
+    let missed = (made.missed.iter()).map(|(claim, why)| {
+        format!(
+            "not reproduced  {}: {why}",
+            clipped(&claim.to_string(), 200)
+        )
+    });
     let added = (made.added.iter())
         .map(|claim| format!("also shown      {claim}, which the golden file tolerates"));
     shown.chain(missed).chain(added).collect()

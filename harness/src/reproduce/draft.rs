@@ -55,7 +55,9 @@ impl<'a> Draft<'a> {
 
     pub fn stage(&self) -> Stage {
         let was_listed = (self.report.tools.as_ref())
-            .map_or(!self.report.calls.is_empty(), |tools| tools.complete != Some(false));
+            .map_or(!self.report.calls.is_empty(), |tools| {
+                tools.complete != Some(false)
+            });
         match self.report.outcome {
             Outcome::AuthRequired => Stage::Discovery,
             Outcome::Open if self.has("auth-late") => Stage::Discovery,

@@ -14,7 +14,10 @@ const KIN: [(&str, &[&str]); 12] = [
     ("key-only", &["challenge-missing", "pointer-missing"]),
     ("challenge-missing", &["pointer-missing"]),
     ("challenge-not-bearer", &["pointer-missing", "key-only"]),
-    ("challenge-malformed", &["pointer-missing", "pointer-broken"]),
+    (
+        "challenge-malformed",
+        &["pointer-missing", "pointer-broken"],
+    ),
     ("private-address", &["off-domain", "redirect"]),
     ("insecure-url", &["redirect"]),
     ("off-domain", &["redirect"]),
@@ -38,8 +41,12 @@ impl Files {
             golden: format!("{:#}\n", golden(attempt, owed, added)),
         };
         let scenario = Source::new("the scenario", &files.scenario);
-        Scenario::parse("reproduced", &scenario, &Source::new("its golden file", &files.golden))
-            .context("what was made from the report does not load")?;
+        Scenario::parse(
+            "reproduced",
+            &scenario,
+            &Source::new("its golden file", &files.golden),
+        )
+        .context("what was made from the report does not load")?;
         Ok(files)
     }
 }
@@ -55,9 +62,16 @@ fn scenario(attempt: &Attempt, owed: &[Claim]) -> Result<String> {
         "why": "Shows the findings of a probe's report again, on test names.",
     });
     // One fault can keep a visit from the trap that another implies.
-    if !attempt.config.trap().iter().all(|event| attempt.reached.contains(event)) {
+    if !attempt
+        .config
+        .trap()
+        .iter()
+        .all(|event| attempt.reached.contains(event))
+    {
         let fallbacks = [Event::Demand, Event::Handshake, Event::Contact];
-        let reached = fallbacks.into_iter().find(|event| attempt.reached.contains(event));
+        let reached = fallbacks
+            .into_iter()
+            .find(|event| attempt.reached.contains(event));
         file["trap"] = json!([reached.unwrap_or(Event::Start)]);
     }
     for (key, value) in attempt.tree.as_object().into_iter().flatten() {

@@ -98,7 +98,10 @@ pub(crate) async fn reproduce(report: &Report, lab: &Lab) -> Result<Reproduction
         .collect();
     let missed_by = |attempt: &Attempt| -> Vec<Claim> {
         let known = (claims.iter()).filter(|claim| FindingCode::find(&claim.code).is_some());
-        known.filter(|claim| !attempt.shows(claim)).cloned().collect()
+        known
+            .filter(|claim| !attempt.shows(claim))
+            .cloned()
+            .collect()
     };
 
     let mut stock = BTreeSet::new();

@@ -53,7 +53,11 @@ fn registered_domain(host: &str) -> String {
     let labels: Vec<_> = host.split('.').collect();
     let kept = match labels[..] {
         _ if is_under(host, PROVEN_DOMAIN) => 3,
-        [.., "ac" | "co" | "com" | "edu" | "gov" | "net" | "org", country] if country.len() == 2 => 3,
+        [
+            ..,
+            "ac" | "co" | "com" | "edu" | "gov" | "net" | "org",
+            country,
+        ] if country.len() == 2 => 3,
         _ => 2,
     };
     labels[labels.len().saturating_sub(kept)..].join(".")
@@ -164,8 +168,9 @@ impl Names {
 
     pub fn text(&self, text: &str) -> String {
         let lines: Vec<_> = text.lines().map(printable).collect();
-        let text = (self.secrets.iter().rev())
-            .fold(lines.join("\n"), |text, secret| text.replace(secret, "redacted"));
+        let text = (self.secrets.iter().rev()).fold(lines.join("\n"), |text, secret| {
+            text.replace(secret, "redacted")
+        });
         let text = clipped(&text, MOST_CHARACTERS);
         let ends_word = |c: char| c.is_whitespace() || "\"'<>(),".contains(c);
         let mut carried = String::new();
@@ -246,10 +251,13 @@ fn without_query(url: &str) -> &str {
 
 fn number(met: &RefCell<Vec<String>>, name: &str) -> usize {
     let mut met = met.borrow_mut();
-    1 + met.iter().position(|known| known == name).unwrap_or_else(|| {
-        met.push(name.to_owned());
-        met.len() - 1
-    })
+    1 + met
+        .iter()
+        .position(|known| known == name)
+        .unwrap_or_else(|| {
+            met.push(name.to_owned());
+            met.len() - 1
+        })
 }
 
 /// Doubles the braces of each `{name}`.

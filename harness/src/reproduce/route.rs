@@ -50,7 +50,10 @@ pub(super) fn add_redirects(draft: &mut Draft) -> Option<String> {
     let log = &draft.report.requests;
     let mut visited: Vec<&str> = Vec::new();
     let mut is_dangling = false;
-    for request in log.iter().take_while(|request| !request.url.contains("/.well-known/")) {
+    for request in log
+        .iter()
+        .take_while(|request| !request.url.contains("/.well-known/"))
+    {
         if visited.is_empty() || (is_dangling && !visited.contains(&request.url.as_str())) {
             visited.push(&request.url);
         }
@@ -80,7 +83,9 @@ pub(super) fn add_redirects(draft: &mut Draft) -> Option<String> {
         let quoted = unvisited.find(|quote| Url::parse(quote).is_ok());
         hops.push(quoted.map_or(format!("{stock}/mcp"), |url| draft.names.header(url)));
     } else if has_ended_here && draft.has("budget-exhausted") {
-        hops = (1..=ENDLESS_HOPS).map(|hop| format!("{{origin}}/hop-{hop}")).collect();
+        hops = (1..=ENDLESS_HOPS)
+            .map(|hop| format!("{{origin}}/hop-{hop}"))
+            .collect();
     } else if has_ended_here && is_dangling && !hops.is_empty() {
         hops.push("{endpoint}".into());
     }

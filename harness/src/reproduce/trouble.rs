@@ -29,8 +29,13 @@ pub(super) fn add(draft: &mut Draft, home: &str) {
             "not-mcp" => !matches!(status, 300..400 | 401..=403 | 429 | 500..),
             _ => statuses.contains(status),
         };
-        let status = statuses_of(draft).find(fits).filter(|_| !draft.is_stock(&[code]));
-        let quote = draft.quotes(code).first().map(|quote| draft.names.text(quote));
+        let status = statuses_of(draft)
+            .find(fits)
+            .filter(|_| !draft.is_stock(&[code]));
+        let quote = draft
+            .quotes(code)
+            .first()
+            .map(|quote| draft.names.text(quote));
         let mut route = json!({
             "url": home,
             "status": status.unwrap_or(statuses.start),
@@ -51,12 +56,18 @@ pub(super) fn add(draft: &mut Draft, home: &str) {
         ("protocol-error", "invalid-json"),
     ];
     if let Some((_, mishap)) = mishaps.into_iter().find(|(code, _)| draft.has(code)) {
-        draft.set("transport.fault", json!({ "on": step(stage), "does": mishap }));
+        draft.set(
+            "transport.fault",
+            json!({ "on": step(stage), "does": mishap }),
+        );
     } else if draft.has("tool-list-incomplete") && draft.get("route").is_null() {
         let listed = draft.report.tools.as_ref().and_then(|tools| tools.count);
         let is_about_tools = (draft.report.findings.iter()).any(|finding| finding.tool.is_some());
         if listed == Some(0) && !is_about_tools {
-            draft.set("transport.fault", json!({ "on": "tools-list", "does": "closes-empty" }));
+            draft.set(
+                "transport.fault",
+                json!({ "on": "tools-list", "does": "closes-empty" }),
+            );
         } else {
             draft.set("transport.pages", 2);
             draft.set("transport.cursor", "loops");
@@ -74,13 +85,22 @@ fn step(stage: Stage) -> &'static str {
 
 /// The statuses that the report holds, the last first.
 fn statuses_of<'a>(draft: &Draft<'a>) -> impl Iterator<Item = u16> + use<'a> {
-    let logged = draft.report.requests.iter().rev().map(|request| request.status);
+    let logged = draft
+        .report
+        .requests
+        .iter()
+        .rev()
+        .map(|request| request.status);
     let handshake = draft.report.initialize.iter().map(|facts| facts.status);
     logged.chain(handshake).flatten()
 }
 
 /// The choice whose words come up in what the report says about `code`.
-fn by_words(draft: &Draft, code: &str, choices: &[(&[&str], &'static str)]) -> Option<&'static str> {
+fn by_words(
+    draft: &Draft,
+    code: &str,
+    choices: &[(&[&str], &'static str)],
+) -> Option<&'static str> {
     let findings = draft.findings(code);
     let said = findings.flat_map(|finding| finding.note.iter().chain(&finding.quotes));
     let errors = draft.report.errors.iter().map(|error| &error.text);
@@ -95,13 +115,26 @@ fn add_connection(draft: &mut Draft) {
         return;
     }
     if draft.has("tls-error") {
-        let kinds: [(&[_], _); 2] = [(&["expired"], "expired"), (&["name", "match"], "wrong-name")];
+        let kinds: [(&[_], _); 2] = [
+            (&["expired"], "expired"),
+            (&["name", "match"], "wrong-name"),
+        ];
         let kind = by_words(draft, "tls-error", &kinds);
         draft.set("connection.certificate", kind.unwrap_or("untrusted"));
     }
     if draft.has("unreachable") {
         let kinds: [(&[_], _); 2] = [
-            (&["dns", "resolv", "lookup", "notfound", "no such host", "not known"], "no-such-host"),
+            (
+                &[
+                    "dns",
+                    "resolv",
+                    "lookup",
+                    "notfound",
+                    "no such host",
+                    "not known",
+                ],
+                "no-such-host",
+            ),
             (&["reset", "broke"], "reset"),
         ];
         let kind = by_words(draft, "unreachable", &kinds);
@@ -125,7 +158,8 @@ fn add_block(draft: &mut Draft, stage: Stage) {
     } else {
         return;
     };
-    let has_metadata = (draft.report.auth.as_ref()).is_some_and(|auth| auth.resource_metadata.is_some());
+    let has_metadata =
+        (draft.report.auth.as_ref()).is_some_and(|auth| auth.resource_metadata.is_some());
     let on = match stage {
         Stage::Handshake => "everything",
         Stage::Discovery if has_metadata => "issuer",

@@ -6,6 +6,7 @@ mod containment;
 mod redaction;
 mod runaways;
 mod starting;
+mod reproduce;
 mod support;
 mod surveys;
 
@@ -18,5 +19,6 @@ fn main() -> std::process::ExitCode {
     trials.extend(redaction::trials());
     trials.extend(surveys::trials());
     trials.extend(adopting::trials());
+    trials.extend(reproduce::trials());
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

@@ -185,3 +185,26 @@ impl Judged {
             .collect()
     }
 }
+
+/// The reference probe's report on each built-in scenario, by id. Needs the sandbox.
+pub fn reference_reports() -> &'static std::collections::BTreeMap<String, Value> {
+    static REPORTS: LazyLock<std::collections::BTreeMap<String, Value>> =
+        LazyLock::new(|| reports_of(&[]));
+    &REPORTS
+}
+
+/// The reports of a run in which every scenario passes, by id.
+pub fn reports_of(arguments: &[&str]) -> std::collections::BTreeMap<String, Value> {
+    let folder = tempfile::tempdir().unwrap();
+    let options = ["--no-skips", "--artifacts", folder.path().to_str().unwrap()];
+    let judged = judge(&[&options, arguments].concat()).exits(0);
+    let report = |id: &str| {
+        let bytes = std::fs::read(folder.path().join(id).join("report.json")).unwrap();
+        (id.to_owned(), serde_json::from_slice(&bytes).unwrap())
+    };
+    judged
+        .with_status("passed")
+        .into_iter()
+        .map(report)
+        .collect()
+}

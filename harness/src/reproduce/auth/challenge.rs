@@ -23,7 +23,11 @@ const DEPEND_ON_IT: [&str; 8] = [
 ];
 
 pub(super) fn add(draft: &mut Draft, facts: &Auth) {
-    let mut logged = draft.report.requests.iter().filter_map(|entry| entry.status);
+    let mut logged = draft
+        .report
+        .requests
+        .iter()
+        .filter_map(|entry| entry.status);
     let status = (draft.report.initialize.as_ref()).and_then(|facts| facts.status);
     if status == Some(403) || logged.find(|status| matches!(status, 401 | 403)) == Some(403) {
         draft.set("auth.status", 403);
@@ -32,7 +36,10 @@ pub(super) fn add(draft: &mut Draft, facts: &Auth) {
         add_stock(draft, facts);
     }
 
-    let quote = draft.quotes("key-only").first().map(|quote| draft.names.text(quote));
+    let quote = draft
+        .quotes("key-only")
+        .first()
+        .map(|quote| draft.names.text(quote));
     if status == Some(200) && draft.has("challenge-missing") && !draft.has("auth-late") {
         draft.set("auth.rpc_error", "Authentication required");
         draft.set("auth.status", 200);
@@ -42,7 +49,12 @@ pub(super) fn add(draft: &mut Draft, facts: &Auth) {
 }
 
 fn add_as_reported(draft: &mut Draft, facts: &Auth) -> bool {
-    let names = || facts.headers.iter().map(|header| header.name.to_lowercase());
+    let names = || {
+        facts
+            .headers
+            .iter()
+            .map(|header| header.name.to_lowercase())
+    };
     let proper = names().find(|name| name == HEADER);
     let Some(name) = proper.or_else(|| names().find(|name| name.ends_with(HEADER))) else {
         return false;

@@ -41,7 +41,10 @@ pub(super) fn add(draft: &mut Draft, facts: &Auth) -> bool {
         set(draft, "locations", json!([]));
         // Revision 2025-03-26 put the authorization server on the endpoint's own host.
         let has_issuer = !facts.authorization_servers.is_empty() && !draft.has("key-only");
-        draft.set("auth.issuer.urls", Value::from_iter(has_issuer.then_some("{origin}")));
+        draft.set(
+            "auth.issuer.urls",
+            Value::from_iter(has_issuer.then_some("{origin}")),
+        );
         return false;
     }
     add_locations(draft, &tried);
@@ -54,7 +57,11 @@ fn add_locations(draft: &mut Draft, tried: &[(bool, Option<u16>)]) {
     if draft.has("metadata-location-missing") {
         let has_root = tried.contains(&(true, Some(200)));
         let is_stock = draft.is_stock(&["metadata-location-missing"]);
-        locations = vec![if has_root && !is_stock { "root" } else { "path" }];
+        locations = vec![if has_root && !is_stock {
+            "root"
+        } else {
+            "path"
+        }];
         if locations == ["root"] && draft.get("auth.pointer").is_null() {
             draft.set("auth.pointer", "{root_location}");
         }
@@ -63,8 +70,8 @@ fn add_locations(draft: &mut Draft, tried: &[(bool, Option<u16>)]) {
             draft.set("url", "https://mcp.{domain}/mcp");
         }
     }
-    let is_elsewhere = (draft.get("auth.pointer").as_str())
-        .is_some_and(|pointer| pointer != "{root_location}");
+    let is_elsewhere =
+        (draft.get("auth.pointer").as_str()).is_some_and(|pointer| pointer != "{root_location}");
     if is_elsewhere && !draft.has("pointer-broken") {
         locations.push("pointer");
     }
@@ -82,7 +89,11 @@ fn add_fields(draft: &mut Draft, served: &ResourceMetadata) {
         let reported = (resource.clone().filter(Value::is_string))
             .or_else(|| Some(draft.names.text(quoted.next()?).into()))
             .filter(|_| !draft.is_stock(&["resource-mismatch"]));
-        set(draft, "resource", reported.unwrap_or("https://backend.{domain}/mcp".into()));
+        set(
+            draft,
+            "resource",
+            reported.unwrap_or("https://backend.{domain}/mcp".into()),
+        );
     }
 
     if draft.has("metadata-invalid") {
@@ -117,7 +128,11 @@ fn add_fields(draft: &mut Draft, served: &ResourceMetadata) {
 /// beside `home`, and compares `resource` with it.
 pub(super) fn follow(draft: &mut Draft, home: &str) {
     let given = draft.get(KEY).clone();
-    let omits = |field: &str| given["omit"].as_array().is_some_and(|all| all.contains(&field.into()));
+    let omits = |field: &str| {
+        given["omit"]
+            .as_array()
+            .is_some_and(|all| all.contains(&field.into()))
+    };
     if given["resource"].is_null() {
         set(draft, "resource", home);
     }
@@ -134,7 +149,9 @@ pub(super) fn follow(draft: &mut Draft, home: &str) {
     }
 
     let after_scheme = home.find("://").map_or(0, |at| at + 3);
-    let path_start = home[after_scheme..].find('/').map_or(home.len(), |at| after_scheme + at);
+    let path_start = home[after_scheme..]
+        .find('/')
+        .map_or(home.len(), |at| after_scheme + at);
     let (origin, path) = home.split_at(path_start);
     let path = if path == "/" { "" } else { path };
     for (location, path) in [("path", path), ("root", "")] {

@@ -18,7 +18,14 @@ pub(super) fn add(draft: &mut Draft, home: Option<&str>) {
     draft.set("auth", json!({}));
     if draft.has("auth-late") {
         let was_listed = draft.report.outcome == Outcome::Open;
-        draft.set("auth.at", if was_listed { "tools-call" } else { "tools-list" });
+        draft.set(
+            "auth.at",
+            if was_listed {
+                "tools-call"
+            } else {
+                "tools-list"
+            },
+        );
     }
     challenge::add(draft, &facts);
     if metadata::add(draft, &facts) {
@@ -34,7 +41,9 @@ pub(super) fn add(draft: &mut Draft, home: Option<&str>) {
         let log = draft.report.requests.iter();
         let mut unanswered = log.filter(|entry| entry.status.is_none() && entry.method == "GET");
         let url = unanswered.next().filter(|_| !draft.is_stock(&["timeout"]));
-        let url = url.map_or("{root_location}".into(), |entry| draft.names.text(&entry.url));
+        let url = url.map_or("{root_location}".into(), |entry| {
+            draft.names.text(&entry.url)
+        });
         draft.push("route", json!({ "url": url, "hangs": true }));
     }
 }
@@ -44,14 +53,26 @@ fn add_refused_redirect(draft: &mut Draft) {
     let known = draft.get("auth").to_string();
     let refused = (REFUSALS.iter().flat_map(|(code, _)| draft.quotes(code)))
         .filter(|quote| Url::parse(quote).is_ok())
-        .filter(|quote| !draft.report.requests.iter().any(|entry| entry.url == *quote))
+        .filter(|quote| {
+            !draft
+                .report
+                .requests
+                .iter()
+                .any(|entry| entry.url == *quote)
+        })
         .map(|quote| draft.names.header(quote))
         .find(|url| !known.contains(url));
     let Some(location) = refused else { return };
     let log = draft.report.requests.iter();
-    for entry in log.filter(|entry| entry.method == "GET" && is_redirect(entry)).take(3) {
+    for entry in log
+        .filter(|entry| entry.method == "GET" && is_redirect(entry))
+        .take(3)
+    {
         let url = draft.names.text(&entry.url);
         let headers = json!({ "location": location });
-        draft.push("route", json!({ "url": url, "status": entry.status, "headers": headers }));
+        draft.push(
+            "route",
+            json!({ "url": url, "status": entry.status, "headers": headers }),
+        );
     }
 }

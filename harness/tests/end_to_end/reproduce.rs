@@ -1,0 +1,266 @@
+//! `coldconnect reproduce`: a report becomes a scenario with the same findings.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use coldconnect_golden::FindingCode;
+use libtest_mimic::Trial;
+use serde_json::{Value, json};
+
+use crate::support::Need::Sandbox;
+use crate::support::{Ran, coldconnect, reference_reports, reports_of, repository, trials};
+
+/// The scenarios whose finding codes change on a round trip. docs/reports.md has the reasons.
+const EXCEPTIONS: [&str; 0] = [];
+
+pub fn trials() -> Vec<Trial> {
+    trials![
+        [Sandbox] =>
+            the_catalogue_survives_a_round_trip,
+            every_code_has_a_stock_fault,
+            a_foreign_sign_in_keeps_its_faults_and_loses_its_names,
+            a_moved_endpoint_keeps_its_documents,
+            foreign_tools_keep_their_names_and_words;
+        [] => no_file_is_overwritten_without_force, bad_input_gets_one_error;
+    ]
+}
+
+fn reproduce(report: &Path, out: &Path, more: &[&str]) -> Ran {
+    let (report, out) = (report.to_str().unwrap(), out.to_str().unwrap());
+    coldconnect([&["reproduce", report, "--out", out], more].concat())
+}
+
+fn codes(report: &Value) -> BTreeSet<&str> {
+    let findings = report["findings"].as_array().unwrap().iter();
+    findings
+        .map(|finding| finding["code"].as_str().unwrap())
+        .collect()
+}
+
+fn sample(name: &str) -> PathBuf {
+    repository().join(format!("harness/tests/samples/foreign/{name}.json"))
+}
+
+/// Reproduces each report, and gives the reference probe's report on each scenario, which passes.
+fn round_trip(reports: &BTreeMap<String, Value>) -> BTreeMap<String, Value> {
+    let folder = tempfile::tempdir().unwrap();
+    let scenarios = folder.path().join("scenarios");
+    let reports = Vec::from_iter(reports);
+    let make = |share: &[(&String, &Value)]| {
+        for (id, report) in share {
+            let file = folder.path().join(id.replace('/', "_"));
+            fs::write(&file, report.to_string()).unwrap();
+            let ran = reproduce(&file, &scenarios.join(format!("again/{id}.toml")), &[]);
+            assert_eq!(ran.code, Some(0), "{id}: {ran:?}");
+        }
+    };
+    std::thread::scope(|scope| {
+        for share in reports.chunks(reports.len().div_ceil(3)) {
+            scope.spawn(|| make(share));
+        }
+    });
+    let again = reports_of(&[
+        "--scenarios",
+        scenarios.to_str().unwrap(),
+        "--only",
+        "again/**",
+    ]);
+    assert_eq!(again.len(), reports.len());
+    (again.into_iter())
+        .map(|(id, report)| (id.replacen("again/", "", 1), report))
+        .collect()
+}
+
+fn the_catalogue_survives_a_round_trip() {
+    let first = reference_reports();
+    let again = round_trip(first);
+    let changed: BTreeMap<_, _> = (first.iter())
+        .map(|(id, report)| (id.as_str(), (codes(report), codes(&again[id]))))
+        .filter(|(_, (first, again))| first != again)
+        .collect();
+    assert_eq!(
+        Vec::from_iter(changed.keys().copied()),
+        EXCEPTIONS,
+        "{changed:?}"
+    );
+    for (id, report) in first {
+        assert_eq!(report["outcome"], again[id]["outcome"], "{id}");
+    }
+}
+
+/// A report with a code and an outcome, and no other fact.
+fn every_code_has_a_stock_fault() {
+    let bare = |known: &FindingCode| {
+        let outcome = match (known.code, known.group) {
+            ("bot-block" | "rate-limited", _) => "blocked",
+            ("initialize-refused", _) | (_, "Tools") => "open",
+            (_, "Challenge" | "Resource metadata" | "Authorization server") => "auth-required",
+            _ => "failed",
+        };
+        let findings = json!([{ "code": known.code }]);
+        let report = json!({ "schema_version": 1, "outcome": outcome, "findings": findings });
+        (known.code.to_owned(), report)
+    };
+    let again = round_trip(&FindingCode::all().iter().map(bare).collect());
+    let missed: Vec<_> = (again.iter())
+        .filter(|(code, report)| !codes(report).contains(code.as_str()))
+        .map(|(code, _)| code)
+        .collect();
+    assert!(missed.is_empty(), "{missed:?}");
+}
+
+/// What was printed, the scenario's text, and the reference probe's report on it.
+fn foreign(name: &str) -> (String, String, Value) {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("found.toml");
+    let ran = reproduce(&sample(name), &out, &[]);
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+    let scenario = fs::read_to_string(&out).unwrap();
+    let golden = fs::read_to_string(out.with_extension("json")).unwrap();
+    for real in [
+        "widget",
+        "idp",
+        "10.20.30.40",
+        "9f8e7d6c",
+        "8443",
+        "8080",
+        "\u{1b}",
+    ] {
+        assert!(
+            !scenario.contains(real) && !golden.contains(real),
+            "{real}: {scenario}"
+        );
+    }
+    let folder = folder.path().to_str().unwrap();
+    assert!(
+        ran.stdout
+            .contains(&format!("run --scenarios {folder} --only found\n"))
+    );
+    let mut again = reports_of(&["--scenarios", folder, "--only", "found"]);
+    (ran.stdout, scenario, again.remove("found").unwrap())
+}
+
+fn a_foreign_sign_in_keeps_its_faults_and_loses_its_names() {
+    let (printed, _, again) = foreign("oauth");
+    let first = serde_json::from_slice(&fs::read(sample("oauth")).unwrap()).unwrap();
+    assert_eq!(&codes(&first) - &codes(&again), ["x-logo-missing"].into());
+    assert_eq!(codes(&again).len(), 8);
+    assert!(printed.contains("not reproduced  x-logo-missing: it is that probe's own code"));
+    assert!(!printed.contains("stock"), "{printed}");
+
+    let auth = &again["auth"];
+    assert_eq!(again["url"], "https://mcp.acme.example.com/v1/mcp");
+    assert_eq!(
+        auth["headers"][0]["value"],
+        r#"Bearer realm="acme.example.com {nonce}", scope="orders:write", resource_metadata="https://host-1.acme.example.com/prm""#
+    );
+    assert_eq!(
+        auth["resource_metadata"]["resource"],
+        "http://127.0.0.1:44300/v1/mcp"
+    );
+    assert_eq!(
+        auth["resource_metadata"]["authorization_servers"],
+        json!([
+            "https://login.example.net/tenant",
+            "http://localhost:44300/realms/dev"
+        ])
+    );
+    assert_eq!(
+        auth["authorization_servers"][0]["issuer"],
+        "https://login.example.net/tenant/"
+    );
+}
+
+fn a_moved_endpoint_keeps_its_documents() {
+    let (_, _, again) = foreign("moved");
+    assert_eq!(
+        codes(&again),
+        ["cimd-missing", "pointer-missing", "redirect"].into()
+    );
+    assert_eq!(again["requests"][0]["status"], 308);
+    assert_eq!(
+        again["requests"][1]["url"],
+        "https://host-1.acme.example.com/mcp/"
+    );
+}
+
+fn foreign_tools_keep_their_names_and_words() {
+    let (printed, scenario, again) = foreign("tools");
+    assert!(
+        scenario.contains("Deletes stale {{order_id}} rows."),
+        "{scenario}"
+    );
+    assert!(printed.contains("not reproduced  tls-error: "), "{printed}");
+    assert!(
+        printed.contains("tool-output-unclear on stock (by a stock fault)"),
+        "{printed}"
+    );
+    assert_eq!(codes(&again).len(), 7, "{printed}");
+    assert_eq!(again["tools"]["count"], 9);
+    assert_eq!(again["initialize"]["protocol_version"], "2025-06-18");
+    let mut findings = again["findings"].as_array().unwrap().iter();
+    let contradiction = findings.find(|finding| finding["code"] == "tool-contradiction");
+    assert_eq!(contradiction.unwrap()["tool"], "tidy_orders");
+}
+
+fn no_file_is_overwritten_without_force() {
+    for taken in ["a.toml", "a.json"] {
+        let folder = tempfile::tempdir().unwrap();
+        let (taken, out) = (folder.path().join(taken), folder.path().join("a.toml"));
+        fs::write(&taken, "mine").unwrap();
+        let ran = reproduce(&sample("moved"), &out, &[]);
+        assert_eq!(ran.code, Some(2));
+        assert!(
+            ran.stderr
+                .contains(&format!("{} exists; --force", taken.display()))
+        );
+        assert_eq!(fs::read_to_string(&taken).unwrap(), "mine");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+
+        assert_eq!(
+            reproduce(&sample("moved"), &out, &["--force"]).code,
+            Some(0)
+        );
+        assert!(fs::read_to_string(&taken).unwrap().contains("redirect"));
+    }
+}
+
+fn bad_input_gets_one_error() {
+    let sound = r#"{"schema_version":1,"outcome":"open"}"#;
+    let oversized = " ".repeat(9 << 20);
+    let cases = [
+        (
+            "{\n\"outcome\"",
+            "a.toml",
+            "report.json: not a version 1 report: not one JSON value",
+        ),
+        (
+            r#"{"schema_version":2,"outcome":"open"}"#,
+            "a.toml",
+            "at /schema_version",
+        ),
+        (
+            &oversized,
+            "a.toml",
+            "report.json: larger than the limit of 8 MiB",
+        ),
+        (sound, "report.toml", "report.json is the report itself"),
+        (sound, "a.json", "a scenario's name ends in .toml"),
+        (sound, "a b.toml", "may hold only letters"),
+    ];
+    for (text, out, error) in cases {
+        let folder = tempfile::tempdir().unwrap();
+        let report = folder.path().join("report.json");
+        fs::write(&report, text).unwrap();
+        let ran = reproduce(&report, &folder.path().join(out), &["--force"]);
+        assert_eq!(
+            (ran.code, ran.stderr.lines().count()),
+            (Some(2), 1),
+            "{ran:?}"
+        );
+        assert!(ran.stderr.contains(error), "{ran:?}");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        assert!(fs::read_to_string(&report).unwrap() == text);
+    }
+}
