@@ -81,6 +81,13 @@ impl Leads {
 
     /// Takes in what the reply to `request` points to.
     pub fn follow(&mut self, request: &Request) {
+        // Clients differ on whether an endpoint's final slash stays in its path location.
+        if let Some(demand) = &mut self.demand
+            && request.url.as_str().strip_suffix('/') == Some(demand.path_location.as_str())
+            && demand.path_location != demand.root_location
+        {
+            demand.path_location = request.url.clone();
+        }
         if let Some(target) = request.redirect() {
             let purpose = match request.purpose {
                 Purpose::ListedIssuer => Purpose::OtherIssuer,
