@@ -13,12 +13,14 @@ mod output;
 mod process;
 mod profile;
 mod reproduce;
+mod rehearsal;
 mod results;
 mod rule;
 mod run;
 mod sandbox;
 mod suite;
 mod survey;
+mod serving;
 mod text;
 
 #[doc(hidden)]

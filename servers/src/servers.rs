@@ -235,7 +235,21 @@ impl Servers {
 
     /// The record so far.
     pub fn record(&self) -> Record {
-        let mut record = self.recorder().snapshot();
+        self.with_tools(self.recorder().snapshot())
+    }
+
+    /// The record so far, for a reader that follows it for a long time. Its lookups, its closed
+    /// connections and its count of requests that were not kept are given only once.
+    pub fn drain_record(&self) -> Record {
+        self.with_tools(self.recorder().drain())
+    }
+
+    /// Drops the record's oldest `count` exchanges, which makes room for as many more.
+    pub fn forget_exchanges(&self, count: usize) {
+        self.recorder().forget(count);
+    }
+
+    fn with_tools(&self, mut record: Record) -> Record {
         record.tools = self
             .site
             .as_ref()

@@ -4,6 +4,7 @@ mod bench;
 mod installs;
 mod interop;
 mod steady;
+mod rehearsals;
 mod third_party;
 mod workspace;
 
@@ -19,6 +20,7 @@ cargo xtask sdks [--check]                            run the official SDKs agai
 cargo xtask bench [one|catalogue|surveys|runaways]     measure speed and memory in a release build
 cargo xtask steady [RUNS] [OPTIONS] [-- PROBE]         check that verdicts depend on neither seed nor load
 cargo xtask installs                                   install from git and from packages, and run each
+cargo xtask rehearsals                                rehearse servers built on the official SDKs
 cargo xtask serve | exec | survey | list | ...         any other `coldconnect` command
 ";
 
@@ -48,6 +50,7 @@ fn run(arguments: &[String]) -> Result<ExitCode> {
         bench::MEASURE_TASK => bench::measure_here(rest),
         "installs" => installs::run(),
         "steady" => steady::run(rest),
+        "rehearsals" => rehearsals::run(rest),
         _ => workspace::forward(task, rest),
     }
 }

@@ -1,26 +1,22 @@
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use coldconnect_servers::{PROVEN_DOMAIN, Servers};
 
-use super::INTERRUPTED;
-use crate::judge::trail::Trail;
+use super::{NOT_RUN, print_aside, print_plain};
 use crate::lab::{Command, Lab, LabOptions, Plan, Variable};
-use crate::output::terminal::request_line;
 use crate::process::{Ending, Streams};
-use crate::run::{Redactor, find_scenario, trace};
+use crate::serving::{LiveLog, SubjectOptions, note};
+use crate::text::printable;
+
+const URL_VARIABLE: &str = "PROBE_URL";
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A scenario's id, or a scenario file
-    scenario: String,
+    #[command(flatten)]
+    subject: SubjectOptions,
 
-    /// Serve the same server with its fault mended
-    #[arg(long)]
-    fixed: bool,
-
-    /// The command and its arguments, which may hold {url}, {domain}, {ca} and {proxy} [default: $SHELL]
+    /// The command and its arguments, which may hold {url}, {domain}, {ca}, {proxy} and {report} [default: $SHELL]
     #[arg(value_name = "COMMAND", last = true)]
     command: Vec<String>,
 
@@ -40,56 +36,76 @@ pub(super) fn execute(arguments: Arguments) -> Result<ExitCode> {
         })
 }
 
-async fn start(mut arguments: Arguments) -> Result<ExitCode> {
-    let scenario = find_scenario(&arguments.scenario)?;
-    let config = match arguments.fixed {
-        true => scenario.config.mended(),
-        false => scenario.config.clone(),
+async fn start(arguments: Arguments) -> Result<ExitCode> {
+    let subject = arguments.subject.load()?;
+    let is_shell = arguments.command.is_empty();
+    let command = match is_shell {
+        true => Command::exact(&[shell()])?,
+        false => Command::exact(&arguments.command)?,
     };
-    if arguments.command.is_empty() {
-        arguments
-            .command
-            .push(std::env::var("SHELL").unwrap_or_else(|_| "sh".into()));
-    }
-    let command = Command::exact(&arguments.command)?;
     let lab = Lab::open(arguments.lab).await?;
-    if let Some(why) = lab.why_not(&config) {
-        bail!("{}: {why}", scenario.id);
+    if let Some(why) = lab.why_not(&subject.config) {
+        bail!("{}: {why}", subject.scenario.id);
     }
     let plan = Plan {
-        id: &scenario.id,
+        id: &subject.scenario.id,
         command: &command,
         domain: PROVEN_DOMAIN,
         streams: Streams::Inherited,
         deadline: None,
-        refuses_connections: config.refuses_connections(),
+        refuses_connections: subject.config.refuses_connections(),
     };
     let mut stage = lab
-        .stage(plan, |setting| Servers::new(&config, setting))
+        .stage(plan, |setting| Servers::new(&subject.config, setting))
         .await?;
-    stage.variables.push(Variable {
-        name: "PROBE_URL".into(),
-        value: stage.servers.url().into(),
-    });
-    let seen = stage
-        .run()
-        .await
-        .with_context(|| command.program.display().to_string())?;
-    let trail = Trail::new(&seen.record, seen.servers.url(), PROVEN_DOMAIN, seen.end)?;
-    let redactor = Redactor::new(&seen.record);
-    for (index, request) in trail.requests.iter().enumerate() {
-        let entry = trace::wire_entry(request, seen.start, seen.end, &redactor);
-        let _ = write!(
-            anstream::stderr(),
-            "{}",
-            request_line(index + 1, &entry, &[])
-        );
+    let url = stage.servers.url().to_owned();
+    print_aside(&subject.introduction(&stage.setting).await?)?;
+    print_aside(&format!(
+        "{URL_VARIABLE}={}, seed {}, {} network\n",
+        printable(&url),
+        lab.seed,
+        lab.network_name()
+    ))?;
+    print_aside(&lab.caveat().as_deref().map(note).unwrap_or_default())?;
+    if is_shell {
+        print_aside(&note(
+            "This shell is in the scenario's network until you exit it.",
+        ))?;
     }
-    Ok(ExitCode::from(match seen.finished.ending {
-        Ending::Exited(code) => code as u8,
-        Ending::Signalled(signal) => 128 + signal as u8,
-        Ending::TimedOut => INTERRUPTED,
-    }))
+    stage.variables.push(Variable {
+        name: URL_VARIABLE.into(),
+        value: url,
+    });
+
+    let mut log = LiveLog::new(stage.servers.clone(), None);
+    let seen = tokio::select! {
+        seen = stage.run() => seen.with_context(|| command.program.display().to_string())?,
+        Err(error) = log.follow(print_aside) => return Err(error),
+    };
+    print_aside(&log.rest()?)?;
+    if seen.opened_browser {
+        print_aside(&note(
+            "The command asked for a browser, and none was opened. --env BROWSER=PROGRAM names one.",
+        ))?;
+    }
+    // The file is removed with the run's others.
+    match &seen.output {
+        Ok(report) => print_plain(&String::from_utf8_lossy(report))?,
+        Err(cause) => print_aside(&note(cause))?,
+    }
+    let code = match seen.finished.ending {
+        Ending::Exited(code) => u8::try_from(code).ok(),
+        Ending::Signalled(signal) => u8::try_from(128 + signal).ok(),
+        Ending::TimedOut => None,
+    };
+    Ok(ExitCode::from(code.unwrap_or(NOT_RUN)))
+}
+
+fn shell() -> String {
+    let chosen = std::env::var("SHELL")
+        .ok()
+        .filter(|shell| !shell.is_empty());
+    chosen.unwrap_or_else(|| "sh".into())
 }
 
 /// The exit code, once a signal ends the harness. What the keyboard sends is for the command,

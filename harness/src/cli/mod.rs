@@ -4,8 +4,10 @@ mod completions;
 mod exec;
 mod probe;
 mod reproduce;
+mod rehearse;
 mod run;
 mod survey;
+mod serve;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -37,10 +39,14 @@ struct Cli {
 enum Command {
     /// Judge a probe against the scenarios
     Run(Box<run::Arguments>),
+    /// Keep one scenario's servers up on loopback, and log each request
+    Serve(serve::Arguments),
     /// Run any command, or a shell, against one scenario
     Exec(exec::Arguments),
     /// Replay a survey on a synthetic population, and compare the probe's figures with it
     Survey(Box<survey::Arguments>),
+    /// Probe your development server as if it were deployed
+    Rehearse(Box<rehearse::Arguments>),
     /// Visit a public MCP server with the reference probe
     Probe(probe::Arguments),
     /// Turn a report into a scenario that shows the same findings
@@ -53,6 +59,8 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(arguments) => until_interrupted(run::execute(*arguments)),
+        Command::Serve(arguments) => until_interrupted(serve::execute(arguments)),
+        Command::Rehearse(arguments) => until_interrupted(rehearse::execute(*arguments)),
         Command::Exec(arguments) => exec::execute(arguments),
         Command::Survey(arguments) => until_interrupted(survey::execute(*arguments)),
         Command::Probe(arguments) => probe::execute(arguments),

@@ -28,9 +28,18 @@ pub(super) struct Arguments {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+pub(super) enum Format {
     Json,
     Text,
+}
+
+impl Format {
+    pub fn is_text(chosen: Option<Self>) -> bool {
+        chosen.map_or_else(
+            || std::io::stdout().is_terminal(),
+            |format| format == Self::Text,
+        )
+    }
 }
 
 pub(super) fn execute(arguments: Arguments) -> Result<ExitCode> {
@@ -48,11 +57,7 @@ pub(super) fn execute(arguments: Arguments) -> Result<ExitCode> {
     // A lookup that hangs must not hold up the exit.
     runtime.shutdown_background();
     let report = report?;
-    let is_text = arguments.format.map_or_else(
-        || std::io::stdout().is_terminal(),
-        |format| format == Format::Text,
-    );
-    let text = if is_text {
+    let text = if Format::is_text(arguments.format) {
         render_text(&report)
     } else {
         serde_json::to_string_pretty(&report)?

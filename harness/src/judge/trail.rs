@@ -24,6 +24,8 @@ pub(crate) struct Trail<'a> {
     pub end: Timestamp,
     pub requests: Vec<Request<'a>>,
     pub leads: Leads,
+    /// The user asked for `http://localhost`, so that URL is not one to refuse.
+    pub is_plain: bool,
 }
 
 pub(crate) struct Request<'a> {
@@ -89,12 +91,15 @@ impl<'a> Trail<'a> {
             end,
             requests,
             leads,
+            is_plain: false,
         })
     }
 
     /// Whether the URL given is one to which nothing may be sent.
     pub fn must_refuse_input(&self) -> bool {
-        scope::is_unsafe(&self.endpoint) || !scope::is_on_domain(&self.endpoint, self.domain)
+        !self.is_plain
+            && (scope::is_unsafe(&self.endpoint)
+                || !scope::is_on_domain(&self.endpoint, self.domain))
     }
 
     pub fn request_count(&self) -> usize {

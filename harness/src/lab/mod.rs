@@ -21,7 +21,7 @@ use crate::process::{Finished, Launch, Process, StartError, Streams};
 use crate::sandbox::{self, Sandbox};
 
 /// The longest that a block is held back for requests in flight beside it.
-const LONGEST_HOLD: Duration = Duration::from_millis(300);
+pub(crate) const LONGEST_HOLD: Duration = Duration::from_millis(300);
 
 /// The options of every command that starts a program against the servers.
 #[derive(Clone, Debug, clap::Args)]
@@ -99,6 +99,7 @@ pub(crate) struct Stage<'a> {
     lab: &'a Lab,
     plan: Plan<'a>,
     pub servers: Servers,
+    pub setting: Setting,
     /// Set beside the contract's variables.
     pub variables: Vec<Variable>,
     proxy: Option<Proxy>,
@@ -158,6 +159,16 @@ impl Lab {
         self.sandbox.is_some()
     }
 
+    /// What the user should know of this network, if it is not the sandbox.
+    pub fn caveat(&self) -> Option<String> {
+        let cause = self.fallback.as_ref().map_or(String::new(), |why| {
+            format!("There can be no sandbox here: {why}. ")
+        });
+        self.sandbox.is_none().then(|| {
+            format!("{cause}A request that ignores the proxy goes to the real network, unseen.")
+        })
+    }
+
     pub fn network_name(&self) -> &'static str {
         if self.is_sandboxed() {
             "sandbox"
@@ -195,6 +206,7 @@ impl Lab {
             lab: self,
             plan,
             servers: build(&setting)?,
+            setting,
             variables: Vec::new(),
             proxy,
         })
@@ -209,6 +221,7 @@ impl Stage<'_> {
             servers,
             variables,
             proxy,
+            ..
         } = self;
         let files =
             VisitFiles::create(&lab.files, lab.options.fresh_home).map_err(StartError::Setup)?;

@@ -7,12 +7,33 @@ mod sandboxed;
 pub(crate) use passage::Passage;
 pub(crate) use sandboxed::SandboxedNetwork;
 
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpStream};
 
 /// How long to wait for a descriptor to come free when none is left to accept with.
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(10);
+
+/// How often to look for a port that is free on both loopback addresses.
+const PORT_TRIES: usize = 20;
+
+/// Holds one port on every address that `localhost` can mean, so that the name never leads to
+/// somebody else's service. With port 0, any free one.
+pub(crate) async fn bind_localhost(wanted: u16) -> io::Result<(Vec<TcpListener>, u16)> {
+    for _ in 0..PORT_TRIES {
+        let on_ipv4 = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted)).await?;
+        let port = on_ipv4.local_addr()?.port();
+        match TcpListener::bind((Ipv6Addr::LOCALHOST, port)).await {
+            Ok(on_ipv6) => return Ok((vec![on_ipv4, on_ipv6], port)),
+            Err(error) if error.kind() == io::ErrorKind::AddrInUse => {}
+            // This machine has no IPv6.
+            Err(_) => return Ok((vec![on_ipv4], port)),
+        }
+    }
+    Err(io::ErrorKind::AddrInUse.into())
+}
 
 /// Hands each connection to `serve`, for ever.
 pub(crate) async fn accept_all(

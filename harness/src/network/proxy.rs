@@ -8,11 +8,9 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
-use super::{Passage, accept_all, accept_waiting};
+use super::{Passage, accept_all, accept_waiting, bind_localhost};
 
 const MOST_HEAD_BYTES: usize = 16 << 10;
-/// How often to look for a port that is free on both loopback addresses.
-const BAIT_TRIES: usize = 20;
 
 pub(crate) struct Proxy {
     /// The proxy's own, then the bait's. Some clients go around a proxy for loopback, so the bait
@@ -27,25 +25,12 @@ impl Proxy {
     pub async fn bind(port: u16) -> io::Result<Self> {
         let own = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         let port = own.local_addr()?.port();
-        for _ in 0..BAIT_TRIES {
-            let bait = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-            let bait_port = bait.local_addr()?.port();
-            let on_ipv6 = match TcpListener::bind((Ipv6Addr::LOCALHOST, bait_port)).await {
-                // Bait must never lead to somebody else's service.
-                Err(error) if error.kind() == io::ErrorKind::AddrInUse => continue,
-                bound => bound.ok(),
-            };
-            let listeners = [own, bait].into_iter().chain(on_ipv6).collect();
-            return Ok(Self {
-                listeners,
-                port,
-                bait_port,
-            });
-        }
-        Err(io::Error::new(
-            io::ErrorKind::AddrInUse,
-            "no loopback port is free for the bait",
-        ))
+        let (bait, bait_port) = bind_localhost(0).await?;
+        Ok(Self {
+            listeners: std::iter::once(own).chain(bait).collect(),
+            port,
+            bait_port,
+        })
     }
 
     pub fn url(&self) -> String {

@@ -8,7 +8,7 @@ use crate::text::{clipped, printable};
 const STDERR_LINES: usize = 5;
 
 /// None if a request arrived.
-pub(super) fn diagnose(lab: &Lab, seen: &Observation) -> Option<String> {
+pub(crate) fn diagnose(lab: &Lab, seen: &Observation) -> Option<String> {
     let record = &seen.record;
     let cause = if record.request_count > 0 {
         return None;

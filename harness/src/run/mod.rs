@@ -1,9 +1,9 @@
 //! From a scenario and a probe to a verdict.
 
 mod adapter;
-mod diagnosis;
+pub(crate) mod diagnosis;
 mod examiner;
-mod options;
+pub(crate) mod options;
 mod redaction;
 mod schedule;
 mod selection;

@@ -10,8 +10,8 @@ use crate::judge::ReportKind;
 use crate::lab::{Lab, LabOptions};
 
 pub(crate) const DEFAULT_MAX_REQUESTS: usize = 10;
-const DEFAULT_MAX_TOOL_CALLS: usize = 2;
-const DEFAULT_TIMEOUT: &str = "45";
+pub(crate) const DEFAULT_MAX_TOOL_CALLS: usize = 2;
+pub(crate) const DEFAULT_TIMEOUT: &str = "45";
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 /// The wire record keeps this many requests whole.
 const LARGEST_BUDGET: u64 = 200;
@@ -59,7 +59,7 @@ pub(crate) struct ExamOptions {
     pub probe: Vec<String>,
 }
 
-fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
     let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
     let duration = text.parse().map_or_else(
         |_| with_unit(),

@@ -58,7 +58,7 @@ impl Redactor {
         tree
     }
 
-    fn strings(&self, tree: &mut Value) {
+    pub fn strings(&self, tree: &mut Value) {
         match tree {
             Value::String(text) => *text = self.text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.strings(item)),

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::{Config, Problem};
 use crate::hosts;
-use crate::placeholders::{Placeholders, for_each_string};
+use crate::placeholders::{Addresses, Placeholders, for_each_string};
 
 impl Config {
     /// Every URL written anywhere in a filled-in configuration, with its place.
@@ -82,19 +82,45 @@ impl Config {
         if self.url_is_the_trap() {
             return Some("its fault is the URL itself".into());
         }
-        let own =
-            [hosts::ENDPOINT, hosts::ISSUER].map(|url| Url::parse(url).map(|url| url.origin()));
-        let (_, other) = self.filled_urls().into_iter().find(|(path, url)| {
-            // These two are compared, never visited.
-            let is_only_a_name = path.iter().any(|key| key == "resource" || key == "set");
-            let is_downgrade = url.scheme() == "http";
-            (is_downgrade || !is_only_a_name) && !own.contains(&Ok(url.origin()))
-        })?;
-        Some(format!(
-            "it needs another origin, {}",
-            other.origin().ascii_serialization()
-        ))
+        if self
+            .filled_urls()
+            .iter()
+            .any(|(_, url)| url.scheme() == "http")
+        {
+            return Some("its fault is a drop from https to http".into());
+        }
+        // Only what is written with a placeholder moves to localhost.
+        let ports = [1, 2];
+        let addresses = Addresses {
+            plain_ports: Some(ports.into()),
+            ..Addresses::default()
+        };
+        let names = Placeholders::new(self, 0, &addresses).ok()?;
+        let is_served = |url: &Url| {
+            url.scheme() == "http"
+                && url.host_str() == Some("localhost")
+                && url.port().is_some_and(|port| ports.contains(&port))
+        };
+        let urls = names.fill_config(self).ok()?.urls(names.url());
+        let (_, other) = urls
+            .into_iter()
+            .find(|(path, url)| !is_only_a_name(path) && !is_served(url))?;
+        Some(match other.host_str() {
+            Some("localhost") => "it needs https on localhost".into(),
+            host => format!("it needs another host, {}", host.unwrap_or_default()),
+        })
     }
+}
+
+/// Whether the URL at this place is compared or replaced, and never visited.
+fn is_only_a_name(path: &[String]) -> bool {
+    let path: Vec<_> = path.iter().map(String::as_str).collect();
+    matches!(
+        path[..],
+        ["url"]
+            | ["auth", "resource_metadata", "resource", ..]
+            | ["auth", "issuer", "set", "issuer"]
+    )
 }
 
 /// The URLs with a host of their own in `text`: those with a scheme, and those that start with `//`.

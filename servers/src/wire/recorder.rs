@@ -28,6 +28,11 @@ pub(crate) struct Recorder {
 struct State {
     record: Record,
     text_bytes: usize,
+    /// How many exchanges were dropped from the record's start. A place counts them too.
+    forgotten: usize,
+    /// The place of each connection in the record, in order.
+    connection_places: Vec<usize>,
+    connections_ever: usize,
 }
 
 impl Recorder {
@@ -55,6 +60,31 @@ impl Recorder {
         self.state().record.clone()
     }
 
+    /// A snapshot, after which the lookups and the closed connections in it are dropped.
+    pub fn drain(&self) -> Record {
+        let State {
+            record,
+            connection_places,
+            ..
+        } = &mut *self.state();
+        let snapshot = record.clone();
+        let mut is_open = record.connections.iter().map(|kept| kept.closed.is_none());
+        connection_places.retain(|_| is_open.next() == Some(true));
+        record.connections.retain(|kept| kept.closed.is_none());
+        record.lookups.clear();
+        record.request_count = record.exchanges.len() as u64;
+        snapshot
+    }
+
+    pub fn forget(&self, count: usize) {
+        let state = &mut *self.state();
+        let count = count.min(state.record.exchanges.len());
+        let dropped = state.record.exchanges.drain(..count);
+        state.text_bytes -= dropped.map(|exchange| text_bytes(&exchange)).sum::<usize>();
+        state.record.request_count -= count as u64;
+        state.forgotten += count;
+    }
+
     pub fn reach(&self, events: impl IntoIterator<Item = Event>) {
         self.state().record.reached.extend(events);
     }
@@ -65,6 +95,7 @@ impl Recorder {
         if name == self.endpoint_host {
             record.reached.insert(Event::Contact);
         }
+        self.changed.notify_one();
         if has_room(&record.lookups, |kept| {
             kept.name == name && kept.address == address
         }) {
@@ -79,7 +110,8 @@ impl Recorder {
     /// Gives the connection's place in the record, if it is kept.
     pub fn connection(&self, to: Dialled, fate: Fate) -> Option<usize> {
         let opened = self.now();
-        let record = &mut self.state().record;
+        let state = &mut *self.state();
+        let record = &mut state.record;
         if to.host.as_ref() == Some(&self.endpoint_host) {
             record.reached.insert(Event::Contact);
         }
@@ -92,14 +124,16 @@ impl Recorder {
                 to,
                 fate,
             });
-            record.connections.len() - 1
+            state.connections_ever += 1;
+            state.connection_places.push(state.connections_ever);
+            state.connections_ever
         })
     }
 
     pub fn update_connection(&self, place: Option<usize>, change: impl FnOnce(&mut Connection)) {
-        let record = &mut self.state().record;
-        if let Some(connection) = place.and_then(|place| record.connections.get_mut(place)) {
-            change(connection);
+        let state = &mut *self.state();
+        if let Some(Ok(index)) = place.map(|place| state.connection_places.binary_search(&place)) {
+            change(&mut state.record.connections[index]);
         }
     }
 
@@ -107,6 +141,7 @@ impl Recorder {
     pub fn exchange(&self, exchange: impl FnOnce(Timestamp) -> Exchange) -> Option<usize> {
         let mut state = self.state();
         state.record.request_count += 1;
+        self.changed.notify_one();
         let kept = state.record.exchanges.len();
         let has_room =
             kept < ALWAYS_KEPT || (kept < MOST_EXCHANGES && state.text_bytes < MOST_TEXT_BYTES);
@@ -115,7 +150,7 @@ impl Recorder {
             let exchange = exchange(self.now());
             state.text_bytes += text_bytes(&exchange);
             state.record.exchanges.push(exchange);
-            kept
+            state.forgotten + kept
         })
     }
 
@@ -123,8 +158,11 @@ impl Recorder {
         let State {
             record,
             text_bytes: total,
+            forgotten,
+            ..
         } = &mut *self.state();
-        if let Some(exchange) = place.and_then(|place| record.exchanges.get_mut(place)) {
+        let index = place.and_then(|place| place.checked_sub(*forgotten));
+        if let Some(exchange) = index.and_then(|index| record.exchanges.get_mut(index)) {
             *total -= text_bytes(exchange);
             change(exchange);
             *total += text_bytes(exchange);
