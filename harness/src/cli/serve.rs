@@ -127,6 +127,7 @@ impl Entrance {
             Self::Proxy(proxy) => [
                 "-x",
                 &proxy.url(),
+                "--suppress-connect-headers",
                 "--noproxy",
                 "",
                 "--cacert",

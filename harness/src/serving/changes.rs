@@ -25,7 +25,9 @@ pub(super) async fn describe(
     let mut text = String::new();
     for old in &before {
         if let Some(new) = after.iter().find(|new| new.name == old.name) {
-            text += &difference(old.name, &facts(old), &facts(new));
+            // Beside an error, all of a good reply's body is new, and says nothing of the repair.
+            let has_body = old.exchange.status() == new.exchange.status();
+            text += &difference(old.name, &facts(old, true), &facts(new, has_body));
         }
     }
     // A fault in TLS or DNS, or one that only some clients meet, shows in no reply of the tour.
@@ -72,7 +74,7 @@ fn only_in(these: &[String], others: &[String], sign: char, style: Style) -> Str
 }
 
 /// An exchange as lines that can be compared one by one.
-fn facts(stop: &Stop) -> Vec<String> {
+fn facts(stop: &Stop, with_body: bool) -> Vec<String> {
     let exchange = &stop.exchange;
     let mut lines = vec![format!("{} {}", exchange.method, exchange.url)];
     let Some(reply) = &exchange.reply else {
@@ -87,6 +89,7 @@ fn facts(stop: &Stop) -> Vec<String> {
         .filter(|(name, _)| !UNSTEADY_HEADERS.contains(&name.as_str()));
     lines.extend(headers.map(|(name, value)| format!("{name}: {value}")));
     match stop.answer() {
+        _ if !with_body => {}
         answer @ Value::Object(_) => lines.extend(leaves("", &answer)),
         _ => lines.extend((!reply.body.is_empty()).then(|| reply.body.trim().to_owned())),
     }
@@ -104,15 +107,19 @@ fn leaves(path: &str, value: &Value) -> Vec<String> {
                 .flat_map(|(key, field)| leaves(&format!("{path}{dot}{key}"), field))
                 .collect()
         }
-        Value::Array(items) if items.first().is_some_and(|item| item["name"].is_string()) => items
-            .iter()
-            .flat_map(|item| {
-                leaves(
-                    &format!("{path}[{}]", item["name"].as_str().unwrap_or_default()),
-                    item,
-                )
-            })
-            .collect(),
+        Value::Array(items) if items.first().is_some_and(|item| item["name"].is_string()) => {
+            items.iter().flat_map(named_fields).collect()
+        }
         _ => vec![format!("{path}: {value}")],
     }
+}
+
+fn named_fields(item: &Value) -> impl Iterator<Item = String> {
+    let name = item["name"].as_str().unwrap_or_default();
+    let fields = item
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| *key != "name");
+    fields.map(move |(key, field)| format!("{name}.{key}: {field}"))
 }

@@ -24,6 +24,8 @@ pub(crate) fn lines(stops: &[Stop], route: &[String], headers_file: &Path) -> Ve
         let mut words = vec![
             "curl".to_owned(),
             "-isS".into(),
+            "-w".into(),
+            r"\n".into(),
             "-m".into(),
             MOST_SECONDS.into(),
         ];

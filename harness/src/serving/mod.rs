@@ -67,7 +67,7 @@ impl Subject {
         let mut readings = scenario.golden.readings.iter();
         if readings.all(|reading| reading.findings.is_empty()) {
             text += &note(
-                "A probe finds nothing to mend here: --fixed serves the most usual form of this server.",
+                "A probe has no finding on this scenario. --fixed serves the usual form of its server.",
             );
         }
         Ok(text + &changes::describe(&scenario.config, &self.config, setting).await?)

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use coldconnect_servers::{Config, Exchange, Meaning, PROVEN_DOMAIN, Servers, Setting, Wait};
+use coldconnect_servers::{
+    Config, Event, Exchange, Meaning, PROVEN_DOMAIN, Servers, Setting, Wait,
+};
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use url::Url;
@@ -58,6 +60,10 @@ pub(crate) async fn tour(config: &Config, setting: &Setting) -> Result<Vec<Stop>
     tour.converse().await?;
     tour.discover().await?;
     tour.servers.stop().await;
+    // A real client gets no further than the connection, whose faults the copy does not have.
+    if config.trap() == [Event::Contact] {
+        tour.stops.truncate(1);
+    }
     Ok(tour.stops)
 }
 
