@@ -12,15 +12,15 @@ mod network;
 mod output;
 mod process;
 mod profile;
-mod reproduce;
 mod rehearsal;
+mod reproduce;
 mod results;
 mod rule;
 mod run;
 mod sandbox;
+mod serving;
 mod suite;
 mod survey;
-mod serving;
 mod text;
 
 #[doc(hidden)]

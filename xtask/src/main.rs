@@ -3,8 +3,8 @@
 mod bench;
 mod installs;
 mod interop;
-mod steady;
 mod rehearsals;
+mod steady;
 mod third_party;
 mod workspace;
 

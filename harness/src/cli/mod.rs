@@ -3,11 +3,11 @@
 mod completions;
 mod exec;
 mod probe;
-mod reproduce;
 mod rehearse;
+mod reproduce;
 mod run;
-mod survey;
 mod serve;
+mod survey;
 
 use std::io::Write;
 use std::process::ExitCode;

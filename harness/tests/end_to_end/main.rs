@@ -1,14 +1,19 @@
 //! Runs the `coldconnect` binary as its users do.
 
 mod adopting;
+mod background;
 mod catalogue;
 mod containment;
+mod exec;
 mod redaction;
-mod runaways;
-mod starting;
+mod rehearse;
 mod reproduce;
+mod runaways;
+mod serve;
+mod starting;
 mod support;
 mod surveys;
+mod upstream;
 
 fn main() -> std::process::ExitCode {
     let mut trials = Vec::new();
@@ -20,5 +25,8 @@ fn main() -> std::process::ExitCode {
     trials.extend(surveys::trials());
     trials.extend(adopting::trials());
     trials.extend(reproduce::trials());
+    trials.extend(exec::trials());
+    trials.extend(serve::trials());
+    trials.extend(rehearse::trials());
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

@@ -14,6 +14,7 @@ from mcp.server.auth.settings import AuthSettings
 from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
+from pydantic import AnyHttpUrl
 from starlette.applications import Starlette
 
 
@@ -43,7 +44,7 @@ def application(setup: str, public_url: str, issuer: str, port: int) -> Starlett
             }
         )
     server = MCPServer(
-        "shop", version="1.0.0", auth=auth, token_verifier=NoTokens() if auth else None
+        "shop", version="1.0.0", log_level="WARNING", auth=auth, token_verifier=NoTokens() if auth else None
     )
     server.add_tool(opening_hours, annotations=ToolAnnotations(read_only_hint=True))
     app = server.streamable_http_app(
@@ -53,13 +54,7 @@ def application(setup: str, public_url: str, issuer: str, port: int) -> Starlett
     )
     if auth:
         # The SDK serves the metadata only at the path location, and some clients try the root.
-        origin = AuthSettings.model_validate(
-            {
-                **auth.model_dump(mode="json"),
-                "resource_server_url": own_url.removesuffix(public.path),
-            }
-        ).resource_server_url
-        assert origin is not None
+        origin = AnyHttpUrl(own_url.removesuffix(public.path))
         app.routes.extend(
             create_protected_resource_routes(origin, [auth.issuer_url], auth.required_scopes)
         )
