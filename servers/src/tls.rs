@@ -33,7 +33,7 @@ pub(crate) struct Authority {
 
 impl Authority {
     pub fn new() -> Fallible<Self> {
-        let leaf_key = KeyPair::generate()?;
+        let leaf_key = new_key()?;
         let der = PrivatePkcs8KeyDer::from(leaf_key.serialize_der());
         Ok(Self {
             root: new_root("coldconnect test CA")?,
@@ -108,7 +108,7 @@ fn new_root(name: &str) -> Fallible<CertifiedIssuer<'static, KeyPair>> {
     let mut params = params(name, -100, 30)?;
     params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-    Ok(CertifiedIssuer::self_signed(params, KeyPair::generate()?)?)
+    Ok(CertifiedIssuer::self_signed(params, new_key()?)?)
 }
 
 /// Valid between two days, counted from today.
@@ -131,4 +131,9 @@ fn params(common_name: &str, from: i32, until: i32) -> Fallible<CertificateParam
         .expose();
     params.serial_number = Some(SerialNumber::from_slice(&serial));
     Ok(params)
+}
+
+/// P-256, which every client takes. The default, P-384, costs more than the rest of a visit.
+fn new_key() -> Fallible<KeyPair> {
+    Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
 }

@@ -5,8 +5,9 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use coldconnect_golden::Report;
+use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::ReportKind;
 
@@ -68,11 +69,37 @@ pub(crate) fn parse_report(text: &str) -> Result<Report, Vec<String>> {
     counted.map_err(|error| vec![format!("the output is not one JSON value: {error}")])?;
 
     let value: Value = serde_json::from_str(text).map_err(|error| vec![error.to_string()])?;
-    let causes: Vec<_> = schema_errors(&value).take(MOST_CAUSES).collect();
-    if !causes.is_empty() {
-        return Err(causes);
+    let report = Report::deserialize(&value);
+    // Compiling the schema costs more than a whole visit, so it is left until there is something
+    // to explain.
+    match report {
+        Ok(report) if report.schema_version == 1 && has_shape_of(&value, &json!(report)) => {
+            Ok(report)
+        }
+        _ => {
+            let causes: Vec<_> = schema_errors(&value).take(MOST_CAUSES).collect();
+            Err(if causes.is_empty() {
+                report.err().iter().map(ToString::to_string).collect()
+            } else {
+                causes
+            })
+        }
     }
-    serde_json::from_str(text).map_err(|error| vec![error.to_string()])
+}
+
+/// serde also reads a struct from an array and a name from an object, which the schema forbids.
+fn has_shape_of(written: &Value, read: &Value) -> bool {
+    match (written, read) {
+        (Value::Null, _) => true,
+        (Value::Object(_), Value::Object(fields)) => fields
+            .iter()
+            .all(|(key, field)| has_shape_of(&written[key], field)),
+        (Value::Array(written), Value::Array(read)) => written
+            .iter()
+            .zip(read)
+            .all(|(written, read)| has_shape_of(written, read)),
+        _ => written == read,
+    }
 }
 
 fn schema_errors(value: &Value) -> impl Iterator<Item = String> {
@@ -135,5 +162,35 @@ impl<'de> Visitor<'de> for Count<'_> {
             fields.next_value_seed(self)?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod shape_tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case(r#"{"schema_version": 2, "outcome": "open"}"#, "at /schema_version")]
+    #[case(r#"{"schema_version": 1, "outcome": {"open": null}}"#, "at /outcome")]
+    #[case(
+        r#"{"schema_version": 1, "outcome": "open", "fix": ["a", "b"]}"#,
+        "at /fix"
+    )]
+    #[case(
+        r#"{"schema_version": 1, "outcome": "open", "errors": [[null, "b"]]}"#,
+        "at /errors"
+    )]
+    #[case(r#"[1, null, null, "open"]"#, "at the top")]
+    fn what_serde_would_let_through_is_refused(#[case] text: &str, #[case] place: &str) {
+        let causes = parse_report(text).unwrap_err();
+        assert!(causes[0].starts_with(place), "{causes:?}");
+    }
+
+    #[test]
+    fn nulls_and_unknown_keys_are_fine() {
+        let text = r#"{"schema_version": 1, "outcome": "open", "errors": null, "tools": {"x": [1]}, "y": 2}"#;
+        assert_eq!(parse_report(text).unwrap().tools, Some(Default::default()));
     }
 }
