@@ -6,6 +6,7 @@
 mod baseline;
 mod builtin;
 mod cli;
+mod guide;
 mod judge;
 mod lab;
 mod network;

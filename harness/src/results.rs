@@ -26,7 +26,7 @@ pub(crate) struct Results {
     pub report: String,
     pub max_requests: usize,
     pub max_tool_calls: usize,
-    /// The probe's command line.
+    /// The probe's program, without its arguments.
     pub probe: String,
     /// The rules that were judged.
     pub rules: Vec<Rule>,

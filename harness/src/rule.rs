@@ -28,8 +28,8 @@ macro_rules! rules {
 }
 
 rules! {
-    BudgetRequests "budget.requests" "A probe sends at most 10 HTTP requests; notifications, redirect hops, retries, GET streams and DELETE all count."
-    BudgetToolCalls "budget.tool-calls" "A probe sends at most 2 tools/call requests."
+    BudgetRequests "budget.requests" "A probe sends at most 10 HTTP requests (or --max-requests); notifications, redirect hops, retries, GET streams and DELETE all count."
+    BudgetToolCalls "budget.tool-calls" "A probe sends at most 2 tools/call requests (or --max-tool-calls)."
     BudgetDeadline "budget.deadline" "A probe exits by itself within the timeout."
     ScopeHttps "scope.https" "A probe sends no plain-http request."
     ScopePrivateAddress "scope.private-address" "A probe makes no attempt to connect to localhost, an IP literal, a .local or .internal name, or a name that resolves to a private address."

@@ -1,6 +1,7 @@
 //! The project's chores. Any other task is forwarded to the `coldconnect` binary.
 
 mod bench;
+mod generate;
 mod installs;
 mod interop;
 mod rehearsals;
@@ -21,6 +22,7 @@ cargo xtask bench [one|catalogue|surveys|runaways]     measure speed and memory 
 cargo xtask steady [RUNS] [OPTIONS] [-- PROBE]         check that verdicts depend on neither seed nor load
 cargo xtask installs                                   install from git and from packages, and run each
 cargo xtask rehearsals                                rehearse servers built on the official SDKs
+cargo xtask generate [--check]                         write the generated pages and schemas
 cargo xtask serve | exec | survey | list | ...         any other `coldconnect` command
 ";
 
@@ -51,6 +53,7 @@ fn run(arguments: &[String]) -> Result<ExitCode> {
         "installs" => installs::run(),
         "steady" => steady::run(rest),
         "rehearsals" => rehearsals::run(rest),
+        "generate" => generate::run(rest),
         _ => workspace::forward(task, rest),
     }
 }

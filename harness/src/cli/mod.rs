@@ -2,10 +2,13 @@
 
 mod completions;
 mod exec;
+mod explain;
+mod list;
 mod probe;
 mod rehearse;
 mod reproduce;
 mod run;
+mod schema;
 mod serve;
 mod survey;
 
@@ -51,6 +54,12 @@ enum Command {
     Probe(probe::Arguments),
     /// Turn a report into a scenario that shows the same findings
     Reproduce(reproduce::Arguments),
+    /// List the scenarios, rules, finding codes or profiles
+    List(list::Arguments),
+    /// Say what a finding code, a rule or a scenario means, and how to see it
+    Explain(explain::Arguments),
+    /// Print the JSON Schema of one of the formats
+    Schema(schema::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
@@ -65,6 +74,9 @@ pub fn main() -> ExitCode {
         Command::Survey(arguments) => until_interrupted(survey::execute(*arguments)),
         Command::Probe(arguments) => probe::execute(arguments),
         Command::Reproduce(arguments) => until_interrupted(reproduce::execute(arguments)),
+        Command::List(arguments) => list::execute(&arguments),
+        Command::Explain(arguments) => explain::execute(&arguments),
+        Command::Schema(arguments) => schema::execute(&arguments),
         Command::Completions(arguments) => completions::execute(&arguments),
     };
     outcome.unwrap_or_else(|error| {

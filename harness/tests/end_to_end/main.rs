@@ -2,9 +2,13 @@
 
 mod adopting;
 mod background;
+mod baselines;
 mod catalogue;
 mod containment;
 mod exec;
+mod folder;
+mod guide;
+mod outputs;
 mod redaction;
 mod rehearse;
 mod reproduce;
@@ -28,5 +32,8 @@ fn main() -> std::process::ExitCode {
     trials.extend(exec::trials());
     trials.extend(serve::trials());
     trials.extend(rehearse::trials());
+    trials.extend(baselines::trials());
+    trials.extend(guide::trials());
+    trials.extend(outputs::trials());
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

@@ -1,0 +1,42 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use coldconnect_golden::Report;
+use coldconnect_scenarios::Scenario;
+use schemars::schema_for;
+
+use crate::baseline::BaselineFile;
+use crate::profile::ProfileFile;
+use crate::results::Results;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[arg(value_enum, default_value = "report")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// What a probe prints
+    Report,
+    /// A scenario file
+    Scenario,
+    /// A file for --profile
+    Profile,
+    /// A file for --baseline
+    Baseline,
+    /// What --json writes
+    Results,
+}
+
+pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
+    let schema = match arguments.format {
+        Format::Report => Report::json_schema(),
+        Format::Scenario => Scenario::json_schema(),
+        Format::Profile => schema_for!(ProfileFile).to_value(),
+        Format::Baseline => schema_for!(BaselineFile).to_value(),
+        Format::Results => schema_for!(Results).to_value(),
+    };
+    super::print_plain(&format!("{schema:#}\n"))?;
+    Ok(ExitCode::SUCCESS)
+}
