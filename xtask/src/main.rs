@@ -22,7 +22,7 @@ cargo xtask bench [one|catalogue|surveys|runaways]     measure speed and memory 
 cargo xtask steady [RUNS] [OPTIONS] [-- PROBE]         check that verdicts depend on neither seed nor load
 cargo xtask installs                                   install from git and from packages, and run each
 cargo xtask rehearsals                                rehearse servers built on the official SDKs
-cargo xtask generate [--check]                         write the generated pages and schemas
+cargo xtask generate [--check]                        write the generated pages and schemas
 cargo xtask serve | exec | survey | list | ...         any other `coldconnect` command
 ";
 

@@ -21,7 +21,7 @@ fn full_of_markup() -> Results {
     fn plant(key: &str, value: &mut Value) {
         match value {
             _ if ["status", "rule", "rules", "suite_version", "network"].contains(&key) => {}
-            Value::String(text) => text.push_str(MARKUP),
+            Value::String(text) if !text.is_empty() => text.push_str(MARKUP),
             Value::Array(items) => items.iter_mut().for_each(|item| plant(key, item)),
             Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| plant(key, field)),
             _ => {}
