@@ -106,11 +106,11 @@ fn explains_a_finding_a_rule_and_a_scenario() {
     assert!(!printed("explain open/healthy").contains("--fixed"));
 
     let folder = Folder::new();
-    folder.write("it's.toml", "title = \"Mine\\u001b[2J\"\nwhy = 'To try.'");
-    folder.write("it's.json", r#"{"outcome": "open"}"#);
-    let page = folder.coldconnect("explain it's.toml", 0).stdout;
+    folder.write("it's/mine.toml", "title = \"Mine\\u001b[2J\"\nwhy = 'To try.'");
+    folder.write("it's/mine.json", r#"{"outcome": "open"}"#);
+    let page = folder.coldconnect("explain it's/mine.toml", 0).stdout;
     assert_has(&page, r"Mine\u{1b}[2J. To try.");
-    assert_has(&page, r"coldconnect serve 'it'\''s.toml'");
+    assert_has(&page, r"coldconnect serve 'it'\''s/mine.toml'");
 }
 
 fn a_near_miss_gets_a_suggestion() {
