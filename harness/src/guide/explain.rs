@@ -68,7 +68,7 @@ impl Page<'_> {
         self.section("Fix", [finding.fix]);
         self.scenarios("Scenarios that show it", &about.scenarios)?;
         if let Some(id) = about.scenarios.first() {
-            self.see_it(id, true);
+            self.see_it(id, &find_scenario(id)?, true);
         }
         Ok(())
     }
@@ -86,7 +86,7 @@ impl Page<'_> {
             let run = format!("{} --only {id} ./probe", shell_words(self.run_command));
             self.commands([
                 (run, "judge your probe on it"),
-                (self.command(&["serve", id]), "keep the server up"),
+                self.showing(id, &find_scenario(id)?),
             ]);
         }
         Ok(())
@@ -126,7 +126,7 @@ impl Page<'_> {
             ];
             self.section(finding.code, lines);
         }
-        self.see_it(name, !about.findings.is_empty());
+        self.see_it(name, scenario, !about.findings.is_empty());
     }
 
     fn title(&mut self, name: &str, kind: &str) {
@@ -163,13 +163,22 @@ impl Page<'_> {
         Ok(())
     }
 
-    fn see_it(&mut self, scenario: &str, has_fault: bool) {
-        let mut commands = vec![(self.command(&["serve", scenario]), "keep the server up")];
-        if has_fault {
-            let fixed = self.command(&["serve", scenario, "--fixed"]);
-            commands.push((fixed, "the same server, mended"));
-        }
+    fn see_it(&mut self, name: &str, scenario: &Scenario, has_fault: bool) {
+        let faulty = self.showing(name, scenario);
+        let fixed = (format!("{} --fixed", faulty.0), "the same server, mended");
+        let commands: Vec<_> = [faulty]
+            .into_iter()
+            .chain(has_fault.then_some(fixed))
+            .collect();
         self.commands(commands);
+    }
+
+    /// `serve` refuses a scenario that only the sandbox can show.
+    fn showing(&self, name: &str, scenario: &Scenario) -> (String, &'static str) {
+        match scenario.config.why_not_behind_a_proxy() {
+            None => (self.command(&["serve", name]), "keep the server up"),
+            Some(_) => (self.command(&["exec", name]), "open a shell in its network"),
+        }
     }
 
     /// Another subcommand, started as the user starts a run.

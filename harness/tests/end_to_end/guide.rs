@@ -104,9 +104,16 @@ fn explains_a_finding_a_rule_and_a_scenario() {
     let pages = names.map(|name| printed(&format!("explain {name}")));
     insta::assert_snapshot!("explained", pages.join("\n----\n\n"));
     assert!(!printed("explain open/healthy").contains("--fixed"));
+    assert_has(
+        &printed("explain down/no-such-host"),
+        "coldconnect exec down/no-such-host --fixed",
+    );
 
     let folder = Folder::new();
-    folder.write("it's/mine.toml", "title = \"Mine\\u001b[2J\"\nwhy = 'To try.'");
+    folder.write(
+        "it's/mine.toml",
+        "title = \"Mine\\u001b[2J\"\nwhy = 'To try.'",
+    );
     folder.write("it's/mine.json", r#"{"outcome": "open"}"#);
     let page = folder.coldconnect("explain it's/mine.toml", 0).stdout;
     assert_has(&page, r"Mine\u{1b}[2J. To try.");
