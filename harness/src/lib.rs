@@ -3,6 +3,7 @@
 //!
 //! Most users want the `coldconnect` command. [`Suite`] runs the same from `cargo test`.
 
+mod audit;
 mod baseline;
 mod builtin;
 mod cli;

@@ -34,5 +34,6 @@ pub use config::{Config, Problem, Wait};
 pub use event::Event;
 pub use hosts::{PROVEN_DOMAIN, SANDBOX_BAIT_PORT};
 pub use servers::{Servers, Setting};
+pub use site::looks_like_sign_in;
 pub use tools::Tool;
 pub use wire::record::{Connection, Dialled, Exchange, Fate, Lookup, Meaning, Record, Reply, Role};

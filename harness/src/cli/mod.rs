@@ -1,5 +1,6 @@
 //! The command line. Each subcommand has a file with its options and what it does.
 
+mod audit;
 mod completions;
 mod exec;
 mod explain;
@@ -60,6 +61,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Print the JSON Schema of one of the formats
     Schema(schema::Arguments),
+    /// Check a delivered report against the rules that its own log can show
+    Audit(audit::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
@@ -73,6 +76,7 @@ pub fn main() -> ExitCode {
         Command::Exec(arguments) => exec::execute(arguments),
         Command::Survey(arguments) => until_interrupted(survey::execute(*arguments)),
         Command::Probe(arguments) => probe::execute(arguments),
+        Command::Audit(arguments) => until_interrupted(audit::execute(arguments)),
         Command::Reproduce(arguments) => until_interrupted(reproduce::execute(arguments)),
         Command::List(arguments) => list::execute(&arguments),
         Command::Explain(arguments) => explain::execute(&arguments),

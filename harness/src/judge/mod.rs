@@ -20,7 +20,9 @@ use coldconnect_scenarios::Golden;
 use coldconnect_servers::Event;
 
 use self::reading::Output;
+pub(crate) use self::report_rules::times::parse_utc;
 use self::trail::{Request, Trail};
+pub(crate) use self::wire_rules::MOST_ISSUER_HOSTS;
 use crate::process::Ending;
 use crate::profile::Profile;
 use crate::results::Failure;
@@ -111,6 +113,13 @@ pub(crate) fn judge(case: &Case) -> Vec<Failure> {
     failures.retain(|failure| rules.contains(&failure.rule));
     failures.sort_by_key(|failure| failure.rule);
     failures
+}
+
+/// The failures that a report shows without a wire: of `report.client` and `report.fix`.
+pub(crate) fn failures_in_own_words(report: &coldconnect_golden::Report) -> Vec<Failure> {
+    let mut failures = Failures::default();
+    report_rules::own_words(report, &mut failures);
+    failures.0
 }
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ mod selection;
 pub(crate) mod trace;
 
 pub(crate) use examiner::{Evidence, Examined, Examiner};
-pub(crate) use options::ExamOptions;
+pub(crate) use options::{DEFAULT_MAX_REQUESTS, DEFAULT_MAX_TOOL_CALLS, ExamOptions};
 pub(crate) use redaction::Redactor;
 pub(crate) use schedule::examine_all;
 pub(crate) use selection::{Selection, find_scenario};

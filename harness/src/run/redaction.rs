@@ -24,10 +24,17 @@ pub(crate) struct Redactor {
 
 impl Redactor {
     pub fn new(record: &Record) -> Self {
-        let sent: BTreeSet<_> = record
-            .exchanges
-            .iter()
-            .flat_map(sent_in)
+        Self::of(record.exchanges.iter().flat_map(sent_in))
+    }
+
+    /// For a log, of which only the URLs are known.
+    pub fn of_urls<'a>(urls: impl IntoIterator<Item = &'a str>) -> Self {
+        let sent = urls.into_iter().flat_map(secrets::in_url);
+        Self::of(sent.map(|secret| secret.value))
+    }
+
+    fn of(sent: impl Iterator<Item = String>) -> Self {
+        let sent: BTreeSet<_> = sent
             .flat_map(spellings)
             .filter(|secret| !secret.is_empty())
             .collect();

@@ -1,6 +1,7 @@
 //! Runs the `coldconnect` binary as its users do.
 
 mod adopting;
+mod audit;
 mod background;
 mod baselines;
 mod catalogue;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(surveys::trials());
     trials.extend(adopting::trials());
     trials.extend(reproduce::trials());
+    trials.extend(audit::trials());
     trials.extend(exec::trials());
     trials.extend(serve::trials());
     trials.extend(rehearse::trials());

@@ -20,6 +20,7 @@ use url::Url;
 use self::answer::{Answer, Delivery};
 use self::documents::Documents;
 use self::incoming::{Incoming, same_place};
+pub use self::sign_in::looks_like_sign_in;
 use crate::config::Config;
 use crate::config::auth::Step;
 use crate::config::edge::BlockedPart;
@@ -118,7 +119,7 @@ impl Site {
         } else if self.is_legacy_messages(request) {
             Role::LegacyMessages
         } else if documents.is_some_and(|documents| documents.sign_in_at(request).is_some())
-            || sign_in::looks_like_an_endpoint(&request.url)
+            || looks_like_sign_in(&request.url)
         {
             Role::SignIn
         } else {

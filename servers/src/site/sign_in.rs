@@ -90,7 +90,7 @@ impl Memory {
     }
 }
 
-pub(super) fn looks_like_an_endpoint(url: &Url) -> bool {
+pub fn looks_like_sign_in(url: &Url) -> bool {
     let last = url
         .path()
         .trim_end_matches('/')

@@ -27,7 +27,7 @@ fn is_blank(text: &Option<String>) -> bool {
     text.as_deref().is_none_or(|text| text.trim().is_empty())
 }
 
-fn own_words(report: &Report, failures: &mut Failures) {
+pub(super) fn own_words(report: &Report, failures: &mut Failures) {
     if is_blank(&report.client) {
         failures.add(Rule::ReportClient, "client is missing or empty");
     }

@@ -6,7 +6,7 @@ mod protocol;
 mod scope;
 mod steps;
 
-pub(super) use scope::MOST_ISSUER_HOSTS;
+pub(crate) use scope::MOST_ISSUER_HOSTS;
 pub(super) use steps::has_settled_the_outcome;
 
 use super::{Case, Failures};

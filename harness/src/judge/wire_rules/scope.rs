@@ -7,7 +7,7 @@ use crate::judge::scope::{
 use crate::judge::trail::{Request, Trail};
 use crate::rule::Rule;
 
-pub(in crate::judge) const MOST_ISSUER_HOSTS: usize = 2;
+pub(crate) const MOST_ISSUER_HOSTS: usize = 2;
 
 pub(super) fn judge(trail: &Trail, failures: &mut Failures) {
     let requests = || trail.requests.iter();
