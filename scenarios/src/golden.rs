@@ -2,11 +2,11 @@
 //! accepts.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use coldconnect_golden::{FindingCode, Outcome, Report};
 use coldconnect_servers::{Config, Event};
-use serde::de::{Error, IntoDeserializer};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::source::{LoadError, Source};
@@ -97,11 +97,10 @@ struct ReadingFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ExpectedFile {
-    code: Code,
+    code: String,
     #[serde(default)]
-    or: Vec<Code>,
-    #[serde(default)]
-    tool: ToolChoice,
+    or: Vec<String>,
+    tool: Option<String>,
     #[serde(default)]
     quotes: Vec<String>,
     #[serde(default)]
@@ -111,23 +110,8 @@ struct ExpectedFile {
     unless: Vec<Event>,
 }
 
-struct Code(&'static FindingCode);
-
-impl<'de> Deserialize<'de> for Code {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let code = String::deserialize(deserializer)?;
-        let unknown = || {
-            D::Error::custom(format!(
-                "unknown finding code `{code}`; `coldconnect list findings` shows them all"
-            ))
-        };
-        FindingCode::find(&code).map(Code).ok_or_else(unknown)
-    }
-}
-
-impl<'de> Deserialize<'de> for ToolChoice {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(deserializer)?;
+impl ToolChoice {
+    fn parse(text: String) -> Result<Self, String> {
         let Some(choice) = text
             .strip_prefix('{')
             .and_then(|rest| rest.strip_suffix('}'))
@@ -138,39 +122,63 @@ impl<'de> Deserialize<'de> for ToolChoice {
             None if choice == "flawed_tool" => Ok(Self::Flawed(None)),
             None if choice == "called_tool" => Ok(Self::Called),
             Some(("flawed_tool", flaw)) => Ok(Self::Flawed(Some(flaw.to_owned()))),
-            _ => Err(D::Error::custom(format!(
+            _ => Err(format!(
                 "unknown tool {text}; use a name, {{called_tool}}, {{flawed_tool}} or {{flawed_tool:FLAW}}"
-            ))),
+            )),
         }
+    }
+}
+
+/// A value in the file, for errors to name its line.
+struct Place<'a> {
+    source: &'a Source,
+    pointer: String,
+}
+
+impl Place<'_> {
+    fn at(&self, keys: impl Display) -> Self {
+        Self {
+            source: self.source,
+            pointer: format!("{}/{keys}", self.pointer),
+        }
+    }
+
+    fn error(&self, message: impl Display) -> LoadError {
+        self.source.error_at_pointer(&self.pointer, message)
+    }
+
+    fn check_placeholders(&self, value: &Value, config: &Config) -> Result<(), LoadError> {
+        let checked = config.check_placeholders(value);
+        checked.map_err(|problem| self.at(problem.path.join("/")).error(problem.message))
     }
 }
 
 impl Golden {
     pub(crate) fn parse(source: &Source, config: &Config) -> Result<Self, LoadError> {
+        let top = Place {
+            source,
+            pointer: String::new(),
+        };
         let mut file: ReadingFile = source.json()?;
-        if file.schema_version.is_some_and(|version| version != 1) {
-            return Err(source.error_at_text(
-                "\"schema_version\"",
-                "this release reads only schema_version 1",
-            ));
-        }
         let alternatives = std::mem::take(&mut file.alternatives);
-        let readings = [file]
-            .into_iter()
-            .chain(alternatives)
-            .map(|file| reading(file, source, config));
-        Ok(Self {
-            readings: readings.collect::<Result<_, _>>()?,
-        })
+        let mut readings = vec![reading(file, &top, config)?];
+        for (index, file) in alternatives.into_iter().enumerate() {
+            readings.push(reading(file, &top.at("alternatives").at(index), config)?);
+        }
+        Ok(Self { readings })
     }
 }
 
-fn reading(file: ReadingFile, source: &Source, config: &Config) -> Result<Reading, LoadError> {
+fn reading(file: ReadingFile, place: &Place, config: &Config) -> Result<Reading, LoadError> {
+    if file.schema_version.is_some_and(|version| version != 1) {
+        return Err(place
+            .at("schema_version")
+            .error("this release reads only schema_version 1"));
+    }
     if !file.alternatives.is_empty() {
-        return Err(source.error_at_text(
-            "\"alternatives\"",
-            "an alternative cannot have alternatives of its own",
-        ));
+        return Err(place
+            .at("alternatives")
+            .error("an alternative cannot have alternatives of its own"));
     }
     let sections = [
         ("initialize", file.initialize),
@@ -181,25 +189,12 @@ fn reading(file: ReadingFile, source: &Source, config: &Config) -> Result<Readin
         .into_iter()
         .filter_map(|(name, facts)| Some((name.to_owned(), facts?)))
         .collect();
-    check_facts(&facts, source)?;
-    let quotes: Vec<_> = file
-        .findings
-        .iter()
-        .chain(&file.tolerated)
-        .map(|finding| &finding.quotes)
-        .collect();
-    let strings = json!([facts, quotes]);
-    config.check_placeholders(&strings).map_err(|problem| {
-        let value = strings
-            .pointer(&format!("/{}", problem.path.join("/")))
-            .unwrap_or_default();
-        source.error_at_text(&value.to_string(), problem.message)
-    })?;
+    check_facts(&facts, place)?;
+    place.check_placeholders(&json!(facts), config)?;
 
-    let expected = |files: Vec<ExpectedFile>, owed| {
-        files
-            .into_iter()
-            .map(|file| expected(file, owed, source, config))
+    let expected = |files: Vec<ExpectedFile>, key, owed| {
+        (files.into_iter().enumerate())
+            .map(|(index, file)| expected(file, owed, &place.at(key).at(index), config))
             .collect::<Result<_, _>>()
     };
     Ok(Reading {
@@ -209,27 +204,42 @@ fn reading(file: ReadingFile, source: &Source, config: &Config) -> Result<Readin
         },
         outcome: file.outcome,
         facts,
-        findings: expected(file.findings, true)?,
-        tolerated: expected(file.tolerated, false)?,
+        findings: expected(file.findings, "findings", true)?,
+        tolerated: expected(file.tolerated, "tolerated", false)?,
+    })
+}
+
+fn known_code(code: &str, place: &Place) -> Result<&'static FindingCode, LoadError> {
+    FindingCode::find(code).ok_or_else(|| {
+        place.error(format!(
+            "unknown finding code `{code}`; `coldconnect list findings` shows them all"
+        ))
     })
 }
 
 fn expected(
     file: ExpectedFile,
     owed: bool,
-    source: &Source,
+    place: &Place,
     config: &Config,
 ) -> Result<Expected, LoadError> {
-    let code = file.code.0;
-    let here = format!("\"{}\"", code.code);
-    if owed && code.names_a_tool() && file.tool == ToolChoice::Any {
-        return Err(source.error_at_text(
-            &here,
-            format!("{} is about one tool: say which, with \"tool\"", code.code),
-        ));
+    let code = known_code(&file.code, &place.at("code"))?;
+    let mut codes = vec![code.code];
+    for (index, other) in file.or.iter().enumerate() {
+        codes.push(known_code(other, &place.at("or").at(index))?.code);
+    }
+    place
+        .at("quotes")
+        .check_placeholders(&json!(file.quotes), config)?;
+
+    let tool = (file.tool.map_or(Ok(ToolChoice::Any), ToolChoice::parse))
+        .map_err(|message| place.at("tool").error(message))?;
+    if owed && code.names_a_tool() && tool == ToolChoice::Any {
+        let message = format!("{} is about one tool: say which, with \"tool\"", code.code);
+        return Err(place.at("code").error(message));
     }
     // A finding about a tool that is not there could never be owed, and its check could never fail.
-    let exists = match &file.tool {
+    let exists = match &tool {
         ToolChoice::Flawed(flaw) => config
             .tool_flaws()
             .any(|has| flaw.as_ref().is_none_or(|flaw| *flaw == has)),
@@ -237,18 +247,13 @@ fn expected(
         ToolChoice::Any | ToolChoice::Called => true,
     };
     if !exists {
-        return Err(source.error_at_text(
-            &here,
-            "the scenario's tools.flaws and tools.extra hold no such tool",
-        ));
+        return Err(place
+            .at("tool")
+            .error("the scenario's tools.flaws and tools.extra hold no such tool"));
     }
     Ok(Expected {
-        codes: [file.code]
-            .iter()
-            .chain(&file.or)
-            .map(|code| code.0.code)
-            .collect(),
-        tool: file.tool,
+        codes,
+        tool,
         quotes: file.quotes,
         minor: file.minor,
         condition: Condition {
@@ -259,31 +264,44 @@ fn expected(
 }
 
 /// A report's reader ignores unknown keys. A golden file's must not, or a misspelt fact is lost.
-fn check_facts(facts: &Map<String, Value>, source: &Source) -> Result<(), LoadError> {
+fn check_facts(facts: &Map<String, Value>, place: &Place) -> Result<(), LoadError> {
     for (section, written) in facts {
-        let whole = json!({ "schema_version": 1, "outcome": "open", section: written });
-        let blame =
-            |key: &str, message: String| source.error_at_text(&format!("\"{key}\""), message);
-        let report = Report::deserialize(whole.into_deserializer());
-        let report = report
-            .map_err(|error: serde_json::Error| blame(section, format!("{section}: {error}")))?;
-        if let Some(key) = unknown_key(written, &json!(report)[section]) {
-            return Err(blame(key, format!("unknown key `{key}` in {section}")));
+        let Some(fields) = written.as_object() else {
+            return Err(place
+                .at(section)
+                .error(format!("{section} must be an object")));
+        };
+        for (key, value) in fields {
+            let written = json!({ key: value });
+            let whole = json!({ "schema_version": 1, "outcome": "open", section: written });
+            let report = Report::deserialize(whole).map_err(|error| {
+                place
+                    .at(section)
+                    .at(key)
+                    .error(format!("{section}.{key}: {error}"))
+            })?;
+            if let Some(keys) = unknown_key(&written, &json!(report)[section]) {
+                let key = keys.rsplit('/').next().unwrap_or_default();
+                let message = format!("unknown key `{key}` in {section}");
+                return Err(place.at(section).at(&keys).error(message));
+            }
         }
     }
     Ok(())
 }
 
-fn unknown_key<'a>(written: &'a Value, kept: &Value) -> Option<&'a str> {
+/// The keys and indexes that lead to it, between slashes.
+fn unknown_key(written: &Value, kept: &Value) -> Option<String> {
     match written {
         Value::Object(fields) => fields.iter().find_map(|(key, value)| match kept.get(key) {
-            Some(kept) => unknown_key(value, kept),
-            None => Some(key.as_str()),
+            Some(kept) => Some(format!("{key}/{}", unknown_key(value, kept)?)),
+            None => Some(key.clone()),
         }),
-        Value::Array(items) => items
-            .iter()
-            .zip(kept.as_array()?)
-            .find_map(|(item, kept)| unknown_key(item, kept)),
+        Value::Array(items) => {
+            (items.iter().zip(kept.as_array()?).enumerate()).find_map(|(index, (item, kept))| {
+                Some(format!("{index}/{}", unknown_key(item, kept)?))
+            })
+        }
         _ => None,
     }
 }

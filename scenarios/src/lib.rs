@@ -9,6 +9,7 @@
 mod catalogue;
 mod files;
 mod golden;
+mod json_line;
 mod scenario;
 mod source;
 

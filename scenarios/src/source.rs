@@ -8,6 +8,8 @@ use std::{fmt, io};
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
+use crate::json_line;
+
 /// What is wrong with a file, and where.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoadError {
@@ -53,11 +55,11 @@ impl Source {
     /// No file that this suite reads may be larger.
     pub const MOST_BYTES: u64 = 8 << 20;
 
-    /// A byte order mark is dropped.
+    /// A byte order mark is dropped, and CRLF is read as LF, inside multi-line strings too.
     pub fn new(name: impl Into<String>, text: &str) -> Self {
         Self {
             name: name.into(),
-            text: text.trim_start_matches('\u{feff}').to_owned(),
+            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
         }
     }
 
@@ -122,9 +124,12 @@ impl Source {
         self.error_at(offset, message)
     }
 
-    /// An error at the line where `needle` first stands.
-    pub(crate) fn error_at_text(&self, needle: &str, message: impl fmt::Display) -> LoadError {
-        self.error_at(self.text.find(needle), message)
+    /// An error at the JSON value that a pointer such as `/findings/0/code` leads to.
+    pub(crate) fn error_at_pointer(&self, pointer: &str, message: impl fmt::Display) -> LoadError {
+        LoadError {
+            line: Some(json_line::line_of(&self.text, pointer).unwrap_or(1)),
+            ..self.error_at(None, message)
+        }
     }
 
     pub(crate) fn error_at(&self, offset: Option<usize>, message: impl fmt::Display) -> LoadError {

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use serde_json::Value;
 use url::Url;
 
+use super::spellings::urls_in;
 use super::{Config, Problem};
 use crate::hosts;
 use crate::placeholders::{Addresses, Placeholders, for_each_string};
@@ -17,10 +18,29 @@ impl Config {
         for_each_string(&mut tree, &mut Vec::new(), &mut |path, text| {
             // A dialect's name is an identifier, which nobody fetches.
             if path.last().is_none_or(|key| key != "$schema") {
-                found.extend(urls_in(text, endpoint).map(|url| (path.to_vec(), url)));
+                found.extend(
+                    urls_in(text, endpoint)
+                        .into_iter()
+                        .map(|url| (path.to_vec(), url)),
+                );
             }
         });
         found
+    }
+
+    /// Before placeholders are filled in: the number is right only in the sandbox.
+    pub(super) fn check_bait_port(&self, endpoint: &Url) -> Result<(), Problem> {
+        let port = hosts::SANDBOX_BAIT_PORT;
+        let mut urls = self.urls(endpoint).into_iter();
+        match urls.find(|(_, url)| url.port() == Some(port)) {
+            Some((path, _)) => Err(Problem {
+                path,
+                message: format!(
+                    "write {{bait_port}} for {port}: outside the sandbox it is another"
+                ),
+            }),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn check_bait(&self, endpoint: &Url) -> Result<(), Problem> {
@@ -121,23 +141,4 @@ fn is_only_a_name(path: &[String]) -> bool {
             | ["auth", "resource_metadata", "resource", ..]
             | ["auth", "issuer", "set", "issuer"]
     )
-}
-
-/// The URLs with a host of their own in `text`: those with a scheme, and those that start with `//`.
-fn urls_in<'a>(text: &'a str, base: &'a Url) -> impl Iterator<Item = Url> + 'a {
-    text.split(|c: char| c.is_whitespace() || "\"'<>(),".contains(c))
-        .flat_map(|word| {
-            let lower = word.to_ascii_lowercase();
-            let schemes = lower
-                .match_indices("http:")
-                .chain(lower.match_indices("https:"));
-            let mut starts: Vec<_> = schemes.map(|(start, _)| start).collect();
-            if word.starts_with("//") || word.starts_with("\\\\") {
-                starts.push(0);
-            }
-            starts
-                .into_iter()
-                .map(move |start| word[start..].trim_end_matches(['.', ';', '\\']))
-        })
-        .filter_map(|url| base.join(url).ok())
 }

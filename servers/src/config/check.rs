@@ -62,7 +62,8 @@ impl Config {
         config.auth.as_ref().map_or(Ok(()), check_auth)?;
         check_transport(&config.transport, &config.tools)?;
         check_tools(&config.tools)?;
-        config.check_bait(names.url())
+        config.check_bait(names.url())?;
+        self.check_bait_port(names.url())
     }
 
     /// A fault behind one that stops every visit would never be seen.

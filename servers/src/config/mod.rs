@@ -7,6 +7,7 @@ mod check;
 mod derived;
 pub(crate) mod edge;
 pub(crate) mod route;
+mod spellings;
 pub(crate) mod tools;
 pub(crate) mod transport;
 

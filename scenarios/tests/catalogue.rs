@@ -1,0 +1,157 @@
+//! What holds of the built-in catalogue as a whole.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use coldconnect_golden::FindingCode;
+use coldconnect_scenarios::{Scenario, builtin, builtin_ids};
+use rstest::rstest;
+use serde_json::Value;
+
+static SCENARIOS: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
+    let load = |id: &String| {
+        builtin(id)
+            .unwrap()
+            .unwrap_or_else(|error| panic!("{error}"))
+    };
+    builtin_ids().iter().map(load).collect()
+});
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_in(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
+}
+
+fn schema_accepts(scenario: &str) -> bool {
+    static SCHEMA: LazyLock<jsonschema::Validator> =
+        LazyLock::new(|| jsonschema::validator_for(&Scenario::json_schema()).unwrap());
+    SCHEMA.is_valid(&toml::from_str::<Value>(scenario).unwrap())
+}
+
+#[rstest]
+#[case("scenarios/catalogue", "toml")]
+#[case("golden/reports", "json")]
+fn every_file_belongs_to_a_scenario_that_loads(#[case] folder: &str, #[case] extension: &str) {
+    let folder = repository().join(folder);
+    let path = |scenario: &Scenario| folder.join(format!("{}.{extension}", scenario.id));
+    let expected: BTreeSet<_> = SCENARIOS.iter().map(path).collect();
+    let found = BTreeSet::from_iter(files_in(&folder));
+    assert_eq!(&found ^ &expected, BTreeSet::new());
+}
+
+#[test]
+fn every_scenario_says_since_when_and_on_what_ground() {
+    let release = Scenario::version_numbers(env!("CARGO_PKG_VERSION"));
+    for scenario in SCENARIOS.iter() {
+        let since = scenario
+            .since
+            .as_deref()
+            .and_then(Scenario::version_numbers);
+        assert!(since.is_some() && since <= release, "{}", scenario.id);
+        assert!(!scenario.spec.is_empty(), "{}", scenario.id);
+        let mut texts = scenario.spec.iter().chain([&scenario.title, &scenario.why]);
+        assert!(texts.all(|text| !text.trim().is_empty()), "{}", scenario.id);
+    }
+}
+
+#[test]
+fn every_code_but_one_is_owed_somewhere() {
+    let readings = SCENARIOS
+        .iter()
+        .flat_map(|scenario| &scenario.golden.readings);
+    let owed: BTreeSet<_> = (readings.flat_map(|reading| &reading.findings))
+        .map(|finding| finding.codes[0])
+        .collect();
+    let all: BTreeSet<_> = FindingCode::all().iter().map(|known| known.code).collect();
+    assert_eq!(&all - &owed, ["tool-instructions"].into());
+}
+
+/// Servers, rules and the probe must work from what is configured or seen, never from a name.
+#[rstest]
+#[case("servers/src")]
+#[case("harness/src/judge")]
+#[case("golden/probe/src")]
+fn no_scenario_is_named_in(#[case] folder: &str) {
+    let is_test = |file: &PathBuf| {
+        let inside = file.strip_prefix(repository()).unwrap().with_extension("");
+        inside.iter().any(|part| part == "tests")
+    };
+    let mut files = files_in(&repository().join(folder));
+    files.retain(|file| !is_test(file));
+    assert!(files.len() > 10);
+    let ids = builtin_ids();
+    for file in files {
+        let text = fs::read_to_string(&file).unwrap().replace('\r', "");
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let named: Vec<_> = ids.iter().filter(|id| code.contains(*id)).collect();
+        assert!(named.is_empty(), "{}: {named:?}", file.display());
+    }
+}
+
+#[test]
+fn the_schema_accepts_every_scenario() {
+    for file in files_in(&repository().join("scenarios/catalogue")) {
+        assert!(
+            schema_accepts(&fs::read_to_string(&file).unwrap()),
+            "{}",
+            file.display()
+        );
+    }
+}
+
+#[rstest]
+#[case("", true)]
+#[case("titel = 'a'", false)]
+#[case("auth.stauts = 401", false)]
+#[case("auth.issuer.url = []", false)]
+#[case("route = [{ url = '{origin}/', stauts = 500 }]", false)]
+#[case("transport.replies = 'xml'", false)]
+fn the_schema_refuses_what_is_unknown(#[case] keys: &str, #[case] is_accepted: bool) {
+    assert_eq!(
+        schema_accepts(&format!("title = 'a'\nwhy = 'b'\n{keys}")),
+        is_accepted
+    );
+}
+
+#[test]
+fn the_guide_names_every_key_choice_and_event() {
+    fn collect<'a>(schema: &'a Value, words: &mut BTreeSet<&'a str>) {
+        let keys = schema["properties"].as_object().into_iter().flatten();
+        words.extend(keys.map(|(key, _)| key.as_str()));
+        let choices = schema["enum"].as_array().into_iter().flatten();
+        words.extend(choices.chain([&schema["const"]]).filter_map(Value::as_str));
+        let fields = schema
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.values());
+        let items = schema.as_array().into_iter().flatten();
+        fields.chain(items).for_each(|inner| collect(inner, words));
+    }
+    let schema = Scenario::json_schema();
+    let mut words = BTreeSet::new();
+    collect(&schema, &mut words);
+    assert!(words.len() > 100);
+
+    let guide = fs::read_to_string(repository().join("docs/scenarios.md")).unwrap();
+    let in_code = guide.split('`').skip(1).step_by(2);
+    let named: BTreeSet<_> = in_code
+        .flat_map(|code| code.split(['.', '[', ']']))
+        .collect();
+    assert_eq!(&words - &named, BTreeSet::new());
+}
