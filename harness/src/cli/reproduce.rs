@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
@@ -61,10 +61,9 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     write_atomically(golden, &made.files.golden)?;
     write_atomically(out, &made.files.scenario)?;
 
-    let folder = out.parent().filter(|folder| *folder != Path::new(""));
-    let folder = folder.unwrap_or(Path::new("."));
-    let folder = folder.to_string_lossy();
-    let run = ["coldconnect", "run", "--scenarios", &folder, "--only", &id];
+    // The file, as its folder may hold other things, such as the report.
+    let file = out.to_string_lossy();
+    let run = ["coldconnect", "run", "--scenarios", &file, "--only", &id];
     let mut lines = account(&made);
     lines.push(format!("Wrote {} and {}.", out.display(), golden.display()));
     lines.push(format!("Run it with: {}", shell_words(run)));

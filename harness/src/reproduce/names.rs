@@ -75,7 +75,10 @@ impl Names {
             let hosts = quotes.filter_map(|quote| host_of(quote));
             hosts.filter(|host| !answered.contains(host)).collect()
         };
-        let endpoint = endpoint_of(report).and_then(host_of).unwrap_or_default();
+        let pointer = || report.auth.as_ref()?.resource_metadata_url.as_deref();
+        let endpoint = (endpoint_of(report).or_else(pointer))
+            .and_then(host_of)
+            .unwrap_or_default();
         let metadata = (report.auth.as_ref()).and_then(|auth| auth.resource_metadata.as_ref());
         let logged = report.requests.iter().map(|request| &request.url);
         Self {
@@ -189,6 +192,13 @@ impl Names {
         let with_scheme = ["http:", "https:"]
             .into_iter()
             .filter_map(|scheme| Some((lower.find(scheme)?, scheme)))
+            // Any other scheme is left to stand before the colon.
+            .chain(lower.find("://").map(|at| (at, ":")))
+            .chain(
+                ["=//", "=/\\", "=\\/", "=\\\\"]
+                    .iter()
+                    .filter_map(|lead| Some((lower.find(lead)?, "="))),
+            )
             .min();
         let (start, scheme) = match with_scheme {
             _ if word.len() - word.trim_start_matches(is_slash).len() >= 2 => (0, ""),
@@ -214,7 +224,7 @@ impl Names {
         let path = match path {
             "" if authority[bare.len()..].starts_with('.') => ".".into(),
             // A colon could start another URL.
-            path => self.plain(&path.replace(':', "%3A")),
+            path => self.plain(&path.replace(':', "%3A").replace('=', "%3D")),
         };
         format!("{}{origin}{path}", self.plain(&word[..start]))
     }
@@ -298,6 +308,10 @@ mod tests {
     #[case("http://u:p@api.shop.co.uk", "http://mcp.acme.example.com")]
     #[case("https://id.shop.co.uk/a", "https://host-1.acme.example.com/a")]
     #[case("See https://other.co.uk.", "See https://host-1.example.org.")]
+    #[case(
+        "postgres://root:pw@db.other.test:5432/a",
+        "postgres://host-1.example.org/a"
+    )]
     #[case("https://db.shop.co.uk/", "https://host-1.internal/")]
     #[case("a=\"http://10.1.2.3:80/x\"", "a=\"http://127.0.0.1:{bait_port}/x\"")]
     #[case("realm=shop.co.uk, hunter22", "realm=acme.example.com, redacted")]
@@ -311,7 +325,7 @@ mod tests {
         #![proptest_config(Cases { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Cases::default() })]
 
         #[test]
-        fn any_text_loads(text in r#"(https?:|HTTP:|//|\\|/|\{|\}|nonce|@|:81|\[::2\]|10\.0\.0\.1|a\.test|é|\?|\.| |")*"#) {
+        fn any_text_loads(text in r#"(https?:|HTTP:|ws:|=|//|\\|/|\{|\}|nonce|@|:81|\[::2\]|10\.0\.0\.1|a\.test|é|\?|\.| |")*"#) {
             let tree = json!({ "auth": { "body": names().text(&text) } });
             prop_assert_eq!(serde_json::from_value::<Config>(tree).unwrap().check(), Ok(()));
         }

@@ -17,7 +17,7 @@ pub(crate) struct Selection {
     #[arg(long, value_name = "GLOB")]
     pub only: Vec<String>,
 
-    /// Also load the scenarios and golden files in this folder (repeatable)
+    /// Also load the scenarios and golden files in this folder, or this one scenario file (repeatable)
     #[arg(long, value_name = "DIR")]
     pub scenarios: Vec<PathBuf>,
 
@@ -78,7 +78,11 @@ impl Selection {
     pub fn load(&self) -> Result<Selected> {
         let mut own = Vec::new();
         for directory in &self.scenarios {
-            for scenario in load_directory(directory)? {
+            let found = match directory.is_file() {
+                true => vec![load_file(directory)?],
+                false => load_directory(directory)?,
+            };
+            for scenario in found {
                 if own.iter().any(|other: &Scenario| other.id == scenario.id) {
                     bail!(
                         "{}: the id {} is taken by an earlier folder",

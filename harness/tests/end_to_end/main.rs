@@ -10,6 +10,7 @@ mod exec;
 mod folder;
 mod guide;
 mod outputs;
+mod own_scenarios;
 mod redaction;
 mod rehearse;
 mod reproduce;
@@ -31,6 +32,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(adopting::trials());
     trials.extend(reproduce::trials());
     trials.extend(audit::trials());
+    trials.extend(own_scenarios::trials());
     trials.extend(exec::trials());
     trials.extend(serve::trials());
     trials.extend(rehearse::trials());

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::support::Need::Sandbox;
 use crate::support::{Ran, coldconnect, reference_reports, reports_of, repository, trials};
 
-/// The scenarios whose finding codes change on a round trip. docs/reports.md has the reasons.
+/// The scenarios whose finding codes change on a round trip. docs/reports.md must say the same.
 const EXCEPTIONS: [&str; 0] = [];
 
 pub fn trials() -> Vec<Trial> {
@@ -132,11 +132,9 @@ fn foreign(name: &str) -> (String, String, Value) {
             "{real}: {scenario}"
         );
     }
+    let hint = format!("run --scenarios {} --only found\n", out.display());
+    assert!(ran.stdout.contains(&hint), "{ran:?}");
     let folder = folder.path().to_str().unwrap();
-    assert!(
-        ran.stdout
-            .contains(&format!("run --scenarios {folder} --only found\n"))
-    );
     let mut again = reports_of(&["--scenarios", folder, "--only", "found"]);
     (ran.stdout, scenario, again.remove("found").unwrap())
 }

@@ -1,0 +1,69 @@
+//! `--scenarios`: a user's own scenarios are run like the built-in ones.
+
+use std::fs;
+
+use libtest_mimic::Trial;
+
+use crate::support::{judge, repository, trials};
+
+pub fn trials() -> Vec<Trial> {
+    trials![[] => a_stored_scenario_passes, the_guides_example_passes_and_can_fail]
+}
+
+fn run(scenarios: &str, id: &str) -> crate::support::Judged {
+    judge(&[
+        "--network",
+        "auto",
+        "--no-skips",
+        "--scenarios",
+        scenarios,
+        "--only",
+        id,
+    ])
+}
+
+fn a_stored_scenario_passes() {
+    for path in [
+        "harness/tests/samples/scenarios",
+        "harness/tests/samples/scenarios/stored-v1.toml",
+    ] {
+        assert_eq!(
+            run(path, "stored-v1").exits(0).with_status("passed"),
+            ["stored-v1"]
+        );
+    }
+}
+
+fn the_guides_example_passes_and_can_fail() {
+    let guide = fs::read_to_string(repository().join("docs/scenarios.md")).unwrap();
+    let first_block = |language: &str| {
+        let (_, block) = guide.split_once(&format!("```{language}")).unwrap();
+        block.split_once("```").unwrap().0.trim_start()
+    };
+    assert!(
+        first_block("sh").contains("coldconnect run --scenarios ours --only shop/staging-resource")
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("shop/staging-resource.toml");
+    fs::create_dir(file.parent().unwrap()).unwrap();
+    fs::write(file.with_extension("json"), first_block("json")).unwrap();
+    let run_with = |scenario: &str| {
+        fs::write(&file, scenario).unwrap();
+        run(folder.path().to_str().unwrap(), "shop/staging-resource")
+    };
+
+    let scenario = first_block("toml");
+    assert_eq!(
+        run_with(scenario).exits(0).with_status("passed"),
+        ["shop/staging-resource"]
+    );
+    let mended = run_with(&scenario.replace("https://staging.", "https://mcp.")).exits(1);
+    assert!(mended.broken_rules().contains("golden.findings"));
+    let misspelt = run_with(&scenario.replace("resource =", "resourse =")).exits(2);
+    assert!(
+        misspelt
+            .ran
+            .stderr
+            .contains("staging-resource.toml:6: unknown field `resourse`")
+    );
+}
