@@ -325,9 +325,12 @@ mod tests {
         #![proptest_config(Cases { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Cases::default() })]
 
         #[test]
-        fn any_text_loads(text in r#"(https?:|HTTP:|ws:|=|//|\\|/|\{|\}|nonce|@|:81|\[::2\]|10\.0\.0\.1|a\.test|é|\?|\.| |")*"#) {
-            let tree = json!({ "auth": { "body": names().text(&text) } });
-            prop_assert_eq!(serde_json::from_value::<Config>(tree).unwrap().check(), Ok(()));
+        fn no_name_secret_or_placeholder_gets_through(
+            text in r#"(https?:|HTTP:|ws:|=|//|\\|/|\{|\}|name|@|:81|\[::2\]|api\.shop\.co\.uk/|hunter22|é|\?|\.| |")*"#
+        ) {
+            let ours = names().text(&text);
+            prop_assert!(!ours.contains("shop") && !ours.contains("hunter"), "{}", ours);
+            prop_assert_eq!(Config::default().check_placeholders(&json!([ours])), Ok(()));
         }
     }
 }
