@@ -8,6 +8,7 @@ use schemars::schema_for;
 use crate::baseline::BaselineFile;
 use crate::profile::ProfileFile;
 use crate::results::Results;
+use crate::survey::PopulationFile;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -27,6 +28,8 @@ enum Format {
     Baseline,
     /// What --json writes
     Results,
+    /// A file for survey --population
+    Population,
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
@@ -36,6 +39,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         Format::Profile => schema_for!(ProfileFile).to_value(),
         Format::Baseline => schema_for!(BaselineFile).to_value(),
         Format::Results => schema_for!(Results).to_value(),
+        Format::Population => schema_for!(PopulationFile).to_value(),
     };
     super::print_plain(&format!("{schema:#}\n"))?;
     Ok(ExitCode::SUCCESS)
