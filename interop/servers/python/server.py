@@ -44,7 +44,11 @@ def application(setup: str, public_url: str, issuer: str, port: int) -> Starlett
             }
         )
     server = MCPServer(
-        "shop", version="1.0.0", log_level="WARNING", auth=auth, token_verifier=NoTokens() if auth else None
+        "shop",
+        version="1.0.0",
+        log_level="WARNING",
+        auth=auth,
+        token_verifier=NoTokens() if auth else None,
     )
     server.add_tool(opening_hours, annotations=ToolAnnotations(read_only_hint=True))
     app = server.streamable_http_app(
