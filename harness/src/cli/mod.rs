@@ -139,7 +139,14 @@ pub(crate) fn print(text: &str) -> Result<()> {
 
 /// The same on standard error, for when standard output carries data.
 fn print_aside(text: &str) -> Result<()> {
-    write_out(anstream::stderr(), text)
+    // In one write, so that a command which shares the terminal cannot cut into a line.
+    match anstream::AutoStream::choice(&std::io::stderr()) {
+        anstream::ColorChoice::Never => write_out(
+            std::io::stderr(),
+            &anstream::adapter::strip_str(text).to_string(),
+        ),
+        _ => write_out(anstream::stderr(), text),
+    }
 }
 
 /// Writes data to standard output, byte for byte.

@@ -94,6 +94,19 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
         host: host.to_owned(),
         upstream: arguments.upstream,
     });
+    for Mapping { host, .. } in &mappings {
+        let is_passed = |port| {
+            Passage::find(
+                &arguments.lab.allow_host,
+                &Dialled::through_proxy(host, port),
+            )
+            .is_some()
+        };
+        ensure!(
+            ![443].into_iter().chain(url.port()).any(is_passed),
+            "{host} has an upstream, and --allow-host would send its requests to the real host"
+        );
+    }
     let gateway = Gateway::open(mappings, arguments.host_header).await?;
 
     let lab = Lab::open(arguments.lab).await?;

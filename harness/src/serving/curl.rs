@@ -23,7 +23,7 @@ pub(crate) fn lines(stops: &[Stop], route: &[String], headers_file: &Path) -> Ve
         let exchange = &stop.exchange;
         let mut words = vec![
             "curl".to_owned(),
-            "-isS".into(),
+            "-isSg".into(),
             "-w".into(),
             r"\n".into(),
             "-m".into(),

@@ -4,6 +4,7 @@ mod adopting;
 mod audit;
 mod background;
 mod baselines;
+mod builders_guide;
 mod catalogue;
 mod containment;
 mod exec;
@@ -39,5 +40,6 @@ fn main() -> std::process::ExitCode {
     trials.extend(baselines::trials());
     trials.extend(guide::trials());
     trials.extend(outputs::trials());
+    trials.extend(builders_guide::trials());
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

@@ -1,5 +1,8 @@
 //! `coldconnect rehearse`.
 
+use std::io::{Read, Write};
+use std::net::TcpListener;
+
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
@@ -16,7 +19,8 @@ pub fn trials() -> Vec<Trial> {
     trials![
         [] => streams_are_passed_on_with_forwarded_headers, an_unmapped_issuer_is_not_checked,
             a_mapped_issuer_is_checked, a_rewritten_host_shows_a_leak, a_drop_to_http_is_found_and_not_followed,
-            a_redirect_to_an_unmapped_host_is_not_a_finding, bad_input_gets_one_message;
+            a_redirect_to_an_unmapped_host_is_not_a_finding, bad_input_gets_one_message,
+            an_upstream_that_goes_down_is_not_a_finding;
         [Program("true")] => a_probe_that_sends_nothing_is_not_a_pass;
         [Sandbox, Python] => another_probe_rehearses_in_the_sandbox;
     ]
@@ -230,6 +234,34 @@ fn bad_input_gets_one_message() {
     ] {
         is_not_run(&rehearse(&up, &more), message);
     }
+    let both = [
+        "--url",
+        "https://shop.test/mcp",
+        "--allow-host",
+        "shop.test",
+    ];
+    // With the upstream down, nothing is sent even if this is let through.
+    is_not_run(&rehearse(&down, &both), "shop.test has an upstream");
+}
+
+fn an_upstream_that_goes_down_is_not_a_finding() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let server = std::thread::spawn(move || {
+        // The first connection only checks that something listens.
+        let mut stream = listener.incoming().nth(1).unwrap().unwrap();
+        drop(listener);
+        stream.read_exact(&mut [0]).unwrap();
+        stream
+            .write_all(reply(401, "", &Value::Null).as_bytes())
+            .unwrap();
+        stream
+    });
+    is_not_run(
+        &rehearse(&url, &[]),
+        &format!("cannot connect to the upstream {url}: "),
+    );
+    server.join().unwrap();
 }
 
 fn a_probe_that_sends_nothing_is_not_a_pass() {

@@ -21,7 +21,7 @@ pub fn trials() -> Vec<Trial> {
             plain_shows_what_the_proxy_shows_or_refuses_as_the_docs_say;
         [Program("sh")] => each_visit_is_judged_alone, a_broken_rule_is_shown_on_its_request,
             the_log_outlasts_the_record, plain_answers_on_both_loopback_addresses, an_interrupt_removes_the_ca_file;
-        [] => what_cannot_be_served_gets_one_message;
+        [] => what_cannot_be_served_gets_one_message, plain_refuses_a_file_that_leads_off_localhost;
     ]
 }
 
@@ -165,6 +165,13 @@ fn plain_shows_what_the_proxy_shows_or_refuses_as_the_docs_say() {
             "{id}"
         );
         let Ok(plain) = plain else { return };
+        // These faults hold no URL, and several take curl's whole time limit.
+        if ["tools/", "transport/"]
+            .iter()
+            .any(|family| id.starts_with(family))
+        {
+            return;
+        }
         let (shown, expected) = (plain.paste(""), serve(&[id]).paste(""));
         assert_eq!(
             statuses(&shown),
@@ -180,7 +187,6 @@ fn plain_shows_what_the_proxy_shows_or_refuses_as_the_docs_say() {
             "{id}: {shown:?}"
         );
     };
-    // Several of them wait for a reply that never comes.
     let ids = builtin_ids();
     std::thread::scope(|scope| {
         for part in ids.chunks(ids.len().div_ceil(4)) {
@@ -277,5 +283,32 @@ fn what_cannot_be_served_gets_one_message() {
             "{ran:?}"
         );
         assert!(ran.stderr.contains(message), "{ran:?}");
+    }
+}
+
+fn plain_refuses_a_file_that_leads_off_localhost() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("mine.toml");
+    std::fs::write(
+        file.with_extension("json"),
+        r#"{"outcome": "auth-required"}"#,
+    )
+    .unwrap();
+    for (fault, why) in [
+        (
+            "auth.pointer = 'https://mcp.acme.example.com/a'",
+            "another host, mcp.acme.example.com",
+        ),
+        ("auth.pointer = 'https://{host}/a'", "https on localhost"),
+        (
+            "auth.issuer.set.token_endpoint = 'https://example.org/token'",
+            "another host, example.org",
+        ),
+    ] {
+        std::fs::write(&file, format!("title = 'Mine'\nwhy = 'A trial.'\n{fault}")).unwrap();
+        let refusal = try_serve(&[file.to_str().unwrap(), "--plain"])
+            .err()
+            .expect(fault);
+        assert!(refusal.contains(why), "{refusal}");
     }
 }
