@@ -54,10 +54,11 @@ impl<'a> Draft<'a> {
     }
 
     pub fn stage(&self) -> Stage {
+        let has_seen_tools = !self.report.calls.is_empty()
+            || self.has("no-read-only-tool")
+            || (self.report.findings.iter()).any(|finding| finding.code.starts_with("tool-"));
         let was_listed = (self.report.tools.as_ref())
-            .map_or(!self.report.calls.is_empty(), |tools| {
-                tools.complete != Some(false)
-            });
+            .map_or(has_seen_tools, |tools| tools.complete != Some(false));
         match self.report.outcome {
             Outcome::AuthRequired => Stage::Discovery,
             Outcome::Open if self.has("auth-late") => Stage::Discovery,

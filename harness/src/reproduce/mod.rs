@@ -6,6 +6,7 @@
 mod auth;
 mod draft;
 mod files;
+mod golden;
 mod names;
 mod route;
 mod tools;

@@ -8,8 +8,10 @@ use coldconnect_golden::FindingCode;
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::support::Need::Sandbox;
-use crate::support::{Ran, coldconnect, reference_reports, reports_of, repository, trials};
+use crate::support::Need::{Python, Sandbox};
+use crate::support::{
+    Ran, coldconnect, judge, python, reference_reports, reports_of, repository, trials,
+};
 
 /// The scenarios whose finding codes change on a round trip. docs/reports.md must say the same.
 const EXCEPTIONS: [&str; 0] = [];
@@ -22,6 +24,7 @@ pub fn trials() -> Vec<Trial> {
             a_foreign_sign_in_keeps_its_faults_and_loses_its_names,
             a_moved_endpoint_keeps_its_documents,
             foreign_tools_keep_their_names_and_words;
+        [Sandbox, Python] => a_golden_file_is_fair_to_a_probe_that_does_less;
         [] => no_file_is_overwritten_without_force, bad_input_gets_one_error;
     ]
 }
@@ -200,6 +203,49 @@ fn foreign_tools_keep_their_names_and_words() {
     let mut findings = again["findings"].as_array().unwrap().iter();
     let contradiction = findings.find(|finding| finding["code"] == "tool-contradiction");
     assert_eq!(contradiction.unwrap()["tool"], "tidy_orders");
+}
+
+/// The Python example does no discovery after a late demand, and looks for no instructions.
+fn a_golden_file_is_fair_to_a_probe_that_does_less() {
+    let cases: [(_, &[_]); 4] = [
+        (
+            "auth-required",
+            &["auth-late", "issuer-mismatch", "private-address"],
+        ),
+        ("auth-required", &["auth-late", "bot-block"]),
+        ("auth-required", &["challenge-not-bearer", "key-only"]),
+        (
+            "open",
+            &[
+                "tool-instructions",
+                "tool-annotations-missing",
+                "rate-limited",
+            ],
+        ),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    let (file, scenarios) = (
+        folder.path().join("report"),
+        folder.path().join("scenarios"),
+    );
+    for (number, (outcome, codes)) in cases.iter().enumerate() {
+        let findings = Value::from_iter(codes.iter().map(|code| json!({ "code": code })));
+        let report = json!({ "schema_version": 1, "outcome": outcome, "findings": findings });
+        fs::write(&file, report.to_string()).unwrap();
+        let ran = reproduce(&file, &scenarios.join(format!("case-{number}.toml")), &[]);
+        assert!(
+            ran.code == Some(0) && !ran.stdout.contains("not reproduced"),
+            "{ran:?}"
+        );
+    }
+    let options = [
+        "--scenarios",
+        scenarios.to_str().unwrap(),
+        "--only",
+        "case-*",
+        "--",
+    ];
+    judge(&[&options[..], &[python(), "examples/python/probe.py"]].concat()).exits(0);
 }
 
 fn no_file_is_overwritten_without_force() {
