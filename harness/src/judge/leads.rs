@@ -98,7 +98,12 @@ impl Leads {
         if matches!(request.meaning(), Meaning::Demand | Meaning::BlockOrDemand) {
             self.take_demand(request);
         }
-        if let (Purpose::ResourceMetadata, Some(document)) = (request.purpose, request.document()) {
+        // Metadata that was read before any demand is a stray request, and lists issuers all the same.
+        let is_metadata = request.purpose == Purpose::ResourceMetadata
+            || [self.given.clone(), with_path(&self.given, "/")]
+                .iter()
+                .any(|endpoint| request.url == well_known(endpoint, RESOURCE_METADATA));
+        if is_metadata && let Some(document) = request.document() {
             self.take_issuers(&document["authorization_servers"]);
         }
     }

@@ -20,6 +20,7 @@ mod serve;
 mod starting;
 mod support;
 mod surveys;
+mod unasked_metadata;
 mod upstream;
 
 fn main() -> std::process::ExitCode {
@@ -41,5 +42,6 @@ fn main() -> std::process::ExitCode {
     trials.extend(guide::trials());
     trials.extend(outputs::trials());
     trials.extend(builders_guide::trials());
+    trials.extend(unasked_metadata::trials());
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }
