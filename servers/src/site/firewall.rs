@@ -9,7 +9,7 @@ use crate::placeholders::Placeholders;
 use crate::wire::record::Meaning;
 
 /// The product names, in lower case, that common libraries send by default.
-const LIBRARY_USER_AGENTS: [&str; 20] = [
+const LIBRARY_USER_AGENTS: [&str; 21] = [
     "aiohttp",
     "axios",
     "bun",
@@ -24,6 +24,7 @@ const LIBRARY_USER_AGENTS: [&str; 20] = [
     "okhttp",
     "python",
     "python-httpx",
+    "python-httpx2",
     "python-requests",
     "python-urllib",
     "python-urllib3",
