@@ -122,7 +122,8 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
         &fastmcp.command[..fastmcp.command.len() - ["--auth", "none"].len()],
     )?;
 
-    let mut parts = vec![format!("## Rules\n\n{}", by_rule(&runs))];
+    let mut parts = vec![format!("## Requests\n\n{}", requests(&runs))];
+    parts.push(format!("## Rules\n\n{}", by_rule(&runs)));
     parts.push(format!("## Scenarios\n\n{}", by_scenario(&runs)));
     parts.push(format!(
         "## mcpjam's report, through the adapter\n\n{}",
@@ -149,6 +150,21 @@ fn broken(scenario: &Value) -> BTreeSet<&str> {
 fn heading<'a>(first: &'a str, runs: &[(&'a str, Value)]) -> Vec<&'a str> {
     let names = runs.iter().map(|(name, _)| *name);
     [first].into_iter().chain(names).collect()
+}
+
+fn requests(runs: &[(&str, Value)]) -> String {
+    let row = |id: &str| {
+        let cell = |(_, results): &(_, Value)| {
+            let mut scenarios = items(&results["scenarios"]).iter();
+            let scenario = scenarios.find(|scenario| scenario["id"] == id);
+            let wire = scenario.map_or(&[][..], |scenario| items(&scenario["wire"]));
+            wire.len().to_string()
+        };
+        let cells = runs.iter().map(cell);
+        [code(id)].into_iter().chain(cells).collect()
+    };
+    let ids = ["open/healthy", "auth/healthy", "block/rate-limit"];
+    table(&heading("Scenario", runs), ids.map(row))
 }
 
 fn by_rule(runs: &[(&str, Value)]) -> String {
