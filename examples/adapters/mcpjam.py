@@ -62,5 +62,5 @@ def report_from(result: dict[str, Any]) -> dict[str, Any]:
 
 try:
     print(json.dumps(report_from(json.loads(sys.stdin.buffer.read()))))
-except (ValueError, KeyError, TypeError) as error:
+except (AttributeError, KeyError, TypeError, ValueError) as error:
     sys.exit(f"standard input is not a result of probeMcpServer: {type(error).__name__}: {error}")
