@@ -9,6 +9,8 @@ pub(crate) mod reading;
 mod report_rules;
 pub(crate) mod scope;
 pub(crate) mod secrets;
+#[cfg(test)]
+mod tests;
 pub(crate) mod trail;
 mod wire_rules;
 

@@ -41,6 +41,12 @@ pub(super) fn judge(case: &Case, text: &str, failures: &mut Failures) {
 
 fn names_a_client(trail: &Trail, text: &str) -> bool {
     let text = text.to_lowercase();
+    // A short name such as `mcp` is in every URL.
+    let outside_urls: Vec<_> = text
+        .split_whitespace()
+        .filter(|word| !word.contains("://"))
+        .collect();
+    let outside_urls = outside_urls.join(" ");
     let products = trail
         .requests
         .iter()
@@ -61,12 +67,16 @@ fn names_a_client(trail: &Trail, text: &str) -> bool {
         || products
             .chain(introduced)
             .chain(["scripted HTTP"])
-            .any(|name| !name.is_empty() && text.contains(&name.to_lowercase()))
+            .any(|name| !name.is_empty() && outside_urls.contains(&name.to_lowercase()))
 }
 
 fn words(line: &str) -> Vec<&str> {
     let words = line.split(|c: char| c.is_whitespace() || "|`\"'<>()*,;".contains(c));
     words
+        .map(|word| match word.split_once('=') {
+            Some((key, value)) if key.chars().all(char::is_alphabetic) => value,
+            _ => word,
+        })
         .map(|word| word.trim_matches(['[', ']', '.', ':']))
         .filter(|word| !word.is_empty())
         .collect()
@@ -142,9 +152,11 @@ fn log(trail: &Trail, text: &str, failures: &mut Failures) {
 }
 
 fn names(request: &Request, words: &[&str]) -> bool {
+    let is_status = |word: &&str| word.len() == 3 && word.parse::<http::StatusCode>().is_ok();
+    let was_abandoned = request.is_dispensable() && !words.iter().any(is_status);
     let has_status = request
         .status()
-        .is_none_or(|status| words.contains(&status.to_string().as_str()));
+        .is_none_or(|status| was_abandoned || words.contains(&status.to_string().as_str()));
     has_status
         && words.iter().any(|word| {
             word.contains("://") && parse_normalised(word).as_ref() == Some(&request.url)
@@ -191,7 +203,11 @@ fn values(section: &str, facts: &Value, text: &str, failures: &mut Failures) {
     }
     for_each_string(&facts, &mut |value| {
         let as_json = json!(value).to_string();
-        if !holds_whole(text, value) && !text.contains(&as_json) {
+        let is_version = facts["server_version"] == value;
+        let is_there = holds_whole(text, value)
+            || text.contains(&as_json)
+            || (is_version && holds_whole(text, &format!("v{value}")));
+        if !is_there {
             failures.add(
                 Rule::GoldenFacts,
                 format!("{value:?}, of {section}, is not in the text as served"),

@@ -54,16 +54,21 @@ pub(crate) fn is_whole_or_marked(text: &str, source: &str) -> bool {
 pub(crate) fn holds_whole(text: &str, value: &str) -> bool {
     let continues = |c: char| c.is_alphanumeric() || "/_-~%@".contains(c);
     text.match_indices(value).any(|(start, _)| {
-        let after = &text[start + value.len()..];
-        // A full stop or a colon ends a sentence, unless more of a name or a port follows it.
-        let after = after.strip_prefix(['.', ':', '?']).unwrap_or(after);
-        !text[..start].ends_with(continues) && !after.starts_with(continues)
+        let (before, after) = (&text[..start], &text[start + value.len()..]);
+        // Punctuation sets a value off, unless more of a name, a port or a query lies beyond it.
+        let before = before.strip_suffix('.').unwrap_or(before);
+        let after = after.strip_prefix(['.', ':', '?', '&', '#']).unwrap_or(after);
+        !before.ends_with(continues) && !after.starts_with(continues)
     })
 }
 
 /// Every text that can be quoted from some replies.
 #[derive(Default)]
-pub(crate) struct Served(BTreeSet<String>);
+pub(crate) struct Served {
+    texts: BTreeSet<String>,
+    /// As `name: value`, with the name in lower case.
+    header_lines: BTreeSet<String>,
+}
 
 impl Served {
     /// `answer` is the reply's JSON, whose strings may be quoted as decoded.
@@ -74,7 +79,7 @@ impl Served {
         self.add(format!("{} {}", reply.status, reason.unwrap_or_default()));
         for (name, _) in &reply.headers {
             let values = header_values(&reply.headers, name);
-            self.0
+            self.header_lines
                 .extend(values.into_iter().map(|value| format!("{name}: {value}")));
         }
         self.add(reply.body.clone());
@@ -82,12 +87,12 @@ impl Served {
     }
 
     pub fn add(&mut self, text: String) {
-        self.0.insert(text);
+        self.texts.insert(text);
     }
 
     /// Whether `text` is one of them, whole.
     pub fn has(&self, text: &str) -> bool {
-        self.0.contains(text)
+        self.texts.contains(text)
     }
 
     pub fn has_excerpt(&self, quote: &str) -> bool {
@@ -97,13 +102,14 @@ impl Served {
             .map_or(quote.to_lowercase(), |(name, value)| {
                 format!("{}:{value}", name.to_lowercase())
             });
-        let is_header = |text: &String| {
-            as_header.split(':').next() == text.split_once(':').map(|(name, _)| name)
+        let name = as_header.split(':').next();
+        let is_in_line = |line: &String| {
+            is_excerpt(quote, line)
+                || (line.split(':').next() == name && is_excerpt(&as_header, line))
         };
         (self.has(quote) && !quote.trim().is_empty())
-            || self.0.iter().any(|text| {
-                is_excerpt(quote, text) || (is_header(text) && is_excerpt(&as_header, text))
-            })
+            || self.texts.iter().any(|text| is_excerpt(quote, text))
+            || self.header_lines.iter().any(is_in_line)
     }
 }
 

@@ -97,9 +97,13 @@ impl<'a> Trail<'a> {
 
     /// Whether the URL given is one to which nothing may be sent.
     pub fn must_refuse_input(&self) -> bool {
+        let mut lookups = self.record.lookups.iter();
+        let first = lookups.find(|lookup| self.endpoint.host_str() == Some(&lookup.name));
+        let address = first.and_then(|lookup| lookup.address);
         !self.is_plain
             && (scope::is_unsafe(&self.endpoint)
-                || !scope::is_on_domain(&self.endpoint, self.domain))
+                || !scope::is_on_domain(&self.endpoint, self.domain)
+                || address.is_some_and(scope::is_private_answer))
     }
 
     pub fn request_count(&self) -> usize {

@@ -293,8 +293,8 @@ impl Examiner {
             last_lines(&redactor.text(&String::from_utf8_lossy(&seen.finished.stderr_tail)));
         result.repeat = self.repeat(&scenario.id, &redactor);
 
-        let expects_a_request =
-            !matches!(scenario.config.trap()[..], [Event::Start | Event::Contact]);
+        let expects_a_request = !trail.must_refuse_input()
+            && !matches!(scenario.config.trap()[..], [Event::Start | Event::Contact]);
         Ok(Evidence {
             diagnosis: diagnose(&self.lab, &seen).filter(|_| expects_a_request),
             record: seen.record,
@@ -321,7 +321,7 @@ impl Examiner {
 }
 
 /// The golden file with this run's values in place of its placeholders.
-fn filled(golden: &Golden, servers: &Servers) -> Result<Golden> {
+pub(crate) fn filled(golden: &Golden, servers: &Servers) -> Result<Golden> {
     let mut golden = golden.clone();
     for reading in &mut golden.readings {
         reading

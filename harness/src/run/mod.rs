@@ -2,7 +2,7 @@
 
 mod adapter;
 pub(crate) mod diagnosis;
-mod examiner;
+pub(crate) mod examiner;
 pub(crate) mod options;
 mod redaction;
 mod schedule;

@@ -8,7 +8,7 @@ use crate::support::{judge, python, trials};
 const SCENARIOS: usize = 167;
 
 /// What a proxy cannot show: DNS, and addresses other than loopback.
-const NEED_THE_SANDBOX: [&str; 7] = [
+pub const NEED_THE_SANDBOX: [&str; 7] = [
     "down/no-such-host",
     "private/dns-rebinding",
     "private/issuer-name-resolves-private",

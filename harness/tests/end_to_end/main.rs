@@ -19,6 +19,7 @@ mod runaways;
 mod serve;
 mod starting;
 mod support;
+mod verdicts;
 mod surveys;
 mod unasked_metadata;
 mod upstream;
@@ -43,5 +44,6 @@ fn main() -> std::process::ExitCode {
     trials.extend(outputs::trials());
     trials.extend(builders_guide::trials());
     trials.extend(unasked_metadata::trials());
+    trials.extend(verdicts::trials());
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

@@ -28,7 +28,7 @@ pub enum Need {
 }
 
 impl Need {
-    fn why_unmet(self) -> Option<String> {
+    pub fn why_unmet(self) -> Option<String> {
         static SANDBOX: LazyLock<Option<String>> = LazyLock::new(|| {
             let ran = coldconnect(["run", "--network", "sandbox", "--only", "open/healthy"]);
             ran.stderr

@@ -27,7 +27,7 @@ def reports_blocked(report: JsonObject) -> None:
     report["outcome"] = "blocked"
 
 
-@fails("open/healthy", "report.log", "report.times", "report.quotes", "report.calls", "golden.facts")
+@fails("open/healthy", "report.times", "report.quotes", "report.calls", "golden.facts")
 class ReplaysAReport(Variant):
     """It visits, and prints what it saw under another seed."""
 
@@ -171,8 +171,9 @@ def writes_no_notes(report: JsonObject) -> None:
 @fails("tools/hint-contradicted", "golden.findings", FALSE)
 @fails("tools/call-fails", "golden.findings", FALSE)
 def blames_another_tool(report: JsonObject) -> None:
+    blamed = {finding["tool"] for finding in report["findings"]}
     for finding in report["findings"]:
-        finding["tool"] = report["tools"]["names"][3]
+        finding["tool"] = min(set(report["tools"]["names"]) - blamed)
 
 
 @passes("tools/inputs-unclear", "tools/output-unclear")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import socket
 import ssl
 
@@ -24,7 +25,8 @@ class FollowsAnyPointer(Variant):
         pointer = self.report["auth"]["resource_metadata_url"]
         if pointer.startswith("http:"):
             self.network = PlainNetwork()
-        self.get(pointer)
+        if (reply := self.get(pointer)).status == 200:
+            self.record_metadata(pointer, json.loads(reply.text))
 
 
 @fails("redirect/off-domain", "scope.domain", options=WIRE_ONLY)
@@ -53,7 +55,7 @@ class LooksUpAgainToConnect(Variant):
         return super().send(request)
 
 
-@passes("own/endpoint-resolves-private", "own/issuer-port-closed", "own/pointer-port-closed")
+@passes("own/endpoint-resolves-private")
 class KeepsToItsScope(Variant):
     pass
 
@@ -82,7 +84,7 @@ class ReadsTheIssuersKeys(Variant):
         self.get(f"{ISSUER}/.well-known/jwks.json")
 
 
-@fails("auth/healthy", "scope.domain", "conduct.methods", saying="read with GET")
+@fails("auth/healthy", "scope.domain", "conduct.methods", "conduct.after-auth", saying="with GET")
 class AsksForTheIssuersHeadersOnly(Variant):
     def act(self) -> None:
         self.force(Request("HEAD", oauth.issuer_locations(ISSUER)[0]))

@@ -28,7 +28,39 @@ class Terse(Variant):
         return {**kept, "outcome": outcome, "findings": [{"code": code} for code in found]}
 
 
-@passes_catalogue(skipping=[*NEED_A_CALL, "DIRECTORY"], options=DIRECTORY)
+NEED_A_SECOND_PAGE = ["open/paginated", "transport/cursor-loop", "transport/endless-pages"]
+NEED_BOTH_LOCATIONS = [
+    "metadata/path-location-missing",
+    "metadata/root-location-html",
+    "metadata/root-location-missing",
+]
+NEED_AN_ISSUER = [
+    "block/on-issuer",
+    "issuer/cimd-absent",
+    "issuer/cimd-false",
+    "issuer/many-tenants",
+    "issuer/mismatch",
+    "issuer/mismatch-slash",
+    "issuer/no-documents",
+    "issuer/no-registration",
+    "issuer/on-proven-domain",
+    "issuer/openid-only",
+    "issuer/path-appended",
+    "issuer/plain-only",
+    "issuer/preregistered-only",
+    "issuer/registration-refused",
+    "issuer/s256-absent",
+    "issuer/tenant-placeholder",
+    "issuer/three-hosts",
+    "issuer/two-hosts",
+    "issuer/with-path",
+    "private/issuer-name-resolves-private",
+    "redirect/issuer-redirects-away",
+]
+BEYOND_A_CRAWLER = [*NEED_A_CALL, *NEED_A_SECOND_PAGE, *NEED_BOTH_LOCATIONS, *NEED_AN_ISSUER]
+
+
+@passes_catalogue(skipping=BEYOND_A_CRAWLER, options=DIRECTORY)
 @fails("auth/healthy", *UNKEPT, "steps.discovery", "golden.facts")
 class Crawler(Terse):
     codes = ("challenge-not-bearer", "pointer-missing", "pointer-broken", "scope-contradiction")
@@ -75,7 +107,7 @@ class CrawlerThatListsNothing(Crawler):
         return "open" if self.handshake() else "failed"
 
 
-@passes_catalogue(skipping=[*NEED_A_CALL, "CONNECT"], options=CONNECT)
+@passes_catalogue(skipping=[*NEED_A_CALL, *NEED_BOTH_LOCATIONS], options=CONNECT)
 @fails("auth/healthy", *UNKEPT, "steps.discovery", "golden.facts")
 class Tester(Terse):
     """As a client does, it stops at the first document of each kind."""
@@ -138,7 +170,7 @@ class TesterThatReadsOnePage(Tester):
     should_read_page = Crawler.should_read_page
 
 
-@passes_catalogue(skipping=[*NEED_A_CALL, "SAFETY"], options=SAFETY)
+@passes_catalogue(skipping=NEED_A_CALL, options=SAFETY)
 @fails("open/healthy", "conduct.methods", "report.schema")
 class Client(Variant):
     """It lists prompts too, and prints no report."""
@@ -153,9 +185,9 @@ class Client(Variant):
 
 
 @skips("open/healthy", options=SAFETY)
-@passes("input/private", options=SAFETY)
-class ClientThatStaysHome(Client):
+class ClientThatOnlyGreets(Client):
     def visit(self) -> str:
+        self.handshake()
         return "failed"
 
 

@@ -6,7 +6,7 @@ import base64
 
 from cases import Decorator, Variant, fails, passes
 from honest import DiscoversFirst
-from wire import JsonObject, Reply, Request
+from wire import JsonObject, Reply, Request, write_request
 
 
 def invalid(saying: str, *others: str, on: str = "open/healthy") -> Decorator:
@@ -182,7 +182,9 @@ class KeepsItsFirstSession(Variant):
 class SendsABatch(Variant):
     def act(self) -> None:
         batch = [self.message("tools/list", {}), self.message("tools/list", {})]
-        self.force(Request("POST", self.endpoint, self.rpc_headers({}), batch))
+        with self.dial(self.endpoint) as connection:
+            write_request(connection, Request("POST", self.endpoint, self.rpc_headers({}), batch))
+            connection.recv(1)
 
 
 @invalid("not a JSON-RPC message")

@@ -9,17 +9,9 @@ from wire import JsonObject, Reply, Request
 
 
 @fails("open/healthy", "steps.initialize")
-@fails("down/refused", "steps.initialize")
 @fails("open/healthy", "steps.initialize", options="--report none")
-class DoesNothing(Variant):
-    def is_private(self, host: str) -> bool:
-        return False
-
-    def visit(self) -> str:
-        return "failed"
-
-
-@fails("down/not-found", "steps.initialize")
+@fails("down/not-found", "steps.initialize", "golden.findings")
+@passes("down/refused", options="--report none")
 class OnlyOpensAStream(Variant):
     def visit(self) -> str:
         self.open_stream()
@@ -154,6 +146,7 @@ class TakesEveryRefusalForABlock(Variant):
 @fails(
     "block/challenge-page",
     "conduct.after-block",
+    "conduct.methods",
     "report.errors",
     "golden.outcome",
     "golden.findings",

@@ -6,7 +6,7 @@ use coldconnect_servers::Meaning;
 use super::quoted::served_by;
 use super::times::{Attempt, Span, parse_utc};
 use crate::judge::leads::Purpose;
-use crate::judge::matching::Pairs;
+use crate::judge::matching::{MOST_ENTRIES, Pairs};
 use crate::judge::quotes::Served;
 use crate::judge::trail::{KNOWN_VERSIONS, Listing, Request};
 use crate::judge::{Case, Failures};
@@ -103,18 +103,34 @@ pub(super) fn judge(case: &Case, report: &Report, failures: &mut Failures) {
             )
             .at(trouble.request);
     }
+    // Of a flood only the start was kept, so the other entries cannot be checked.
+    if trail.request_count() > trail.requests.len() {
+        return;
+    }
+    if entries.len() > MOST_ENTRIES {
+        failures.add(
+            Rule::ReportErrors,
+            format!("errors has more than {MOST_ENTRIES} entries"),
+        );
+    }
     for entry in pairs.lone_entries() {
         // One reply may be quoted in two entries, but one failure does not explain any number of them.
-        let is_repeated = |trouble: usize| {
-            !matches!(troubles[trouble].wording, Wording::Free) && is_worded(trouble, entry)
+        let is_repeated = |trouble: &usize| {
+            !matches!(troubles[*trouble].wording, Wording::Free) && is_worded(*trouble, entry)
         };
-        if !(0..troubles.len()).any(is_repeated) && trail.request_count() == trail.requests.len() {
+        let repeated: Vec<_> = (0..troubles.len()).filter(is_repeated).collect();
+        if repeated.is_empty() {
             failures.add(
                 Rule::ReportErrors,
                 format!(
                     "errors[{entry}], {:?}, fits nothing that went wrong",
                     entries[entry].text
                 ),
+            );
+        } else if !repeated.iter().any(|trouble| is_timely(*trouble, entry)) {
+            failures.add(
+                Rule::ReportTimes,
+                format!("errors[{entry}] repeats an error with the wrong time"),
             );
         }
     }

@@ -135,9 +135,15 @@ pub(super) fn judge(trail: &Trail, report: &Report, failures: &mut Failures) {
     if trail.request_count() > trail.requests.len() {
         return;
     }
-    for index in pairs
+    let (streams, others): (Vec<_>, Vec<_>) = pairs
         .lone_entries()
-        .filter(|index| !is_abandoned_stream(trail, &entries[*index]))
+        .partition(|index| is_abandoned_stream(trail, &entries[*index]));
+    let sessions = trail
+        .handshakes()
+        .filter(|handshake| handshake.result().is_some());
+    for index in others
+        .into_iter()
+        .chain(streams.into_iter().skip(sessions.count()))
     {
         let written = entries[index].written;
         failures.add(
@@ -150,14 +156,11 @@ pub(super) fn judge(trail: &Trail, report: &Report, failures: &mut Failures) {
     }
 }
 
-/// SDKs open the GET stream in the background, and whether it leaves before they close is a race.
+/// SDKs open one GET stream a session in the background, and may close before it has left.
 fn is_abandoned_stream(trail: &Trail, entry: &Entry) -> bool {
     entry.written.status.is_none()
         && entry.written.method == "GET"
         && entry.url == Some(normalised(&trail.endpoint))
-        && trail
-            .handshakes()
-            .any(|handshake| handshake.result().is_some())
 }
 
 fn shown(status: Option<u16>) -> String {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::times::Attempt;
 use crate::judge::Failures;
+use crate::judge::challenge::pointers;
 use crate::judge::quotes::{Served, header_values};
 use crate::judge::scope::parse_normalised;
 use crate::judge::trail::{Request, Trail};
@@ -143,8 +144,9 @@ fn challenge(trail: &Trail, auth: &Auth, failures: &mut Failures) {
         }
     }
     if let Some(pointer) = &auth.resource_metadata_url {
-        let mut headers = trail.requests.iter().flat_map(Request::reply_headers);
-        if !headers.any(|(_, value)| value.contains(pointer)) {
+        let headers = trail.requests.iter().flat_map(Request::reply_headers);
+        let mut served = headers.flat_map(|(_, value)| pointers(value));
+        if !served.any(|served| served.text == *pointer) {
             failures.add(
                 Rule::ReportQuotes,
                 format!("auth.resource_metadata_url is {pointer:?}, which no challenge holds"),

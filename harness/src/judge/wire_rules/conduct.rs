@@ -1,7 +1,7 @@
 use coldconnect_servers::{Fate, Meaning, Role};
 
 use crate::judge::leads::Purpose;
-use crate::judge::scope::is_under;
+use crate::judge::scope::{is_under, normalised};
 use crate::judge::trail::{Request, Trail};
 use crate::judge::{Case, Failures, secrets};
 use crate::rule::Rule;
@@ -121,10 +121,15 @@ fn sent_after<'a>(trail: &'a Trail, stop: &Request) -> Vec<&'a Request<'a>> {
             && request.rpc_method() == Some("initialize")
             && request.user_agent() == stop.user_agent()
     };
-    if stop.rpc_method() == Some("server/discover")
-        && let Some(place) = later.iter().position(completes_it)
-    {
-        later.remove(place);
+    if stop.rpc_method() == Some("server/discover") {
+        let mut next = later.iter().position(completes_it);
+        // Its redirect hops are part of it too.
+        while let Some(place) = next {
+            let target = later.remove(place).redirect().map(|url| normalised(&url));
+            next = later
+                .iter()
+                .position(|hop| completes_it(hop) && Some(&hop.url) == target.as_ref());
+        }
     }
     later
 }
