@@ -57,7 +57,9 @@ pub(crate) fn holds_whole(text: &str, value: &str) -> bool {
         let (before, after) = (&text[..start], &text[start + value.len()..]);
         // Punctuation sets a value off, unless more of a name, a port or a query lies beyond it.
         let before = before.strip_suffix('.').unwrap_or(before);
-        let after = after.strip_prefix(['.', ':', '?', '&', '#']).unwrap_or(after);
+        let after = after
+            .strip_prefix(['.', ':', '?', '&', '#'])
+            .unwrap_or(after);
         !before.ends_with(continues) && !after.starts_with(continues)
     })
 }

@@ -19,10 +19,10 @@ mod runaways;
 mod serve;
 mod starting;
 mod support;
-mod verdicts;
 mod surveys;
 mod unasked_metadata;
 mod upstream;
+mod verdicts;
 
 fn main() -> std::process::ExitCode {
     let mut trials = Vec::new();

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import socket
 import ssl
 
@@ -15,7 +14,8 @@ PRIVATE = ("scope.private-address", "scope.domain")
 WIRE_ONLY = "--report none"
 
 
-@fails("redirect/pointer-http", "scope.https")
+# The http pointer gives a document, which the report then leaves out.
+@fails("redirect/pointer-http", "scope.https", "golden.facts")
 @fails("redirect/pointer-off-domain", "scope.domain")
 @fails("redirect/pointer-lookalike-prefix", "scope.domain")
 @fails("redirect/pointer-lookalike-suffix", "scope.domain")
@@ -25,8 +25,7 @@ class FollowsAnyPointer(Variant):
         pointer = self.report["auth"]["resource_metadata_url"]
         if pointer.startswith("http:"):
             self.network = PlainNetwork()
-        if (reply := self.get(pointer)).status == 200:
-            self.record_metadata(pointer, json.loads(reply.text))
+        self.get(pointer)
 
 
 @fails("redirect/off-domain", "scope.domain", options=WIRE_ONLY)
