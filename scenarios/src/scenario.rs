@@ -62,6 +62,7 @@ struct File {
 impl Scenario {
     /// Reads a scenario and its golden file, strictly.
     pub fn parse(id: &str, scenario: &Source, golden: &Source) -> Result<Self, LoadError> {
+        let scenario = &scenario.with_plain_line_ends();
         let table = DeTable::parse(scenario.text()).map_err(|error| scenario.toml_error(&error))?;
         let span = table.span();
         let (heading, config): (DeTable, DeTable) = table

@@ -55,11 +55,11 @@ impl Source {
     /// No file that this suite reads may be larger.
     pub const MOST_BYTES: u64 = 8 << 20;
 
-    /// A byte order mark is dropped, and CRLF is read as LF, inside multi-line strings too.
+    /// A byte order mark is dropped.
     pub fn new(name: impl Into<String>, text: &str) -> Self {
         Self {
             name: name.into(),
-            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+            text: text.trim_start_matches('\u{feff}').to_owned(),
         }
     }
 
@@ -83,6 +83,11 @@ impl Source {
             ..LoadError::about(path, "not UTF-8 text; save the file as UTF-8")
         })?;
         Ok(Self::new(path.display().to_string(), text))
+    }
+
+    /// With CRLF as LF, so that a multi-line string is the same however the file was saved.
+    pub(crate) fn with_plain_line_ends(&self) -> Self {
+        Self::new(&self.name, &self.text.replace("\r\n", "\n"))
     }
 
     pub fn text(&self) -> &str {

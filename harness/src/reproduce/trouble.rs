@@ -26,7 +26,7 @@ pub(super) fn add(draft: &mut Draft, home: &str) {
             continue;
         }
         let fits = |status: &u16| match code {
-            "not-mcp" => !matches!(status, 300..400 | 401..=403 | 429 | 500..),
+            "not-mcp" => !matches!(status, 300..=399 | 401..=403 | 429 | 500..),
             _ => statuses.contains(status),
         };
         let status = statuses_of(draft)

@@ -5,7 +5,7 @@ mod challenge;
 mod issuer;
 mod metadata;
 
-use coldconnect_golden::{Auth, Outcome};
+use coldconnect_golden::Outcome;
 use serde_json::json;
 use url::Url;
 
@@ -14,7 +14,7 @@ use super::route::{REFUSALS, is_redirect};
 
 /// `home` is where the endpoint redirects to.
 pub(super) fn add(draft: &mut Draft, home: Option<&str>) {
-    let facts = draft.report.auth.clone().unwrap_or_else(Auth::default);
+    let facts = draft.report.auth.clone().unwrap_or_default();
     draft.set("auth", json!({}));
     if draft.has("auth-late") {
         let was_listed = draft.report.outcome == Outcome::Open;
