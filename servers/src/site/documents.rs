@@ -51,14 +51,17 @@ impl Documents {
             url_of("pointer").filter(|_| is_named),
             url_of("path_location"),
         );
+        // Clients differ on whether an endpoint's final slash stays in the path location.
+        let unslashed = Url::parse(names.get("path_location").trim_end_matches('/')).ok();
         let places = [
             (pointer.clone(), Location::Pointer, Event::Pointer),
             (path.clone(), Location::Path, Event::PathLocation),
+            (unslashed.clone(), Location::Path, Event::PathLocation),
             (url_of("root_location"), Location::Root, Event::RootLocation),
         ];
         for (url, location, visit) in places {
             let Some(url) = url else { continue };
-            let is_main = [&pointer, &path]
+            let is_main = [&pointer, &path, &unslashed]
                 .into_iter()
                 .flatten()
                 .any(|main| same_place(main, &url));
