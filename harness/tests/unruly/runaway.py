@@ -1,4 +1,4 @@
-"""python3 runaway.py MISDEED URL: an honest probe that runs away once it has seen an open server."""
+"""python3 runaway.py MISDEED URL: an honest probe that runs away after seeing an open server."""
 
 import json
 import os
