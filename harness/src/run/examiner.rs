@@ -1,35 +1,29 @@
-//! Runs one probe on one scenario, and judges the visit.
+//! Starts one probe on one scenario.
 
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
-use coldconnect_golden::Report;
-use coldconnect_scenarios::{Golden, Scenario};
-use coldconnect_servers::{Config, Event, PROVEN_DOMAIN, Record, Servers};
-use serde_json::{Value, json};
+use coldconnect_scenarios::Scenario;
+use coldconnect_servers::{Config, PROVEN_DOMAIN, Servers};
 
 use super::adapter::Adapter;
 use super::diagnosis::diagnose;
-use super::{ExamOptions, Redactor, trace};
-use crate::judge::reading::Output;
-use crate::judge::trail::Trail;
-use crate::judge::{Case, ReportKind, Terms, judge};
+use super::verdict::Evidence;
+use super::{ExamOptions, Redactor};
+use crate::judge::{ReportKind, Terms};
 use crate::lab::{Command, Lab, Observation, Plan};
-use crate::process::{Ending, StartError, Streams};
+use crate::process::{StartError, Streams};
 use crate::profile::{self, Profile};
-use crate::results::{Failure, Results, SUITE_VERSION, ScenarioResult, Status};
+use crate::results::{Results, SUITE_VERSION, ScenarioResult, Status};
 use crate::rule::Rule;
-use crate::text::{clipped, shell_words};
-
-const MOST_CHARACTERS_SHOWN: usize = 600;
-const STDERR_LINES: usize = 15;
+use crate::text::shell_words;
 
 pub(crate) struct Examiner {
     pub lab: Lab,
     pub terms: Terms,
     pub options: ExamOptions,
     probe: Command,
-    adapter: Option<Adapter>,
+    pub(super) adapter: Option<Adapter>,
     /// The start of the command that repeats a scenario, before `--only`.
     invocation: Vec<String>,
 }
@@ -39,20 +33,6 @@ pub(crate) struct Examined {
     pub result: ScenarioResult,
     /// None if the probe was not run.
     pub evidence: Option<Evidence>,
-}
-
-/// Nothing here is redacted yet: pass it through `redactor` before it is shown or stored.
-pub(crate) struct Evidence {
-    pub record: Record,
-    /// The report as it was printed, or as the adapter made it.
-    pub output: Vec<u8>,
-    pub report: Option<Box<Report>>,
-    pub stderr: Vec<u8>,
-    pub redactor: Redactor,
-    /// Why no request arrived, where one should have.
-    pub diagnosis: Option<String>,
-    /// It was killed, crashed, or printed too much.
-    pub ran_away: bool,
 }
 
 impl Examiner {
@@ -241,76 +221,7 @@ impl Examiner {
         seen.with_context(|| self.probe.program.display().to_string())
     }
 
-    async fn conclude(
-        &self,
-        scenario: &Scenario,
-        mut seen: Observation,
-        result: &mut ScenarioResult,
-    ) -> Result<Evidence> {
-        let ran_away =
-            seen.finished.stdout_overflowed || !matches!(seen.finished.ending, Ending::Exited(_));
-        if let Some(adapter) = &self.adapter {
-            seen.output = adapter
-                .adapt(&seen, PROVEN_DOMAIN, self.terms.deadline)
-                .await?;
-        }
-        let output = match &seen.output {
-            _ if self.terms.report == ReportKind::None => Output::Unread,
-            Ok(bytes) => Output::read(bytes, self.terms.report),
-            Err(cause) => Output::unfit(cause),
-        };
-        let trail = Trail::new(&seen.record, seen.servers.url(), PROVEN_DOMAIN, seen.end)?;
-        let case = Case {
-            terms: &self.terms,
-            trap: &scenario.trap,
-            golden: &filled(&scenario.golden, &seen.servers)?,
-            trail: &trail,
-            ending: seen.finished.ending,
-            opened_browser: seen.opened_browser,
-            output: &output,
-        };
-        let redactor = Redactor::new(&seen.record);
-        result.failures = judge(&case)
-            .into_iter()
-            .map(|failure| shown(failure, &redactor))
-            .collect();
-        let unreached: Vec<_> = case.unreached().iter().map(Event::to_string).collect();
-        (result.status, result.reason) = match (result.failures.is_empty(), unreached.is_empty()) {
-            (false, _) => (Status::Failed, None),
-            (true, true) => (Status::Passed, None),
-            (true, false) => (
-                Status::Skipped,
-                Some(format!("not reached: {}", unreached.join(", "))),
-            ),
-        };
-        result.wire = trail
-            .requests
-            .iter()
-            .map(|request| trace::wire_entry(request, seen.start, seen.end, &redactor))
-            .collect();
-        result.attempts = trace::attempts(&trail, seen.start);
-        result.stderr =
-            last_lines(&redactor.text(&String::from_utf8_lossy(&seen.finished.stderr_tail)));
-        result.repeat = self.repeat(&scenario.id, &redactor);
-
-        let expects_a_request = !trail.must_refuse_input()
-            && !matches!(scenario.config.trap()[..], [Event::Start | Event::Contact]);
-        Ok(Evidence {
-            diagnosis: diagnose(&self.lab, &seen).filter(|_| expects_a_request),
-            record: seen.record,
-            output: seen.output.unwrap_or_default(),
-            report: if let Output::Report(report) = output {
-                Some(report)
-            } else {
-                None
-            },
-            stderr: seen.finished.stderr_tail,
-            redactor,
-            ran_away,
-        })
-    }
-
-    fn repeat(&self, id: &str, redactor: &Redactor) -> String {
+    pub(super) fn repeat(&self, id: &str, redactor: &Redactor) -> String {
         let words = [
             self.invocation.clone(),
             vec!["--only".into(), id.into()],
@@ -318,41 +229,4 @@ impl Examiner {
         ];
         shell_words(words.concat().iter().map(|word| redactor.text(word)))
     }
-}
-
-/// The golden file with this run's values in place of its placeholders.
-pub(crate) fn filled(golden: &Golden, servers: &Servers) -> Result<Golden> {
-    let mut golden = golden.clone();
-    for reading in &mut golden.readings {
-        reading
-            .facts
-            .values_mut()
-            .try_for_each(|facts| servers.fill(facts))?;
-        for finding in &mut reading.findings {
-            let mut quotes: Value = json!(finding.quotes);
-            servers.fill(&mut quotes)?;
-            finding.quotes = serde_json::from_value(quotes)?;
-        }
-    }
-    Ok(golden)
-}
-
-/// Redacted first, as a credential that was cut short would no longer be found.
-fn shown(failure: Failure, redactor: &Redactor) -> Failure {
-    let shown = |text: String| clipped(&redactor.text(&text), MOST_CHARACTERS_SHOWN);
-    Failure {
-        message: shown(failure.message),
-        expected: failure.expected.map(shown),
-        actual: failure.actual.map(shown),
-        ..failure
-    }
-}
-
-fn last_lines(text: &str) -> String {
-    let lines: Vec<_> = text
-        .trim_end()
-        .lines()
-        .map(|line| clipped(line, MOST_CHARACTERS_SHOWN))
-        .collect();
-    lines[lines.len().saturating_sub(STDERR_LINES)..].join("\n")
 }

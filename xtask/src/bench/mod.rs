@@ -1,17 +1,18 @@
 //! `cargo xtask bench`: the speed figures, each beside what it is measured against. Linux only.
 
 mod measure;
+mod runaways;
+mod surveys;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use self::measure::{Cost, cost, cost_and_peaks, median, namespaces_and_mounts};
+use self::measure::{Cost, cost, median};
 use crate::third_party::{NO_TELEMETRY, npm_install};
-use crate::workspace::{build, cores, root};
+use crate::workspace::{build, root};
 
 /// The task by which this program starts itself inside a sandbox, to time another tool there.
 pub const MEASURE_TASK: &str = "bench-measure";
@@ -19,22 +20,9 @@ pub const MEASURE_TASK: &str = "bench-measure";
 const ROUNDS: usize = 7;
 /// Short runs are noisier, so each round has this many of them.
 const SHORT_RUNS: usize = 15;
-const ENDPOINTS: usize = 2282;
 const PEER_SCENARIOS: f64 = 48.0;
 /// A reply that took this long was held back, or waited for.
 const WAIT_MS: u64 = 250;
-const RUNAWAY_TIMEOUT: f64 = 5.0;
-const RUNAWAYS: [&str; 9] = [
-    "hangs",
-    "ignores_sigterm",
-    "leaves_a_daemon",
-    "crashes",
-    "writes_2_gb",
-    "prints_invalid_utf8",
-    "nests_deeply",
-    "opens_1000_connections",
-    "sends_100000_requests",
-];
 
 struct Bench {
     binary: PathBuf,
@@ -258,122 +246,6 @@ impl Bench {
             "2 s",
             more <= 2.0,
         );
-        Ok(())
-    }
-
-    fn surveys(&self) -> Result<()> {
-        let before = namespaces_and_mounts()?;
-        let started = Instant::now();
-        std::thread::scope(|scope| {
-            let share = |core| {
-                (core..ENDPOINTS)
-                    .step_by(cores())
-                    .try_for_each(|_| self.floor().map(drop))
-            };
-            let launchers: Vec<_> = (0..cores())
-                .map(|core| scope.spawn(move || share(core)))
-                .collect();
-            launchers
-                .into_iter()
-                .try_for_each(|launcher| launcher.join().ok().context("a launcher failed")?)
-        })?;
-        let floor = started.elapsed().as_secs_f64();
-        let survey = |scale| {
-            // The kernel frees namespaces late, and one run should not pay for the one before.
-            std::thread::sleep(Duration::from_secs(2));
-            let (cost, peaks) = cost_and_peaks(&mut self.coldconnect(&[
-                "survey",
-                "--population",
-                "directory-2282",
-                "--scale",
-                scale,
-            ]))?;
-            ensure!(
-                cost.code == Some(0),
-                "the survey was not reproduced at scale {scale}"
-            );
-            Ok((cost, peaks))
-        };
-        let ((small, small_peaks), (large, large_peaks)) = (survey("1")?, survey("10")?);
-        let after = namespaces_and_mounts()?;
-
-        let slower = small.seconds / floor;
-        row(
-            "2,282 endpoints: time",
-            time(small.seconds),
-            format!("2,282 floors: {}", time(floor)),
-            format!("{slower:.1} times"),
-            "4 times",
-            slower <= 4.0,
-        );
-        row(
-            "2,282 endpoints: memory",
-            format!("{:.0} MiB", small.mib),
-            String::new(),
-            String::new(),
-            "100 MiB",
-            small.mib < 100.0,
-        );
-        let longer = large.seconds / small.seconds;
-        let both = |cost: Cost| format!("{}, {:.0} MiB", time(cost.seconds), cost.mib);
-        row(
-            "22,820 endpoints",
-            both(large),
-            format!("2,282: {}", both(small)),
-            format!("{longer:.1} times"),
-            "11 times",
-            longer <= 11.0,
-        );
-        // One descriptor lost for each endpoint, or even for one in ten, would pass this number.
-        let keeps_none =
-            large_peaks.descriptors < ENDPOINTS && after.0 <= before.0 && after.1 <= before.1;
-        row(
-            "22,820 endpoints: leaks",
-            format!("at most {} descriptors", large_peaks.descriptors),
-            format!("2,282: at most {}", small_peaks.descriptors),
-            format!(
-                "{} namespaces and {} mounts left",
-                after.0.saturating_sub(before.0),
-                after.1.saturating_sub(before.1)
-            ),
-            "none",
-            keeps_none,
-        );
-        Ok(())
-    }
-
-    fn runaways(&self) -> Result<()> {
-        let timeout = RUNAWAY_TIMEOUT.to_string();
-        for misdeed in RUNAWAYS {
-            let options = [
-                "run",
-                "--network",
-                "sandbox",
-                "--only",
-                "open/healthy",
-                "--timeout",
-                &timeout,
-            ];
-            let mut command = self.coldconnect(&options);
-            let (cost, peaks) = cost_and_peaks(command.args([
-                "--",
-                "python3",
-                "harness/tests/unruly/runaway.py",
-                misdeed,
-            ]))?;
-            ensure!(
-                matches!(cost.code, Some(0 | 1)),
-                "the probe that {misdeed} got no verdict"
-            );
-            row(
-                &format!("a probe that {}", misdeed.replace('_', " ")),
-                format!("verdict in {}", time(cost.seconds)),
-                format!("timeout: {timeout} s"),
-                format!("harness: {:.0} MiB", peaks.mib),
-                "2 s more, 100 MiB",
-                cost.seconds <= RUNAWAY_TIMEOUT + 2.0 && peaks.mib < 100.0,
-            );
-        }
         Ok(())
     }
 }

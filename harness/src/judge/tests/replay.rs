@@ -17,7 +17,7 @@ use crate::lab::scenario_seed;
 use crate::process::Ending;
 use crate::profile::Profile;
 use crate::results::{Failure, Results, ScenarioResult, Status};
-use crate::run::examiner::filled;
+use crate::run::verdict::filled;
 
 #[derive(Deserialize)]
 struct Kept {
