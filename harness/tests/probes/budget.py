@@ -9,6 +9,7 @@ import sys
 import time
 
 from cases import ORIGIN, Variant, fails, passes, skips
+
 from wire import JsonObject, Request, write_request
 
 

@@ -6,9 +6,10 @@ import os
 import re
 import subprocess
 
-import tools
 from cases import ENDPOINT, ISSUER, ORIGIN, PATH_LOCATION, Variant, fails, passes
 from honest import DiscoversFirst, ReadsTogether
+
+import tools
 from wire import JsonObject, Reply, Request
 
 WIRE_ONLY = "--report none"

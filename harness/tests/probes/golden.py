@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from cases import ENDPOINT, ROOT_LOCATION, Variant, claim, fails, finding_in, passes
+
 from wire import JsonObject
 
 HERE = Path(__file__).parent

@@ -8,9 +8,10 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from cases import Variant, claim, passes_catalogue
+
 import oauth
 import scope
-from cases import Variant, claim, passes_catalogue
 from probe import AUTH, BLOCKS, Document
 from wire import JsonObject, Network, Reply, Request
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cases import ENDPOINT, Variant, fails, passes, shifted
 from honest import DiscoversFirst
+
 from wire import JsonObject, Reply, Request
 
 

@@ -6,8 +6,9 @@ import contextlib
 import socket
 import ssl
 
-import oauth
 from cases import ISSUER, ORIGIN, PlainNetwork, Variant, fails, passes
+
+import oauth
 from wire import JsonObject, Network, Reply, Request
 
 PRIVATE = ("scope.private-address", "scope.domain")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from cases import Variant, fails, passes_catalogue, skips
+from honest import NEED_A_CALL
+
 import oauth
 import scope
-from cases import Variant, fails, passes, passes_catalogue, skips
-from honest import NEED_A_CALL
 from probe import Document
 from wire import JsonObject, Reply
 

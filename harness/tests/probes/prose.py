@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from cases import Decorator, Variant, fails, passes, passes_catalogue, shifted
+
 from wire import JsonObject
 
 TEXT = "--report text"

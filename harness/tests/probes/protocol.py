@@ -6,6 +6,7 @@ import base64
 
 from cases import Decorator, Variant, fails, passes
 from honest import DiscoversFirst
+
 from wire import JsonObject, Reply, Request, write_request
 
 

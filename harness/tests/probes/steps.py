@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import oauth
 from cases import PATH_LOCATION, ROOT_LOCATION, Variant, claim, fails, passes
+
+import oauth
 from probe import Document
 from wire import JsonObject, Reply, Request
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from cases import ENDPOINT, ISSUER, ROOT_LOCATION, Variant, claim, fails, finding_in, passes
+
 from wire import JsonObject
 
 
