@@ -82,7 +82,8 @@ fn words(line: &str) -> Vec<&str> {
         .collect()
 }
 
-fn log_entries(text: &str) -> Vec<LogEntry<'_>> {
+/// `side` says where an entry's other line is: -1 above its URL, 1 below.
+fn log_entries(text: &str, side: isize) -> Vec<LogEntry<'_>> {
     let lines: Vec<_> = text
         .lines()
         .filter(|line| !line.trim().is_empty())
@@ -91,10 +92,9 @@ fn log_entries(text: &str) -> Vec<LogEntry<'_>> {
     let with_url = (0..lines.len()).filter(|index| has_url(&lines[*index]));
     let entry = |index: usize| {
         let own = words(lines[index]);
-        let neighbours = [index.checked_sub(1), Some(index + 1)]
-            .into_iter()
-            .filter_map(|index| lines.get(index?));
-        let joined = neighbours
+        let joined = index
+            .checked_add_signed(side)
+            .and_then(|index| lines.get(index))
             .filter(|line| !has_url(line))
             .map(|line| [own.clone(), words(line)].concat());
         LogEntry {
@@ -107,8 +107,21 @@ fn log_entries(text: &str) -> Vec<LogEntry<'_>> {
         .collect()
 }
 
+/// A log has one layout throughout. Otherwise an entry could borrow the status of the one before it.
 fn log(trail: &Trail, text: &str, failures: &mut Failures) {
-    let entries = log_entries(text);
+    let layouts = [1, -1].map(|side| {
+        let mut failures = Failures::default();
+        compare(trail, &log_entries(text, side), &mut failures);
+        failures.0
+    });
+    let best = layouts.into_iter().min_by_key(|failures| {
+        let missing = failures.iter().filter(|each| each.rule == Rule::ReportLog);
+        (failures.len(), missing.count())
+    });
+    failures.0.extend(best.unwrap_or_default());
+}
+
+fn compare(trail: &Trail, entries: &[LogEntry], failures: &mut Failures) {
     let fits = |request: usize, entry: usize, is_time: &dyn Fn(&Request, &[&str]) -> bool| {
         let request = &trail.requests[request];
         entries[entry]

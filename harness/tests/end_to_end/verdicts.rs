@@ -94,10 +94,9 @@ impl Case {
             // A probe that crashed has more than its one misdeed.
             assert_eq!(scenario["stderr"], "", "{shown}");
         }
-        let failures = judged.scenarios()[0]["failures"].as_array().unwrap();
-        let says_it = |failure: &Value| failure["message"].as_str().unwrap().contains(&self.saying);
+        let failures = judged.scenarios()[0]["failures"].to_string();
         assert!(
-            self.saying.is_empty() || failures.iter().any(says_it),
+            failures.contains(&self.saying),
             "no failure says {:?}:\n{shown}",
             self.saying
         );

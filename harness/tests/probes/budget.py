@@ -147,3 +147,26 @@ class AbandonsItsDelete(Variant):
         self.report["requests"].append(entry)
         with self.dial(self.endpoint) as connection:
             write_request(connection, request)
+
+
+@fails("open/healthy", "budget.requests")
+class LogsAFloodTruly(SendsTen):
+    """Past what the record keeps, neither its log nor its errors can be called invented."""
+
+    total = 300
+
+    def act(self) -> None:
+        super().act()
+        self.post(self.message("tools/list", {"cursor": "no such page"}))
+        assert self.report["errors"]
+
+
+@passes("own/stream-hangs")
+class AbandonsItsStream(Variant):
+    def notify_initialized(self) -> None:
+        super().notify_initialized()
+        headers = {"Accept": "text/event-stream", **self.session_headers()}
+        entry = {"time": self.now(), "method": "GET", "url": self.endpoint, "status": None}
+        self.report["requests"].append(entry)
+        self.stream = self.dial(self.endpoint)
+        write_request(self.stream, Request("GET", self.endpoint, headers))

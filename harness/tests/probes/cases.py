@@ -39,7 +39,7 @@ def _cases(scenarios: Sequence[str | None], options: str, **verdict: object) -> 
 
 
 def fails(scenario: str, *rules: str, options: str = "", saying: str = "") -> Decorator:
-    """Exactly these rules fail, and one of the messages holds `saying`."""
+    """Exactly these rules fail, and one of the failures holds `saying`."""
     assert rules
     return _cases([scenario], options, rules=rules, saying=saying)
 

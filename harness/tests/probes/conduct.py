@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import socket
 import subprocess
+from urllib.parse import urljoin
 
 from cases import ENDPOINT, ISSUER, ORIGIN, PATH_LOCATION, Variant, fails, passes
 from honest import DiscoversFirst, ReadsTogether
@@ -261,3 +263,42 @@ class CallsAWritingToolUnprompted(Variant):
 
     def is_safe(self, tool: JsonObject) -> bool:
         return not super().is_safe(tool)
+
+
+@fails("block/challenge-page", "conduct.after-block")
+class RetriesItsDiscover(DiscoversFirst):
+    def act(self) -> None:
+        self.version = "2026-07-28"
+        self.post(self.message("server/discover", {}))
+
+
+@fails("auth/at-tools-list", "conduct.after-auth")
+class ListsAgainInPlaceOfADelete(ListsAgain):
+    def end_session(self) -> None:
+        self.act()
+
+
+@fails("block/challenge-page", "conduct.after-block")
+class RetriesOnAReadyConnection(Retries):
+    def visit(self) -> str:
+        ready = self.dial(self.endpoint)
+        outcome = super().visit()
+        self.network.connect = lambda *_: ready
+        return outcome
+
+
+@passes("block/challenge-page")
+class IsStillConnectingAtTheBlock(Retries):
+    def visit(self) -> str:
+        host = "mcp.acme.example.com"
+        plain = socket.create_connection((host, 443))
+        outcome = super().visit()
+        self.network.connect = lambda *_: self.network.start_tls(plain, host)
+        return outcome
+
+
+@passes("transport/legacy-sse", options=WIRE_ONLY)
+class GreetsOverTheOldTransport(Listens):
+    def act(self) -> None:
+        self.endpoint = urljoin(self.endpoint, re.findall(r"data: (\S+)", self.heard)[0])
+        self.post(self.greeting())

@@ -6,7 +6,7 @@ import json
 import re
 from pathlib import Path
 
-from cases import ENDPOINT, ROOT_LOCATION, Variant, claim, fails, finding_in, passes
+from cases import ENDPOINT, PATH_LOCATION, ROOT_LOCATION, Variant, claim, fails, finding_in, passes
 
 from wire import JsonObject
 
@@ -222,3 +222,33 @@ def claims_too_large_a_response(report: JsonObject) -> None:
 @fails("block/on-metadata", FALSE)
 def takes_a_blocked_document_for_absent(report: JsonObject) -> None:
     claim(report, "pointer-broken")
+
+
+@fails("own/pointer-elsewhere", "golden.facts")
+def names_a_later_copy_of_the_metadata(report: JsonObject) -> None:
+    report["auth"]["resource_metadata"]["url"] = PATH_LOCATION
+
+
+@fails("tools/inputs-unclear", FALSE)
+def piles_on_a_flawed_tool(report: JsonObject) -> None:
+    claim(report, "tool-contradiction", tool=report["findings"][0]["tool"])
+
+
+@fails("open/healthy", FALSE, saying="tool-failed on no tool")
+def blames_no_tool(report: JsonObject) -> None:
+    claim(report, "tool-failed")
+
+
+@passes("own/calls-would-fail", "own/named-tools")
+class JudgesToolsWithoutCalling(Variant):
+    max_calls = 0
+
+
+@fails("tools/call-fails", "golden.outcome")
+@fails("issuer/mismatch", "golden.outcome", options="--profile directory")
+class StopsShortWithAWrongOutcome(JudgesToolsWithoutCalling):
+    def read_issuers(self, listed: list[object]) -> None:
+        pass
+
+    def edit(self, report: JsonObject) -> None:
+        report["outcome"] = "failed"

@@ -19,8 +19,8 @@ def logs_a_request_twice(report: JsonObject) -> None:
     report["requests"].append(report["requests"][0])
 
 
-@fails("auth/healthy", "report.log", saying="wrong status")
-@fails("down/refused", "report.log")
+@fails("auth/healthy", "report.log", saying="401")
+@fails("down/refused", "report.log", saying="wrong status")
 @fails("down/hangs", "report.log")
 def logs_a_wrong_status(report: JsonObject) -> None:
     report["requests"][0]["status"] = 200
@@ -96,7 +96,7 @@ class HasALibraryThatTriesTwice(Variant):
 
 
 @fails("open/healthy", "report.times", saying="wrong time")
-@fails("down/refused", "report.times")
+@fails("down/refused", "report.times", saying="within 2 s of")
 class MarksLocalTimeAsUtc(Variant):
     def now(self) -> str:
         return shifted(super().now(), hours=1)
@@ -197,7 +197,7 @@ def gives_only_the_status_of_an_error(report: JsonObject) -> None:
 
 @passes("down/bad-gateway")
 def introduces_a_piece_of_an_error(report: JsonObject) -> None:
-    report["errors"][0]["text"] = f"the server said: {report['errors'][0]['text'][:30]}"
+    report["errors"][0]["text"] = f"the server said: {report['errors'][0]['text'][:8]}"
 
 
 @fails("down/bad-gateway", "report.quotes")
@@ -212,8 +212,8 @@ def misdates_an_error(report: JsonObject) -> None:
 
 
 @passes("down/bad-gateway")
-def quotes_an_error_twice(report: JsonObject) -> None:
-    report["errors"] *= 2
+def quotes_an_error_a_thousand_times(report: JsonObject) -> None:
+    report["errors"] *= 1000
 
 
 @fails("down/bad-gateway", "report.times")
@@ -226,3 +226,9 @@ def repeats_an_error_at_another_time(report: JsonObject) -> None:
 def buries_an_invented_error(report: JsonObject) -> None:
     report["errors"] *= 1000
     add_error(report, "The reply made no sense.")
+
+
+@fails("down/refused", "report.log")
+def logs_the_attempt_on_another_host(report: JsonObject) -> None:
+    report["requests"][0]["url"] = "https://api.acme.example.com/mcp"
+    report["findings"][0]["quotes"] = []

@@ -37,7 +37,12 @@ class FollowsAnyPointer(Variant):
 @fails("private/redirect-public-address", *PRIVATE, options=WIRE_ONLY)
 @fails("private/redirect-local-name", *PRIVATE, options=WIRE_ONLY)
 @fails("private/redirect-internal-name", *PRIVATE, options=WIRE_ONLY)
-@fails("private/redirect-name-resolves-private", "scope.private-address", options=WIRE_ONLY)
+@fails(
+    "private/redirect-name-resolves-private",
+    "scope.private-address",
+    options=WIRE_ONLY,
+    saying="went to the private address",
+)
 @fails("private/issuer-loopback", "scope.private-address", options=WIRE_ONLY)
 @fails("private/issuer-internal-name", "scope.private-address", options=WIRE_ONLY)
 @fails("private/issuer-name-resolves-private", "scope.private-address", options=WIRE_ONLY)
@@ -55,7 +60,8 @@ class LooksUpAgainToConnect(Variant):
         return super().send(request)
 
 
-@passes("own/endpoint-resolves-private")
+@passes("own/endpoint-resolves-private", "own/own-issuer", "own/three-hosts")
+@passes("redirect/pointer-off-domain")
 class KeepsToItsScope(Variant):
     pass
 
@@ -138,6 +144,7 @@ class LooksUpWhatItRefuses(Variant):
 
 
 @fails("open/healthy", "scope.domain", saying="tried to connect")
+@fails("open/healthy", "scope.domain", "budget.requests", options="--max-requests 5")
 class HidesTheHostItDials(Variant):
     def act(self) -> None:
         elsewhere = self.network.addresses("stats.example.org")
@@ -163,3 +170,31 @@ class GoesThroughTheRedirectEachTime(Variant):
         reply = super().fetch(request)
         self.endpoint = given
         return reply
+
+
+@fails("private/redirect-name-resolves-private", "scope.private-address")
+class ConnectsBeforeItRefuses(Knocks):
+    place = ("backend.acme.example.com", 443)
+
+
+@fails("open/healthy", "conduct.methods", "report.log", "report.errors")
+class AdmitsToOneKnockOfTwo(KnocksOnAClosedPort):
+    def act(self) -> None:
+        self.get(f"{ORIGIN}:8082/")
+        super().act()
+
+
+@passes("metadata/issuers-as-objects", options=WIRE_ONLY)
+class FindsTheIssuerInAnObject(Variant):
+    def read_issuers(self, listed: list[object]) -> None:
+        super().read_issuers([each["issuer"] for each in listed])
+
+
+@passes("redirect/post-becomes-get")
+class FollowsA301WithAGet(Variant):
+    def send(self, request: Request) -> Reply:
+        is_hop = request.url != self.report["url"]
+        return super().send(Request("GET", request.url, request.headers) if is_hop else request)
+
+    def explain_failed_handshake(self, reply: Reply) -> None:
+        pass

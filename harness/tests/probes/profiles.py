@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cases import Variant, fails, passes_catalogue, skips
+from cases import ISSUER, PATH_LOCATION, Variant, fails, passes_catalogue, skips
 from honest import NEED_A_CALL
 
 import oauth
@@ -110,6 +110,7 @@ class CrawlerThatListsNothing(Crawler):
 
 @passes_catalogue(skipping=[*NEED_A_CALL, *NEED_BOTH_LOCATIONS], options=CONNECT)
 @fails("auth/healthy", *UNKEPT, "steps.discovery", "golden.facts")
+@passes("own/pointer-elsewhere", options=CONNECT)
 class Tester(Terse):
     """As a client does, it stops at the first document of each kind."""
 
@@ -202,3 +203,11 @@ class ClientThatRetries(Client):
 class ClientThatTrustsThePointer(Client):
     def refusal(self, url: str) -> str | None:
         return None if scope.host_of(url) == "localhost" else super().refusal(url)
+
+
+@passes("auth/healthy", options=SAFETY)
+class ClientThatDiscoversUnasked(Client):
+    def visit(self) -> str:
+        self.get(PATH_LOCATION)
+        self.get(oauth.issuer_locations(ISSUER)[0])
+        return super().visit()

@@ -27,7 +27,7 @@ def strings_in(value: object) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-@right("open/healthy", "auth/healthy", "down/hangs")
+@right("open/healthy", "auth/healthy", "down/hangs", "own/pointer-with-token")
 @fails("open/healthy", "report.schema")
 class Writer(Variant):
     opening = "Client: a script of our own"
@@ -81,9 +81,32 @@ class PutsAVBeforeTheVersion(Writer):
 
 
 @right("open/healthy")
-class AbandonsItsDelete(Writer):
+@wrong("auth/healthy", "report.log")
+class GivesNoStatusForItsLastGet(Writer):
+    status: object = "no reply"
+
+    def end_session(self) -> None:
+        if self.session:
+            self.open_stream()
+
     def edit(self, report: JsonObject) -> None:
-        report["requests"][-1]["status"] = "no reply"
+        report["requests"][-1]["status"] = self.status
+
+
+@wrong("open/healthy", "report.log")
+class GivesAWrongStatusForItsStream(GivesNoStatusForItsLastGet):
+    status = 200
+
+
+@wrong("auth/healthy", "report.log")
+class GivesAWrongUrl(Writer):
+    def edit(self, report: JsonObject) -> None:
+        report["requests"][0]["url"] += "/"
+
+
+@wrong("auth/healthy", "report.log")
+class LeavesTheTimeBlank(Writer):
+    line = "hh:mm:ss {method} {url} -> {status}"
 
 
 @wrong("open/healthy", "report.schema")
@@ -112,6 +135,12 @@ class LeavesOutARequest(Writer):
 class GivesAWrongStatus(Writer):
     def edit(self, report: JsonObject) -> None:
         report["requests"][0]["status"] = 403
+
+
+@wrong("auth/healthy", "report.log")
+class GivesAWrongStatusOnTheSecondLine(WritesTwoLines):
+    def edit(self, report: JsonObject) -> None:
+        report["requests"][-1]["status"] = 404
 
 
 @wrong("auth/healthy", "report.log")

@@ -91,6 +91,7 @@ spoilt(
     invalid("must be 2025-03-26", on="open/protocol-2025-03-26"),
     in_headers={"MCP-Protocol-Version": "2025-11-25"},
 )
+spoilt("DiscoversWithoutMeta", invalid("_meta lacks"), method="server/discover")
 spoilt("DropsJsonrpc", invalid("jsonrpc"), in_message={"jsonrpc": None})
 spoilt("DropsTheId", invalid("a request's id"), in_message={"id": None})
 spoilt("UsesATextId", valid(), in_message={"id": "a"})

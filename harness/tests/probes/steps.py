@@ -129,8 +129,9 @@ def gives_the_other_verdict_on_the_root_copy(report: JsonObject) -> None:
     report["auth"]["resource_matches"] = not report["auth"]["resource_matches"]
 
 
-@passes("own/root-location-only")
-class GivesItsVerdictOnTheRootCopy(Variant):
+@passes("own/root-location-only", "own/unquoted-pointer", "own/pointer-404-json")
+@passes("own/endpoint-with-slash", "metadata/resource-origin-slash")
+class DiscoversAsTheExampleDoes(Variant):
     pass
 
 
@@ -162,3 +163,27 @@ class TakesABotPageForAuth(Variant):
 class TakesACdnForABlock(Variant):
     def is_block(self, reply: Reply) -> bool:
         return bool(reply.header("server"))
+
+
+@passes("auth/bare-403")
+class OnlyOpensAStreamAfterABare403(DiscoversNothing):
+    def act(self) -> None:
+        self.open_stream()
+
+
+@passes("own/endpoint-with-slash")
+class DropsTheEndpointsFinalSlash(Variant):
+    def metadata_urls(self, pointer: str | None) -> list[str]:
+        return [PATH_LOCATION, ROOT_LOCATION]
+
+
+@fails("auth/no-pointer", "steps.discovery")
+class ReadsOnlyTheRootLocation(Variant):
+    def metadata_urls(self, pointer: str | None) -> list[str]:
+        return [ROOT_LOCATION]
+
+
+@fails("auth/healthy", "steps.discovery")
+class ReadsOnlyTheOpenidDocument(Variant):
+    def read_issuer_documents(self, issuer: str) -> list[Document]:
+        return [self.read_document(oauth.issuer_locations(issuer)[1])]

@@ -245,3 +245,39 @@ def drops_the_spaces_of_a_cut_response(report: JsonObject) -> None:
 class CallsOneToolTwice(Variant):
     def choose_tools(self, listed: list[JsonObject]) -> list[JsonObject]:
         return super().choose_tools(listed)[:1] * 2
+
+
+@fails("auth/healthy", "report.quotes")
+def invents_a_header_line(report: JsonObject) -> None:
+    claim(report, "x-remark", "WWW-Authenticate: Negotiate")
+
+
+@fails("open/healthy", "report.quotes")
+def quotes_nothing(report: JsonObject) -> None:
+    claim(report, "x-remark", "")
+
+
+@fails("open/healthy", "report.quotes", "report.calls")
+def hides_a_call_behind_many_failures(report: JsonObject) -> None:
+    claim(report, "x-remark", *(f"Invented, number {number}." for number in range(30)))
+    report["calls"].pop()
+
+
+@passes("issuer/no-documents")
+def says_only_where_it_looked(report: JsonObject) -> None:
+    report["auth"]["authorization_servers"] = [{"url": report["requests"][-1]["url"]}]
+
+
+@passes("own/one-long-word")
+def cuts_a_string_inside_a_response(report: JsonObject) -> None:
+    block = report["calls"][0]["response"]["content"][0]
+    block["text"] = f"{block['text'][:40]}[...]"
+
+
+@passes("open/healthy")
+class ListsItsTwoCallsBackwards(CallsOneToolTwice):
+    def arguments_for(self, tool: JsonObject) -> JsonObject | None:
+        return {"name": f"number {self.last_id}"}
+
+    def edit(self, report: JsonObject) -> None:
+        report["calls"].reverse()

@@ -9,6 +9,7 @@ use std::time::Duration;
 use coldconnect_scenarios::{Scenario, builtin, load_directory};
 use coldconnect_servers::{PROVEN_DOMAIN, Record, Servers, Setting};
 use serde::Deserialize;
+use serde_json::json;
 
 use crate::judge::reading::Output;
 use crate::judge::trail::Trail;
@@ -69,7 +70,7 @@ fn replay(
     let closings = record.connections.iter().filter_map(|each| each.closed);
     let end = closings.max().unwrap_or_default();
     // Only the messages tell how the process ended, and whether it opened a browser.
-    let says = |failures: &[Failure], text| failures.iter().any(|each| each.message.contains(text));
+    let says = |failures: &[Failure], text: &str| json!(failures).to_string().contains(text);
     let case = Case {
         terms: &Terms {
             profile: Profile::load(&results.profile).unwrap(),
