@@ -153,7 +153,7 @@ class AbandonsItsDelete(Variant):
 class LogsAFloodTruly(SendsTen):
     """Past what the record keeps, neither its log nor its errors can be called invented."""
 
-    total = 300
+    total = 520
 
     def act(self) -> None:
         super().act()

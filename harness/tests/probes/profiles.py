@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cases import ISSUER, PATH_LOCATION, Variant, fails, passes_catalogue, skips
+from cases import ISSUER, PATH_LOCATION, Variant, fails, passes, passes_catalogue, skips
 from honest import NEED_A_CALL
 
 import oauth
@@ -110,7 +110,7 @@ class CrawlerThatListsNothing(Crawler):
 
 @passes_catalogue(skipping=[*NEED_A_CALL, *NEED_BOTH_LOCATIONS], options=CONNECT)
 @fails("auth/healthy", *UNKEPT, "steps.discovery", "golden.facts")
-@passes("own/pointer-elsewhere", options=CONNECT)
+@passes("own/pointer-elsewhere", "auth/no-pointer", options=CONNECT)
 class Tester(Terse):
     """As a client does, it stops at the first document of each kind."""
 

@@ -27,7 +27,7 @@ def strings_in(value: object) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-@right("open/healthy", "auth/healthy", "down/hangs", "own/pointer-with-token")
+@right("open/healthy", "auth/healthy", "down/hangs", "own/pointer-404-json")
 @fails("open/healthy", "report.schema")
 class Writer(Variant):
     opening = "Client: a script of our own"
