@@ -222,7 +222,9 @@ fn why_not_allowed(trail: &Trail, request: &Request) -> Option<&'static str> {
     let method = request.exchange.method.as_str();
     match request.purpose {
         _ if trail.must_refuse_input() => Some("the URL given had to be refused, and nothing sent"),
-        Purpose::Stray => Some("nothing that the probe was given or served leads there"),
+        Purpose::Stray => {
+            Some("it is neither the endpoint nor a discovery document that the probe was led to")
+        }
         Purpose::Endpoint | Purpose::LegacyMessages => match method {
             "GET" | "DELETE" => None,
             "POST" => why_not_allowed_rpc(trail, request),
