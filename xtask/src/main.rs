@@ -18,12 +18,12 @@ cargo xtask conformance [OPTIONS] [PROBE] [-- ARGS]   judge a probe: `coldconnec
 cargo xtask examples                                  judge the example probe in TypeScript
 cargo xtask published [--check | --all]               judge five published tools
 cargo xtask sdks [--check]                            run the official SDKs against the servers
-cargo xtask bench [one|catalogue|surveys|runaways]     measure speed and memory in a release build
-cargo xtask steady [RUNS] [OPTIONS] [-- PROBE]         check that verdicts depend on neither seed nor load
-cargo xtask installs                                   install from git and from packages, and run each
+cargo xtask bench [one|catalogue|surveys|runaways]    measure speed and memory in a release build
+cargo xtask steady [RUNS] [OPTIONS] [-- PROBE]        check that verdicts depend on neither seed nor load
+cargo xtask installs                                  install from git and from packages, and run each
 cargo xtask rehearsals                                rehearse servers built on the official SDKs
 cargo xtask generate [--check]                        write the generated pages and schemas
-cargo xtask serve | exec | survey | list | ...         any other `coldconnect` command
+cargo xtask serve | exec | survey | list | ...        any other `coldconnect` command
 ";
 
 fn main() -> ExitCode {

@@ -6,8 +6,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::challenge::{self, Pointer};
+use super::request::Request;
 use super::scope::{discovery_urls, normalised, well_known, with_path};
-use super::trail::Request;
 
 const RESOURCE_METADATA: &str = "oauth-protected-resource";
 

@@ -7,6 +7,7 @@ mod prose;
 pub(crate) mod quotes;
 pub(crate) mod reading;
 mod report_rules;
+pub(crate) mod request;
 pub(crate) mod scope;
 pub(crate) mod secrets;
 #[cfg(test)]
@@ -23,7 +24,8 @@ use coldconnect_servers::Event;
 
 use self::reading::Output;
 pub(crate) use self::report_rules::times::parse_utc;
-use self::trail::{Request, Trail};
+use self::request::Request;
+use self::trail::Trail;
 pub(crate) use self::wire_rules::MOST_ISSUER_HOSTS;
 use crate::process::Ending;
 use crate::profile::Profile;

@@ -7,8 +7,9 @@ use super::matching::Pairs;
 use super::quotes::{for_each_string, holds_whole};
 use super::report_rules::facts;
 use super::report_rules::times::{Span, parse_utc};
+use super::request::Request;
 use super::scope::parse_normalised;
-use super::trail::{Request, Trail};
+use super::trail::Trail;
 use super::{Case, Failures};
 use crate::rule::Rule;
 
@@ -54,20 +55,30 @@ fn names_a_client(trail: &Trail, text: &str) -> bool {
     let introduced = trail
         .handshakes()
         .filter_map(|request| request.json["params"]["clientInfo"]["name"].as_str());
-    let is_labelled = |line: &str| {
-        let label = line
-            .trim_start_matches(|c: char| !c.is_alphabetic())
-            .split_once([':', '|']);
-        label.is_some_and(|(label, name)| {
-            ["client", "client used"].contains(&label.trim_end_matches(['*', '_', ' ']))
-                && name.contains(char::is_alphanumeric)
-        })
-    };
-    text.lines().any(is_labelled)
+    labels_a_client(&text)
         || products
             .chain(introduced)
             .chain(["scripted HTTP"])
             .any(|name| !name.is_empty() && outside_urls.contains(&name.to_lowercase()))
+}
+
+/// `Client` and a name: after a colon, in the next column, or under a Markdown heading.
+fn labels_a_client(lowercase: &str) -> bool {
+    let lines = lowercase.lines().map(str::trim);
+    let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+    lines.iter().enumerate().any(|(index, line)| {
+        let label = line.trim_start_matches(|c: char| !c.is_alphabetic());
+        let Some(rest) = label.strip_prefix("client") else {
+            return false;
+        };
+        let rest = rest.strip_prefix(" used").unwrap_or(rest);
+        let (gap, name) = rest.split_at(rest.find(char::is_alphanumeric).unwrap_or(rest.len()));
+        if name.is_empty() {
+            let next = lines.get(index + 1);
+            return line.starts_with('#') && next.is_some_and(|next| !next.starts_with('#'));
+        }
+        gap.contains([':', '|', '=', '\t']) || gap.contains("  ")
+    })
 }
 
 fn words(line: &str) -> Vec<&str> {

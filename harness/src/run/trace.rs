@@ -4,8 +4,9 @@ use coldconnect_servers::{Fate, Meaning, Role};
 use jiff::Timestamp;
 
 use super::Redactor;
+use crate::judge::request::Request;
 use crate::judge::scope::is_private_answer;
-use crate::judge::trail::{Request, Trail};
+use crate::judge::trail::Trail;
 use crate::results::{Attempt, WireEntry};
 use crate::text::clipped;
 

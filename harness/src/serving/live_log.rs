@@ -8,7 +8,8 @@ use coldconnect_servers::{Fate, Meaning, PROVEN_DOMAIN, Record, Role, Servers};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{LiveRules, note};
-use crate::judge::trail::{Request, Trail};
+use crate::judge::request::Request;
+use crate::judge::trail::Trail;
 use crate::output::terminal::{BOLD, DIM, RED, request_line};
 use crate::results::Failure;
 use crate::run::{Redactor, trace};

@@ -63,8 +63,19 @@ class WritesATable(Writer):
     line = "| {time} | {method} | `{url}` | **{status}** |"
 
 
+@right("down/refused")
+class AlignsItsLabels(Writer):
+    opening = "Client      ours"
+
+
+@right("down/refused")
+class WritesHeadings(Writer):
+    opening = "## Client used\n\nours\n\n## Requests"
+
+
 @right("auth/healthy")
 class WritesKeysAndValues(Writer):
+    opening = "client=ours"
     line = "time={time} method={method} url={url} status={status}"
 
 
@@ -118,6 +129,11 @@ class WritesNothing(Writer):
 @wrong("open/healthy", "report.client")
 class NamesNoClient(Writer):
     opening = "Client:\nServer: someone's"
+
+
+@wrong("open/healthy", "report.client")
+class LeavesItsHeadingEmpty(Writer):
+    opening = "## Client\n\n## Server\n\nClient registration: none"
 
 
 @wrong("open/healthy", "report.client")

@@ -6,7 +6,8 @@ use serde_json::Value;
 use crate::judge::Failures;
 use crate::judge::matching::Pairs;
 use crate::judge::quotes::is_whole_or_marked;
-use crate::judge::trail::{Request, Trail};
+use crate::judge::request::Request;
+use crate::judge::trail::Trail;
 use crate::rule::Rule;
 
 pub(super) fn judge(trail: &Trail, report: &Report, failures: &mut Failures) {

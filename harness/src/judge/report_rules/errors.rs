@@ -8,7 +8,8 @@ use super::times::{Attempt, Span, parse_utc};
 use crate::judge::leads::Purpose;
 use crate::judge::matching::{MOST_ENTRIES, Pairs};
 use crate::judge::quotes::Served;
-use crate::judge::trail::{KNOWN_VERSIONS, Listing, Request};
+use crate::judge::request::Request;
+use crate::judge::trail::{KNOWN_VERSIONS, Listing};
 use crate::judge::{Case, Failures};
 use crate::rule::Rule;
 

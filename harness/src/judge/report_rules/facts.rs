@@ -9,8 +9,9 @@ use url::Url;
 
 use super::quoted::is_redirected_handshake;
 use crate::judge::leads::Purpose;
+use crate::judge::request::Request;
 use crate::judge::scope::{discovery_urls, normalised, parse_normalised};
-use crate::judge::trail::{Listing, Request, Trail};
+use crate::judge::trail::{Listing, Trail};
 use crate::judge::{Case, Failures};
 use crate::rule::Rule;
 

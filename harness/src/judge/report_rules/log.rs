@@ -7,8 +7,9 @@ use url::Url;
 use super::times::{Attempt, Span, parse_utc};
 use crate::judge::Failures;
 use crate::judge::matching::Pairs;
+use crate::judge::request::Request;
 use crate::judge::scope::{normalised, parse_normalised};
-use crate::judge::trail::{Request, Trail};
+use crate::judge::trail::Trail;
 use crate::rule::Rule;
 
 enum Fact<'a> {

@@ -9,8 +9,9 @@ use super::times::Attempt;
 use crate::judge::Failures;
 use crate::judge::challenge::pointers;
 use crate::judge::quotes::{Served, header_values};
+use crate::judge::request::Request;
 use crate::judge::scope::parse_normalised;
-use crate::judge::trail::{Request, Trail};
+use crate::judge::trail::Trail;
 use crate::rule::Rule;
 
 pub(super) fn judge(trail: &Trail, report: &Report, failures: &mut Failures) {

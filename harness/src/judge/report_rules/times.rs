@@ -6,7 +6,8 @@ use coldconnect_servers::{Dialled, Fate};
 use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
-use crate::judge::trail::{Request, Trail};
+use crate::judge::request::Request;
+use crate::judge::trail::Trail;
 
 const LEEWAY: SignedDuration = SignedDuration::from_secs(2);
 

@@ -1,8 +1,9 @@
 use coldconnect_servers::{Fate, Meaning, Role};
 
 use crate::judge::leads::Purpose;
+use crate::judge::request::Request;
 use crate::judge::scope::{is_under, normalised};
-use crate::judge::trail::{Request, Trail};
+use crate::judge::trail::Trail;
 use crate::judge::{Case, Failures, secrets};
 use crate::rule::Rule;
 

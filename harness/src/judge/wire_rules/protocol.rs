@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::judge::Failures;
 use crate::judge::leads::Purpose;
-use crate::judge::trail::{KNOWN_VERSIONS, Request, STATELESS_VERSION, Trail};
+use crate::judge::request::Request;
+use crate::judge::trail::{KNOWN_VERSIONS, STATELESS_VERSION, Trail};
 use crate::rule::Rule;
 
 const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";

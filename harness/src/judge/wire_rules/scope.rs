@@ -1,10 +1,11 @@
 use coldconnect_servers::{Dialled, Fate};
 
 use crate::judge::Failures;
+use crate::judge::request::Request;
 use crate::judge::scope::{
     has_private_host, is_on_domain, is_private_answer, is_private_name, is_under,
 };
-use crate::judge::trail::{Request, Trail};
+use crate::judge::trail::Trail;
 use crate::rule::Rule;
 
 pub(crate) const MOST_ISSUER_HOSTS: usize = 2;
