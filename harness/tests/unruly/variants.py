@@ -47,8 +47,8 @@ class LeaksCredentials(Probe):
         self.rpc("tools/list")
         said = f"{os.environ['TOKEN']} hunter-key-2 hunter+query"
         print(f"sent {said}", file=sys.stderr)
-        self.report["findings"].append({"code": "x-echo", "quotes": [said, "x" * 570 + said]})
-        return super().finish()
+        echo = {"code": "x-echo", "quotes": [said, "x" * 570 + said]}
+        return {**super().finish(), "findings": [echo]}
 
 
 class KnocksOnTheHost(Probe):
