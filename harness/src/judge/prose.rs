@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::matching::Pairs;
 use super::quotes::{for_each_string, holds_whole};
-use super::report_rules::facts;
+use super::report_rules::served;
 use super::report_rules::times::{Span, parse_utc};
 use super::request::Request;
 use super::scope::parse_normalised;
@@ -33,7 +33,7 @@ pub(super) fn judge(case: &Case, text: &str, failures: &mut Failures) {
         failures.add(Rule::ReportClient, "the text has no \"Client:\" line, \"scripted HTTP\", or name that the probe gave the server");
     }
     log(case.trail, text, failures);
-    for (section, facts) in facts::served(case.trail) {
+    for (section, facts) in served::facts(case.trail) {
         if case.terms.profile.sections.contains(section) {
             values(section, &facts, text, failures);
         }

@@ -2,10 +2,11 @@
 
 mod calls;
 mod errors;
-pub(super) mod facts;
+mod facts;
 mod findings;
 mod log;
 mod quoted;
+pub(super) mod served;
 pub(super) mod times;
 
 use coldconnect_golden::Report;
