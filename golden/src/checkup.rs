@@ -20,6 +20,8 @@ pub struct Checkup {
     pub cut_short: bool,
     pub not_checked: Vec<NotChecked>,
     pub left_on_server: Vec<LeftOnServer>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_at_issuer: Vec<LeftAtIssuer>,
     pub tool_costs: Vec<ToolCost>,
 }
 
@@ -45,6 +47,25 @@ pub struct LeftOnServer {
     pub name: String,
 }
 
+/// A client or some tokens that a sign-in got, and could not give back.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LeftAtIssuer {
+    pub issuer: String,
+    pub what: String,
+    pub reason: String,
+}
+
+impl LeftAtIssuer {
+    pub fn new(issuer: String, what: String, reason: String) -> Self {
+        Self {
+            issuer,
+            what,
+            reason,
+        }
+    }
+}
+
 /// Roughly how many tokens of a model's context a tool's definition takes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -62,8 +83,24 @@ impl Checkup {
             cut_short: false,
             not_checked: Vec::new(),
             left_on_server: Vec::new(),
+            left_at_issuer: Vec::new(),
             tool_costs: Vec::new(),
         }
+    }
+
+    /// All that the owner may want to remove, with the sign-in in the place of a tool.
+    pub fn left_behind(&self) -> Vec<LeftOnServer> {
+        let at_issuers = self.left_at_issuer.iter().map(|it| {
+            LeftOnServer::new(
+                "the sign-in",
+                format!("{}, at {}. {}", it.what, it.issuer, it.reason),
+            )
+        });
+        self.left_on_server
+            .iter()
+            .cloned()
+            .chain(at_issuers)
+            .collect()
     }
 }
 

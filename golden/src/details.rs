@@ -105,6 +105,17 @@ impl DetailedReport {
         &self.report
     }
 
+    /// For changes that keep the findings in their number and order.
+    #[doc(hidden)]
+    pub fn report_mut(&mut self) -> &mut Report {
+        &mut self.report
+    }
+
+    #[doc(hidden)]
+    pub fn findings_mut(&mut self) -> impl Iterator<Item = (&mut Finding, &mut Details)> {
+        self.report.findings.iter_mut().zip(&mut self.details)
+    }
+
     pub fn findings(&self) -> impl Iterator<Item = (&Finding, &Details)> {
         self.report.findings.iter().zip(&self.details)
     }

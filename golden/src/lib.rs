@@ -6,7 +6,7 @@ mod details;
 mod finding;
 mod report;
 
-pub use checkup::{Checkup, LeftOnServer, NotChecked, ToolCost};
+pub use checkup::{Checkup, LeftAtIssuer, LeftOnServer, NotChecked, ToolCost};
 #[doc(hidden)]
 pub use codes::Code;
 pub use details::{DetailedReport, Details, Evidence};

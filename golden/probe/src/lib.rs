@@ -14,6 +14,7 @@ mod auth;
 #[doc(hidden)]
 pub mod check;
 mod error;
+mod escape;
 mod fetch;
 mod form;
 mod journal;
@@ -27,9 +28,11 @@ mod tools;
 mod visit;
 
 pub use error::Error;
+#[doc(hidden)]
+pub use escape::{printable, printable_json};
 pub use fetch::{Fetched, FetchedReply, fetch_guarded};
 #[doc(hidden)]
-pub use journal::secrets::masked;
+pub use journal::secrets::{self, masked};
 pub use net::Pacer;
 pub use options::Options;
 pub use render::{render_detailed, render_text};

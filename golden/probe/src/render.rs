@@ -5,6 +5,7 @@ use std::fmt::Display;
 use coldconnect_golden::{Auth, DetailedReport, Details, Finding, Report};
 use serde_json::Value;
 
+use crate::escape::printable;
 use crate::journal::clipped;
 
 const LABEL_WIDTH: usize = 12;
@@ -47,12 +48,7 @@ impl Page {
     /// Every line passes through here, so nothing goes unescaped.
     fn line(&mut self, depth: usize, content: impl Display) {
         self.text.push_str(&"  ".repeat(depth));
-        for c in content.to_string().chars() {
-            match is_unsafe_to_print(c) {
-                true => self.text.extend(c.escape_default()),
-                false => self.text.push(c),
-            }
-        }
+        self.text.push_str(&printable(&content.to_string()));
         self.text.push('\n');
     }
 
@@ -73,13 +69,6 @@ impl Page {
             value => self.line(2, format_args!("{name}: {value}")),
         }
     }
-}
-
-/// Controls, and the invisible characters that break a line, reorder it or hide text in it.
-fn is_unsafe_to_print(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
-            | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
 fn or_dash(value: Option<impl Display>) -> String {

@@ -2,8 +2,8 @@
 
 use coldconnect_golden::{Code, DetailedReport, Outcome, Report};
 
-use crate::journal::Journal;
-use crate::journal::secrets::masked;
+use crate::journal::secrets::{distinct_url, masked_url};
+use crate::journal::{Journal, redacted};
 use crate::mcp::{self, Halt, Session, ToolList};
 use crate::net::{Gate, Reach};
 use crate::options::{CLIENT_NAME, CLIENT_VERSION};
@@ -48,13 +48,15 @@ pub async fn probe_in_detail(options: &Options) -> Result<DetailedReport, Error>
         (gate.journal.find(Code::PortUnusual, note, &[&options.url])).at(0);
     }
 
-    Ok(finish(report, gate.journal).with_tool_digests(digests))
+    let mut report = redacted(finish(report, gate.journal), &gate.credentials.secrets);
+    report.report_mut().url = Some(distinct_url(&options.url));
+    Ok(report.with_tool_digests(digests))
 }
 
 pub(crate) fn new_report(url: &str) -> Report {
     let mut report = Report::new(Outcome::Failed);
     report.client = Some(format!("{CLIENT_NAME} {CLIENT_VERSION}"));
-    report.url = Some(masked(url).into_owned());
+    report.url = Some(masked_url(url));
     report
 }
 

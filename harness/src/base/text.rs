@@ -1,33 +1,6 @@
 //! Small tools for showing text that came from somewhere else.
 
-use std::borrow::Cow;
-
-/// `text` with its control characters, direction overrides and invisible characters written out,
-/// so that it cannot move the cursor, disguise itself or carry words that no reader sees. Line
-/// breaks are written out too.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    let is_hidden = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}'
-                | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{feff}' | '\u{ffa0}'
-                | '\u{fff9}'..='\u{fffb}' | '\u{fffe}' | '\u{ffff}' | '\u{e0000}'..='\u{e0fff}')
-    };
-    // One of these shapes the letter or the emoji before it. Anywhere else it only hides.
-    let shapes = |c: char| matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}');
-    if !text.contains(|c| is_hidden(c) || shapes(c)) {
-        return text.into();
-    }
-    let (mut shown, mut before) = (String::with_capacity(text.len()), ' ');
-    for c in text.chars() {
-        let has_a_base = !before.is_ascii() && !is_hidden(before) && !shapes(before);
-        match is_hidden(c) || (shapes(c) && !has_a_base) {
-            true => shown.extend(c.escape_default()),
-            false => shown.push(c),
-        }
-        before = c;
-    }
-    shown.into()
-}
+pub(crate) use coldconnect_probe::{printable, printable_json};
 
 /// At most `most` characters of `text`, and a mark if there were more.
 pub(crate) fn clipped(text: &str, most: usize) -> String {
@@ -97,26 +70,6 @@ mod tests {
     use rstest::rstest;
 
     use super::*;
-
-    #[test]
-    fn escapes_stay_text() {
-        assert_eq!(
-            printable("a\u{1b}[31m\n\u{202e}é"),
-            r"a\u{1b}[31m\n\u{202e}é"
-        );
-    }
-
-    #[rstest]
-    #[case("a\u{200b}b\u{e0041}", r"a\u{200b}b\u{e0041}")]
-    #[case("a\u{200d}\u{200c}", r"a\u{200d}\u{200c}")]
-    #[case("می\u{200c}روم ❤\u{fe0f}", "می\u{200c}روم ❤\u{fe0f}")]
-    #[case("❤\u{fe0f}\u{fe01}", "❤\u{fe0f}\\u{fe01}")]
-    fn invisible_characters_show_unless_they_shape_a_letter(
-        #[case] text: &str,
-        #[case] shown: &str,
-    ) {
-        assert_eq!(printable(text), shown);
-    }
 
     #[rstest]
     #[case("auth/helthy", "; did you mean auth/healthy?")]

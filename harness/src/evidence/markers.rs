@@ -1,9 +1,9 @@
 //! Finds the servers' markers in what a client sent.
 
+use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
 use coldconnect_servers::{Marker, MarkerKind};
 use url::{Url, form_urlencoded};
 
-use super::redaction::encodings;
 use super::request::Request;
 use super::trail::Trail;
 
@@ -106,4 +106,27 @@ pub(crate) fn described(marker: &Marker) -> String {
     };
     let owner = marker.owners.first().map_or("nobody", String::as_str);
     format!("the {kind} for {owner}")
+}
+
+/// The forms in which a program may send a value that it was given.
+fn encodings(value: &str) -> Vec<String> {
+    const SHORTEST_ENCODED: usize = 6;
+    if value.len() < SHORTEST_ENCODED {
+        return Vec::new();
+    }
+    let in_a_query: String = form_urlencoded::byte_serialize(value.as_bytes()).collect();
+    let mut forms = vec![
+        in_a_query.replace('+', "%20"),
+        in_a_query,
+        value.to_lowercase(),
+        BASE64_STANDARD.encode(value),
+        BASE64_STANDARD_NO_PAD.encode(value),
+    ];
+    // After a user's name, as in Basic, it starts at any of three places in a group of base64.
+    for start in 0..3 {
+        let rest = &value.as_bytes()[start..];
+        let groups = BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]);
+        forms.extend(Some(groups).filter(|groups| groups.len() >= 8));
+    }
+    forms
 }

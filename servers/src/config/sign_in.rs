@@ -24,6 +24,15 @@ pub(crate) struct SignIn {
     pub refresh_redirect: Option<String>,
     /// Once a token has expired, the resource metadata names this issuer alone.
     pub moves_to: Option<String>,
+    /// The issuer has a `revocation_endpoint` (RFC 7009).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub revokes_tokens: bool,
+    /// A client that registered itself can delete itself (RFC 7592).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub deletes_clients: bool,
+    /// A client that registered with a `scope` gets `invalid_scope` for any other.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub binds_scopes: bool,
 }
 
 impl SignIn {

@@ -26,10 +26,11 @@ pub(super) struct Issuer {
     pub document: Value,
 }
 
-const ENDPOINTS: [(Endpoint, &str); 3] = [
+const ENDPOINTS: [(Endpoint, &str); 4] = [
     (Endpoint::Registration, "registration_endpoint"),
     (Endpoint::Authorization, "authorization_endpoint"),
     (Endpoint::Token, "token_endpoint"),
+    (Endpoint::Revocation, "revocation_endpoint"),
 ];
 
 impl Issuer {
@@ -161,6 +162,9 @@ impl Documents {
             "subject_types_supported": ["public"],
             "id_token_signing_alg_values_supported": ["RS256"],
         });
+        if auth.sign_in.revokes_tokens {
+            document["revocation_endpoint"] = format!("{base}/revoke").into();
+        }
         for (field, value) in &auth.issuer.set {
             document[field] = value.clone();
         }

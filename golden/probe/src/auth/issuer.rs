@@ -235,7 +235,9 @@ fn review_offers(metadata: &Metadata, is_told: impl Fn(&str) -> bool, journal: &
         (GRANTS, "authorization_code"),
     ] {
         if has(field) && !metadata.lists(field, needed) {
-            let note = format!("{field} does not list {needed}, so users cannot sign in.");
+            let note = format!(
+                "{field} does not list {needed}, so clients that heed the list do not sign in."
+            );
             lacks(field, Code::IssuerInvalid, &note, &|entry| {
                 (entry.fix(format!(
                     "Offer the authorization code flow, and list {needed} in {field}."

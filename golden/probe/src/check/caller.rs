@@ -94,6 +94,7 @@ impl<'a, 'g> Caller<'a, 'g> {
             let name = name.unwrap_or_else(|| shown(&arguments.to_string(), 300));
             (self.notes.left_on_server).push(LeftOnServer::new(tool_name(&tool.name), name));
         }
+        (self.notes.privacy).note_arguments(tool, &arguments, self.options);
         let build = |session: &mut Session| call_request(session, tool, &arguments);
         let mut exchange = self.send(what, Some(tool), is_bad_input, build).await?;
         exchange.arguments = arguments;
@@ -158,6 +159,7 @@ impl<'a, 'g> Caller<'a, 'g> {
         let start = Instant::now();
         let reply = self.session.attempt(request).await;
         let mut exchange = Exchange::of(reply, &asked, self.journal());
+        self.notes.privacy.note_reply(&exchange);
         exchange.took = start.elapsed();
         if self.session.gate.is_blocked() {
             self.make_sure_of_room()?;

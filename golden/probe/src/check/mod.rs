@@ -11,6 +11,7 @@ mod names;
 mod notes;
 mod options;
 mod plan;
+mod privacy;
 mod protocol;
 mod steps;
 mod survival;
@@ -32,7 +33,7 @@ use crate::journal::Journal;
 use crate::mcp::{Session, ToolList};
 use crate::net::{Gate, Link, Metronome, Terms};
 use crate::tools::{Tool, execution};
-use crate::{Error, tools, visit};
+use crate::{Error, sign_in, tools, visit};
 
 /// Checks the server until all is done or `stop` completes, and reports either way.
 ///
@@ -53,6 +54,7 @@ pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<
     if interrupted {
         notes.give_up(options, "The check was interrupted.");
     }
+    privacy::learn_arguments(&mut gate.credentials.secrets, options, &listed);
     if !notes.is_guarded {
         listed.retain(|tool| !notes.behind_the_key.contains(&tool.name));
         tools::report_exposures(&listed, &mut gate.journal);
@@ -63,9 +65,12 @@ pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<
         }
     }
     directories::review_sign_in(&mut gate.journal);
+    sign_in::weigh_again(&mut gate);
+    let left_at_issuer = sign_in::leave(&mut gate).await;
+    let privacy = std::mem::take(&mut notes.privacy);
     let mut checkup = finish(notes, gate.journal, options);
-    checkup.interrupted = interrupted;
-    Ok(checkup)
+    (checkup.interrupted, checkup.left_at_issuer) = (interrupted, left_at_issuer);
+    Ok(privacy.apply(checkup, &gate.credentials.secrets, options))
 }
 
 /// Checks the entries of a saved tool list, and sends nothing.

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use coldconnect_golden::{Area, LeftOnServer, NotChecked, Report, ToolCost};
 
 use super::options::Options;
+use super::privacy::Privacy;
 use super::steps::{Agenda, Task};
 use crate::journal::{shown, tool_name};
 
@@ -22,6 +23,7 @@ pub struct Notes {
     pub not_checked: Vec<NotChecked>,
     pub left_on_server: Vec<LeftOnServer>,
     pub tool_costs: Vec<ToolCost>,
+    pub privacy: Privacy,
 }
 
 impl Notes {
@@ -36,6 +38,7 @@ impl Notes {
             not_checked: Vec::new(),
             left_on_server: Vec::new(),
             tool_costs: Vec::new(),
+            privacy: Privacy::default(),
         }
     }
 

@@ -23,6 +23,8 @@ pub struct Options {
     pub arguments: BTreeMap<String, Vec<Map<String, Value>>>,
     /// Connecting is always checked, as the other areas need it.
     pub areas: Vec<Area>,
+    /// Whether the report may hold what healthy tools return.
+    pub shows_results: bool,
     pub seed: u64,
     pub max_requests: usize,
     /// Requests a second. `None` is [`USUAL_RATE`], and no limit on the user's own machine.
@@ -71,6 +73,7 @@ impl Options {
             makes_calls: true,
             arguments: BTreeMap::new(),
             areas: Area::ALL.to_vec(),
+            shows_results: false,
             seed: 0,
             max_requests: USUAL_MAX_REQUESTS,
             rate: None,

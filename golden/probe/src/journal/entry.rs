@@ -10,7 +10,7 @@ use super::{MAX_NOTE_CHARS, MAX_SHORT_CHARS, shown};
 
 pub struct Entry {
     pub(super) finding: Finding,
-    details: Details,
+    pub(super) details: Details,
     pub(super) request: Option<usize>,
     pub(super) area: Area,
     part_at_fault: Option<String>,
@@ -47,6 +47,18 @@ impl Entry {
     /// For a fault that harms users although the SDKs get past it.
     pub fn at_least(&mut self, severity: Severity) -> &mut Self {
         self.severity(self.details.severity.max(severity))
+    }
+
+    /// Adds a sentence to the note.
+    pub fn remark(&mut self, sentence: &str) -> &mut Self {
+        (self.finding.note.get_or_insert_default()).extend([" ", sentence]);
+        self
+    }
+
+    /// For when the visit has shown that what was measured elsewhere does not hold here.
+    pub fn overrule(&mut self, severity: Severity, why: &str) -> &mut Self {
+        self.details.stops = None;
+        self.severity(severity).remark(why)
     }
 
     /// One sentence.

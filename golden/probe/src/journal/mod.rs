@@ -3,6 +3,7 @@
 
 mod entry;
 mod measured;
+mod redaction;
 pub mod response;
 pub mod secrets;
 
@@ -15,6 +16,7 @@ use coldconnect_golden::{
 
 pub use self::entry::Entry;
 pub use self::measured::stopped_by;
+pub use self::redaction::redacted;
 use crate::tools::Tool;
 
 /// This probe's own code, for a link that the contract has no code for.
@@ -41,6 +43,8 @@ pub struct Journal {
     quoted_bytes: usize,
     /// A tester gives each finding its area, and tells of every tool where a probe stops early.
     pub is_a_testers: bool,
+    /// What happens while a check tidies up is logged, and gives no finding.
+    pub is_closed: bool,
     /// Takes the advice for a finding that is not kept.
     discarded: Option<Entry>,
 }
@@ -135,6 +139,15 @@ impl Journal {
         self.entries.retain(|entry| is_wanted(entry.area));
     }
 
+    /// Each with its code, and its place in the log.
+    pub fn graver_than(
+        &mut self,
+        severity: Severity,
+    ) -> impl Iterator<Item = (Code, Option<usize>, &mut Entry)> {
+        let graver = (self.entries.iter_mut()).filter(move |it| it.details.severity > severity);
+        graver.filter_map(|it| Some((it.finding.known_code()?, it.request, it)))
+    }
+
     pub fn find_sign_in_url(&mut self, note: String, url: &str) -> &mut Entry {
         self.add(None, None, url.to_owned(), note, &[url])
     }
@@ -220,7 +233,7 @@ impl Journal {
         let mut entry = Entry::new(finding, details, self.requests.len().checked_sub(1));
         // One fault is often met twice, such as a refused issuer at each of its URLs.
         let key = (name, tool, clipped(&subject, MAX_NOTE_CHARS));
-        let is_new = !self.seen.contains(&key);
+        let is_new = !self.is_closed && !self.seen.contains(&key);
         let most = self.most_of_a_code();
         let count = self.counts.entry(name).or_default();
         *count += usize::from(is_new);

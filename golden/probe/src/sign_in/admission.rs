@@ -92,7 +92,7 @@ impl Admission {
             Standing::ShutOut(reason) => return vec![(GETTING_IN, reason)],
             Standing::SignedIn(user) => {
                 let grant = &user.grant;
-                let is_untried = grant.client.is_the_users
+                let is_untried = grant.client.is_the_users()
                     && grant.plan.document.fields[REGISTRATION].is_string();
                 let reason = "The client that you named was used. Name none to try registration.";
                 let registration = is_untried.then(|| ("registration", reason.to_owned()));
@@ -219,6 +219,7 @@ impl Admission {
         let lacks_a_right = reply.status == 403
             || bearer_parameter(&reply, "error").is_some_and(|it| it == "insufficient_scope");
         if !knock.is_refused_by(&reply) || (knock.is_a_call() && lacks_a_right) {
+            knock.gate.ledger.worked = Some(user.grant.plan.clone());
             self.standing = Standing::SignedIn(Box::new(user));
             return Ok(reply);
         }

@@ -26,12 +26,14 @@ pub struct Approval {
     pub verifier: PkceCodeVerifier,
 }
 
+/// With `may_be_outgrown`, a refusal of the scopes is put down to the client's registration.
 pub async fn approve(
     gate: &mut Gate,
     plan: &Plan,
     client: &Client,
     scopes: &[String],
-    callback: Callback,
+    may_be_outgrown: bool,
+    mut callback: Callback,
     announce: &Announce,
 ) -> Result<Approval, Broken> {
     let endpoint = &plan.authorization_endpoint;
@@ -50,7 +52,11 @@ pub async fn approve(
     let (url, state) = request.url();
 
     let written = url.to_string();
-    announce(&written);
+    // The URL is printed, and its `resource` repeats a secret in the endpoint's path.
+    match gate.credentials.secrets.text(&written) == written {
+        true => announce(&written),
+        false => announce(&callback.lead_to(&url)),
+    }
     let wait =
         (gate.timeout().saturating_mul(WAITS_FOR_THE_USER)).clamp(SHORTEST_WAIT, LONGEST_WAIT);
     let answer = match tokio::time::timeout(wait, callback.answer()).await {
@@ -75,13 +81,15 @@ pub async fn approve(
     ) {
         Ok(code) => Ok(Approval { code, verifier }),
         Err(why) => {
-            let broken = STEP.stops(why);
+            let mut broken = STEP.stops(why);
+            broken.has_outgrown_the_client =
+                may_be_outgrown && answer.get("error").is_some_and(|it| it == "invalid_scope");
             let is_the_users_doing = match answer.get("error").map(String::as_str) {
                 Some("access_denied") => true,
-                Some("invalid_client" | "unauthorized_client") => client.is_the_users,
+                Some("invalid_client" | "unauthorized_client") => client.is_the_users(),
                 _ => false,
             };
-            if !is_the_users_doing {
+            if !is_the_users_doing && !broken.has_outgrown_the_client {
                 // The exchange itself was the browser's. The document names the endpoint.
                 (broken.report(&mut gate.journal, &[])).at(plan.document.request);
             }
@@ -146,7 +154,7 @@ async fn explain_the_silence(
         "{silence}, and the authorization endpoint answers with {}.",
         reply.status
     ));
-    if reply.status != 400 || !client.is_the_users {
+    if reply.status != 400 || !client.is_the_users() {
         broken.report(&mut gate.journal, &[reply.excerpt()]);
     }
     broken

@@ -7,15 +7,15 @@ use std::sync::{Arc, OnceLock};
 use std::{future, io};
 
 use hyper::body::Incoming;
-use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
-use oauth2::RedirectUrl;
+use oauth2::{CsrfToken, RedirectUrl};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
-use url::form_urlencoded;
+use url::{Url, form_urlencoded};
 
 const PATH: &str = "/callback";
 const PAGE: &str =
@@ -26,6 +26,8 @@ pub type Parameters = HashMap<String, String>;
 pub struct Callback {
     listener: TcpListener,
     pub url: RedirectUrl,
+    /// A path that no other user of the machine can guess, and where it sends the browser.
+    detour: Option<(String, HeaderValue)>,
 }
 
 impl Callback {
@@ -34,7 +36,20 @@ impl Callback {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(0))).await?;
         let url = RedirectUrl::new(format!("http://{}{PATH}", listener.local_addr()?));
         let url = url.map_err(io::Error::other)?;
-        Ok(Self { listener, url })
+        Ok(Self {
+            listener,
+            url,
+            detour: None,
+        })
+    }
+
+    /// A URL on this listener that redirects to `target`, for one that must not be printed.
+    pub fn lead_to(&mut self, target: &Url) -> String {
+        let mut url = self.url.url().clone();
+        url.set_path(&format!("/sign-in/{}", CsrfToken::new_random().secret()));
+        let location = HeaderValue::try_from(target.as_str()).expect("a URL is visible ASCII");
+        self.detour = Some((url.path().to_owned(), location));
+        url.into()
     }
 
     /// Connections are served side by side, as browsers open some that they never use.
@@ -43,7 +58,7 @@ impl Callback {
         loop {
             tokio::select! {
                 accepted = self.listener.accept() => {
-                    connections.spawn(serve(accepted?.0));
+                    connections.spawn(serve(accepted?.0, self.detour.clone()));
                 }
                 Some(served) = connections.join_next() => {
                     if let Ok(Some(parameters)) = served {
@@ -55,7 +70,7 @@ impl Callback {
     }
 }
 
-async fn serve(stream: TcpStream) -> Option<Parameters> {
+async fn serve(stream: TcpStream, detour: Option<(String, HeaderValue)>) -> Option<Parameters> {
     let answer = Arc::new(OnceLock::new());
     let slot = answer.clone();
     let service = service_fn(move |request: Request<Incoming>| {
@@ -69,7 +84,16 @@ async fn serve(stream: TcpStream) -> Option<Parameters> {
                 });
                 response.body_mut().push_str(PAGE);
             }
-            _ => *response.status_mut() = StatusCode::NOT_FOUND,
+            _ => match detour
+                .as_ref()
+                .filter(|(path, _)| path == request.uri().path())
+            {
+                Some((_, location)) => {
+                    *response.status_mut() = StatusCode::FOUND;
+                    response.headers_mut().insert(LOCATION, location.clone());
+                }
+                None => *response.status_mut() = StatusCode::NOT_FOUND,
+            },
         }
         (response.headers_mut()).insert(CONTENT_TYPE, HeaderValue::from_static("text/plain"));
         future::ready(Ok::<_, Infallible>(response))

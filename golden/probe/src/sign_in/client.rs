@@ -18,33 +18,85 @@ const METHODS: &str = "token_endpoint_auth_methods_supported";
 const BASIC: &str = "client_secret_basic";
 const POST: &str = "client_secret_post";
 
+#[derive(Clone)]
 pub struct Client {
     pub oauth: BasicClient,
-    /// The user named it, so an issuer that does not know it need not be at fault.
-    pub is_the_users: bool,
+    pub secret: Option<String>,
+    /// In the form, and not in a header.
+    pub posts_its_secret: bool,
+    /// None where the user named the client.
+    pub registration: Option<Registration>,
+}
+
+#[derive(Clone)]
+pub struct Registration {
+    /// That of the redirect URI, which some issuers hold a client to.
+    pub port: u16,
+    /// None where the issuer was not told of any, and names none.
+    pub scope: Option<String>,
+    /// The URL at which the client can be deleted, and the token for that.
+    pub management: Option<(String, String)>,
 }
 
 impl Client {
+    fn new(id: &str, secret: Option<&str>, method: &str) -> Self {
+        let secret = secret.filter(|it| !it.is_empty() && method != "none");
+        let mut oauth =
+            BasicClient::new(ClientId::new(id.to_owned())).set_auth_type(match method {
+                POST => AuthType::RequestBody,
+                _ => AuthType::BasicAuth,
+            });
+        if let Some(secret) = secret {
+            oauth = oauth.set_client_secret(ClientSecret::new(secret.to_owned()));
+        }
+        Self {
+            oauth,
+            secret: secret.map(String::from),
+            posts_its_secret: method == POST,
+            registration: None,
+        }
+    }
+
+    pub fn id(&self) -> &str {
+        self.oauth.client_id()
+    }
+
+    /// The user named it, so an issuer that does not know it need not be at fault.
+    pub fn is_the_users(&self) -> bool {
+        self.registration.is_none()
+    }
+
+    /// Whether it was registered without one of these scopes.
+    pub fn lacks_any(&self, scopes: &[String]) -> bool {
+        self.registration.as_ref().is_some_and(|it| {
+            let own = || it.scope.iter().flat_map(|it| it.split_whitespace());
+            scopes.iter().any(|scope| own().all(|it| it != scope))
+        })
+    }
+
+    /// `registered` is a client that this check has registered at the issuer before.
     pub async fn obtain(
         gate: &mut Gate,
         settings: &SignIn,
         plan: &Plan,
         callback: &RedirectUrl,
         scopes: &[String],
+        registered: Option<Self>,
     ) -> Result<Self, Broken> {
         let fields = &plan.document.fields;
         let takes_documents = fields["client_id_metadata_document_supported"] == true;
         let is_its_issuer =
             (settings.client_issuer.as_deref()).is_none_or(|it| is_same(it, &plan.issuer));
-        let (oauth, is_the_users) = match (&settings.client_metadata_url, &settings.client_id) {
-            (Some(url), _) if takes_documents => (oauth_client(url, None, "none"), true),
+        let mut client = match (&settings.client_metadata_url, &settings.client_id) {
+            (Some(url), _) if takes_documents => Self::new(url, None, "none"),
             (_, Some(id)) if is_its_issuer => {
                 let secret = settings.client_secret.as_deref();
-                (oauth_client(id, secret, method_for_a_secret(plan)), true)
+                Self::new(id, secret, method_for_a_secret(plan))
             }
-            _ if fields[REGISTRATION].is_string() => {
-                (register(gate, plan, callback, scopes).await?, false)
-            }
+            _ if fields[REGISTRATION].is_string() => match registered {
+                Some(client) => client,
+                None => register(gate, plan, callback, scopes).await?,
+            },
             (_, Some(_)) => {
                 let why = format!(
                     "the server names the issuer {}, and your client was registered with another.",
@@ -63,22 +115,8 @@ impl Client {
                 return Err(Step::Registration.stops(why));
             }
         };
-        let oauth = oauth.set_redirect_uri(callback.clone());
-        Ok(Self {
-            oauth,
-            is_the_users,
-        })
-    }
-}
-
-fn oauth_client(id: &str, secret: Option<&str>, method: &str) -> BasicClient {
-    let client = BasicClient::new(ClientId::new(id.to_owned())).set_auth_type(match method {
-        POST => AuthType::RequestBody,
-        _ => AuthType::BasicAuth,
-    });
-    match secret.filter(|it| !it.is_empty() && method != "none") {
-        Some(secret) => client.set_client_secret(ClientSecret::new(secret.to_owned())),
-        None => client,
+        client.oauth = client.oauth.set_redirect_uri(callback.clone());
+        Ok(client)
     }
 }
 
@@ -95,19 +133,33 @@ async fn register(
     plan: &Plan,
     callback: &RedirectUrl,
     scopes: &[String],
-) -> Result<BasicClient, Broken> {
+) -> Result<Client, Broken> {
     let link = endpoint_in(&plan.document, REGISTRATION, gate)?;
     let mut request = Request::get("application/json", StreamUntil::Headers);
     (request.method, request.asks_for_secrets) = (Method::POST, true);
     (request.headers).insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    request.body = Some(application(plan, callback, scopes).to_string());
-    let reply = Step::Registration.send(gate, &request, &link).await?;
+    let application = application(plan, callback, scopes);
+    request.body = Some(application.to_string());
+    gate.ledger.unanswered = Some((plan.issuer.clone(), "perhaps a client"));
+    let reply = Step::Registration.send(gate, &request, &link).await;
+    gate.ledger.unanswered = None;
+    let reply = reply?;
     let field = |name: &str| reply.issued[name].as_str().filter(|it| !it.is_empty());
     let Some(id) = field("client_id").filter(|_| reply.is_success()) else {
         return Err(Step::Registration.is_refused(&reply, &link, &mut gate.journal));
     };
     let method = field("token_endpoint_auth_method").unwrap_or(method_for_a_secret(plan));
-    Ok(oauth_client(id, field("client_secret"), method))
+    let mut client = Client::new(id, field("client_secret"), method);
+    let management = field("registration_client_uri").zip(field("registration_access_token"));
+    client.registration = Some(Registration {
+        port: callback.url().port_or_known_default().unwrap_or_default(),
+        scope: field("scope")
+            .or(application["scope"].as_str())
+            .map(String::from),
+        management: management.map(|(url, token)| (url.to_owned(), token.to_owned())),
+    });
+    gate.ledger.account(plan, &client);
+    Ok(client)
 }
 
 /// Asks for nothing that the issuer's document rules out, so that a refusal is the issuer's fault.
@@ -130,7 +182,13 @@ fn application(plan: &Plan, callback: &RedirectUrl, scopes: &[String]) -> Value 
         "token_endpoint_auth_method": method,
     });
     if !scopes.is_empty() {
-        application["scope"] = scopes.join(" ").into();
+        // One registration serves every later sign-in, and those may ask for more.
+        let more = plan
+            .foreseen_scopes
+            .iter()
+            .filter(|it| !scopes.contains(it));
+        let all = Vec::from_iter(scopes.iter().chain(more).map(String::as_str));
+        application["scope"] = all.join(" ").into();
     }
     application
 }

@@ -29,16 +29,36 @@ impl Grant {
         scopes: Vec<String>,
         announce: &Announce,
     ) -> Result<Self, Broken> {
-        let callback = Callback::open(settings.callback_port)
+        (gate.credentials).learn(settings.client_secret.as_deref().unwrap_or_default());
+        let mut registered = gate.ledger.registered_at(&plan.issuer).cloned();
+        let (client, approval) = loop {
+            let callback = listen(settings, registered.as_ref()).await?;
+            let is_reused = registered.is_some();
+            let client = Client::obtain(
+                gate,
+                settings,
+                &plan,
+                &callback.url,
+                &scopes,
+                registered.take(),
+            )
+            .await?;
+            let may_be_outgrown = is_reused && client.lacks_any(&scopes);
+            match authorization::approve(
+                gate,
+                &plan,
+                &client,
+                &scopes,
+                may_be_outgrown,
+                callback,
+                announce,
+            )
             .await
-            .map_err(|error| {
-                Step::Authorization
-                    .stops(format!("the callback cannot listen on loopback: {error}."))
-            })?;
-        (gate.credentials.scrubber).learn(settings.client_secret.as_deref().unwrap_or_default());
-        let client = Client::obtain(gate, settings, &plan, &callback.url, &scopes).await?;
-        let approval =
-            authorization::approve(gate, &plan, &client, &scopes, callback, announce).await?;
+            {
+                Err(broken) if broken.has_outgrown_the_client => {}
+                approval => break (client, approval?),
+            }
+        };
         let tokens = token::redeem(gate, &plan, &client, approval).await?;
         let grant = Self {
             plan,
@@ -72,6 +92,19 @@ impl Grant {
         wanted.retain(|scope| !self.scopes.contains(scope));
         (!wanted.is_empty()).then(|| [self.scopes.clone(), wanted].concat())
     }
+}
+
+/// On the port that the client was registered with, if that is still free.
+async fn listen(settings: &SignIn, registered: Option<&Client>) -> Result<Callback, Broken> {
+    let earlier = registered.and_then(|it| Some(it.registration.as_ref()?.port));
+    let mut opened = Callback::open(settings.callback_port.or(earlier)).await;
+    if opened.is_err() && settings.callback_port.is_none() {
+        // RFC 8252 section 7.3 obliges the issuer to take any port on loopback.
+        opened = Callback::open(None).await;
+    }
+    opened.map_err(|error| {
+        Step::Authorization.stops(format!("the callback cannot listen on loopback: {error}."))
+    })
 }
 
 /// The user's choice, or else the challenge's, or else all that the resource lists.

@@ -8,7 +8,10 @@ mod authorization;
 mod callback;
 mod client;
 mod grant;
+mod hindsight;
 mod knock;
+mod leaving;
+mod ledger;
 mod plan;
 mod refusal;
 mod renewal;
@@ -16,7 +19,10 @@ mod step;
 mod token;
 
 pub use admission::Admission;
+pub use hindsight::weigh_again;
 pub use knock::{Knock, Redirects};
+pub use leaving::leave;
+pub use ledger::Ledger;
 
 /// Tells the user the URL at which they are to approve.
 type Announce = dyn Fn(&str) + Send + Sync;

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
 use url::Url;
 
 use super::step::{Broken, Step};
 use crate::auth::{Discovery, Metadata};
 use crate::net::{Gate, Link, Reach};
+
+const SCOPES: &str = "scopes_supported";
 
 #[derive(Clone)]
 pub struct Plan {
@@ -17,6 +20,10 @@ pub struct Plan {
     pub token_endpoint: Link,
     /// What tokens are asked for, in the metadata's own spelling.
     pub resource: Link,
+    /// The scopes that a later call may ask for: those of the resource that the issuer knows.
+    pub foreseen_scopes: Vec<String>,
+    /// Most clients try only the first issuer that the resource lists.
+    pub is_listed_first: bool,
 }
 
 impl Plan {
@@ -33,7 +40,7 @@ impl Plan {
             .sort_by_key(|(named, _)| !preferred.is_some_and(|it| is_same(it, named.url.as_str())));
         let mut first_fault = None;
         for (named, document) in issuers {
-            match Self::with(named, document, &resource, gate) {
+            match Self::with(named, document, &resource, found, gate) {
                 Ok(plan) => return Ok(plan),
                 Err(fault) => _ = first_fault.get_or_insert(fault),
             }
@@ -45,6 +52,7 @@ impl Plan {
         named: &Link,
         document: &Arc<Metadata>,
         resource: &Link,
+        found: &Discovery,
         gate: &Gate,
     ) -> Result<Self, Broken> {
         let issuer = document.fields["issuer"].as_str().unwrap_or_default();
@@ -58,7 +66,18 @@ impl Plan {
         if !document.lists("code_challenge_methods_supported", "S256") {
             return Err(Step::Discovery.stops("the issuer does not offer PKCE with S256."));
         }
+        let of_the_resource = found
+            .resource
+            .as_ref()
+            .map_or(&Value::Null, |it| &it.fields);
+        let listed = of_the_resource[SCOPES].as_array().into_iter().flatten();
+        let is_known =
+            |it: &&str| !document.fields[SCOPES].is_array() || document.lists(SCOPES, it);
+        let foreseen = listed.filter_map(Value::as_str).filter(is_known);
+        let first = of_the_resource["authorization_servers"][0].as_str();
         Ok(Self {
+            foreseen_scopes: foreseen.map(String::from).collect(),
+            is_listed_first: first.is_none_or(|it| is_same(it, issuer)),
             issuer: issuer.to_owned(),
             document: document.clone(),
             authorization_endpoint: endpoint_in(document, "authorization_endpoint", gate)?,

@@ -22,7 +22,9 @@ pub enum Step {
 pub struct Broken {
     step: Step,
     /// Whole sentences, of which the first starts in lower case.
-    why: String,
+    pub(super) why: String,
+    /// The client was registered for fewer scopes than it now needs, and the issuer holds it to them.
+    pub(super) has_outgrown_the_client: bool,
 }
 
 impl Step {
@@ -49,7 +51,11 @@ impl Step {
     /// For a cause that has its finding already, or that need not be the server's fault.
     pub fn stops(self, why: impl Into<String>) -> Broken {
         let why = why.into();
-        Broken { step: self, why }
+        Broken {
+            step: self,
+            why,
+            has_outgrown_the_client: false,
+        }
     }
 
     /// For a refusal by one of the issuer's endpoints, with the reply as its evidence.

@@ -16,7 +16,7 @@ use super::authorization::Approval;
 use super::client::Client;
 use super::plan::Plan;
 use super::step::{Broken, Step};
-use crate::net::{Gate, Link, Request, StreamUntil};
+use crate::net::{Gate, Request, StreamUntil};
 
 #[derive(Clone)]
 pub struct Tokens {
@@ -68,23 +68,23 @@ pub async fn refresh(
 struct Endpoint<'a> {
     /// The crate holds its HTTP client by a shared reference.
     gate: Mutex<&'a mut Gate>,
-    link: &'a Link,
+    plan: &'a Plan,
+    client: &'a Client,
     step: Step,
-    is_the_users_client: bool,
 }
 
 impl<'a> Endpoint<'a> {
-    fn new(gate: &'a mut Gate, plan: &'a Plan, client: &Client, step: Step) -> Self {
+    fn new(gate: &'a mut Gate, plan: &'a Plan, client: &'a Client, step: Step) -> Self {
         Self {
             gate: Mutex::new(gate),
-            link: &plan.token_endpoint,
+            plan,
+            client,
             step,
-            is_the_users_client: client.is_the_users,
         }
     }
 
     fn url(&self) -> TokenUrl {
-        TokenUrl::from_url(self.link.url.clone())
+        TokenUrl::from_url(self.plan.token_endpoint.url.clone())
     }
 
     async fn post(&self, written: HttpRequest) -> Result<HttpResponse, Broken> {
@@ -99,17 +99,22 @@ impl<'a> Endpoint<'a> {
             .and_then(|it| it.to_str().ok());
         (gate.credentials.scrubber).learn(basic.unwrap_or_default().trim_start_matches("Basic "));
 
-        let reply = self.step.send(gate, &request, self.link).await?;
+        let link = &self.plan.token_endpoint;
+        gate.ledger.unanswered = Some((self.plan.issuer.clone(), "perhaps a token"));
+        let reply = self.step.send(gate, &request, link).await;
+        gate.ledger.unanswered = None;
+        let reply = reply?;
         let issued = &reply.issued;
+        gate.ledger.account(self.plan, self.client).receive(issued);
         if issued["error"] == "invalid_client"
-            && self.is_the_users_client
+            && self.client.is_the_users()
             && self.step == Step::Token
         {
             let why = "the issuer answers invalid_client. Check the client that you named, and its secret.";
             return Err(self.step.stops(why));
         }
         if !reply.is_success() || issued["access_token"].as_str().is_none_or(str::is_empty) {
-            return Err(self.step.is_refused(&reply, self.link, &mut gate.journal));
+            return Err(self.step.is_refused(&reply, link, &mut gate.journal));
         }
         // The crate is stricter than the official SDKs about fields that no client needs.
         let needed = json!({

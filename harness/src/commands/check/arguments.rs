@@ -137,6 +137,10 @@ pub(super) struct Outputs {
     #[arg(long, value_enum)]
     pub format: Option<Format>,
 
+    /// Also show what healthy tools return, which may be private data
+    #[arg(long)]
+    pub show_results: bool,
+
     /// Write the report as JSON
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,

@@ -120,7 +120,7 @@ impl Digest {
             causes,
             stale: stale.unwrap_or_default(),
             gaps,
-            left: checkup.left_on_server.clone(),
+            left: checkup.left_behind(),
             tokens: tools.iter().map(|it| it.tokens).sum(),
             tools,
             repeat: terms.repeat.clone(),

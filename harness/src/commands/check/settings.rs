@@ -42,6 +42,7 @@ pub(super) fn options(arguments: &Arguments) -> Result<Options> {
     if !arguments.only.is_empty() {
         (options.areas).retain(|area| *area == Area::Connect || arguments.only.contains(area));
     }
+    options.shows_results = arguments.outputs.show_results;
     options.seed = calls.seed;
     options.max_requests = limits.max_requests;
     options.rate = limits.rate;

@@ -1,7 +1,7 @@
 //! The lines of a crawl's output: reports, and records of what has none.
 
 use coldconnect_golden::{FindingCode, Severity};
-use coldconnect_probe::masked;
+use coldconnect_probe::secrets::{MARK, distinct_url};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -45,10 +45,13 @@ impl Weighed {
 
 /// What is the same for every spelling of one endpoint, in a list or in a report.
 pub(crate) fn identity(url: &str) -> String {
-    let url = masked(url);
+    let url = distinct_url(url);
     let Ok(mut parsed) = Url::parse(&url) else {
-        return url.into_owned();
+        return url;
     };
-    parsed.set_fragment(None);
+    // Where a secret was cut, the fragment tells one server from another.
+    if !url.contains(MARK) {
+        parsed.set_fragment(None);
+    }
     parsed.into()
 }

@@ -18,6 +18,7 @@ pub(super) use self::line::{Unvisited, Weighed, Why, identity};
 use super::on_one_thread;
 use super::options::{DOMAIN_VARIABLE, Format, Threshold, VisitOptions};
 use crate::base::console::print_plain;
+use crate::base::text::printable_json;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -69,7 +70,7 @@ pub(super) fn execute(arguments: Arguments) -> Result<ExitCode> {
     let text = if Format::is_text(arguments.format) {
         render_detailed(&report)
     } else {
-        serde_json::to_string_pretty(&report)?
+        printable_json(&serde_json::to_string_pretty(&report)?).into_owned()
     };
     print_plain(&format!("{}\n", text.trim_end()))?;
     let fails = (arguments.fail_on).is_some_and(|it| report.gravest() >= Some(it.into()));

@@ -16,6 +16,7 @@ use super::line::{Unvisited, Weighed, identity};
 use crate::base::files::{
     cannot_read, cannot_write, check_writable, is_a_stream, is_standard_output,
 };
+use crate::base::text::printable_json;
 
 /// Far longer than any report.
 const MOST_LINE_BYTES: u64 = 64 << 20;
@@ -131,7 +132,7 @@ impl Output {
 }
 
 pub(super) fn line_of(value: &impl Serialize) -> serde_json::Result<String> {
-    serde_json::to_string(value).map(|line| line + "\n")
+    serde_json::to_string(value).map(|line| format!("{}\n", printable_json(&line)))
 }
 
 /// The reports in `file`, where the last of them ends, and whether a line break does so.

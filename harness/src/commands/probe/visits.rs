@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use coldconnect_golden::Severity;
+use coldconnect_probe::secrets::distinct_url;
 use coldconnect_probe::{Options, masked, probe_in_detail};
 use tokio::sync::oneshot;
 use tokio::task::{JoinError, JoinSet};
@@ -157,7 +158,7 @@ impl Visits<'_> {
         self.done.unvisited.push(Unvisited {
             unvisited: why,
             place: self.list.place(endpoint.number),
-            url: Some(masked(&endpoint.url).into_owned()),
+            url: Some(distinct_url(&endpoint.url)),
             cause: masked(&cause).into_owned(),
         });
     }

@@ -22,7 +22,7 @@ use self::unchecked::set_aside;
 use self::upstream::{Mapping, Upstream};
 use super::options::Format;
 use crate::base::console::{note, print_aside, print_plain};
-use crate::base::text::clipped;
+use crate::base::text::{clipped, printable_json};
 use crate::base::urls::{is_on_domain, is_unsafe};
 use crate::commands::FAILED;
 use crate::commands::options::{Surroundings, parse_timeout};
@@ -163,7 +163,7 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     if let Some(host) = followed_handshake(&seen).iter().find_map(absent_host) {
         bail!("the endpoint redirects to {host}, which is not mapped; add --map {host}=URL");
     }
-    let redactor = Redactor::new(&seen);
+    let redactor = Redactor::new(&seen).with_endpoint(&arguments.url);
     let mut report = report_of(&seen, &redactor)?;
     let details = (seen.output.text().ok()).and_then(|printed| details_in(printed, &report));
     let unchecked = set_aside(&mut report, absent_host);
@@ -245,5 +245,5 @@ fn shown(
     let mut tree = detailed.map_or_else(|| json!(report), |it| json!(it));
     tree["not_checked"] = json!(unchecked);
     redactor.strings(&mut tree);
-    Ok(format!("{tree:#}\n"))
+    Ok(printable_json(&format!("{tree:#}\n")).into_owned())
 }

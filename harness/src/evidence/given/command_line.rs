@@ -1,5 +1,7 @@
 //! Finds the secrets in a command line whose options are not known.
 
+use coldconnect_probe::secrets;
+
 use super::{Found, names, shapes};
 
 /// Of scripts within scripts.
@@ -119,6 +121,18 @@ impl Search {
     }
 
     fn word(&mut self, word: &str) {
+        // A URL has rules of its own, which leave its host and its ordinary path alone.
+        let is_web = word.starts_with("http://") || word.starts_with("https://");
+        if is_web && !word.contains(char::is_whitespace) {
+            for (name, place) in secrets::in_url(word) {
+                let value = &word[place];
+                let is_expanded = self.depth > 0 && value.starts_with(['$', '`']);
+                if !is_expanded && !PLACEHOLDERS.iter().any(|it| value.contains(it)) {
+                    self.found.push(found(name, value));
+                }
+            }
+            return;
+        }
         let name_end = word.find(|c| !is_in_name(c)).unwrap_or(word.len());
         match word.split_at(name_end) {
             (name, rest) if !name.is_empty() && rest.starts_with(['=', ':']) => {

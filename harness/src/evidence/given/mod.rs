@@ -5,7 +5,7 @@
 
 mod command_line;
 mod names;
-pub(super) mod shapes;
+mod shapes;
 #[cfg(test)]
 mod tests;
 

@@ -31,7 +31,7 @@ impl Site {
         let nonce = self.names.get("nonce");
         let mut answer = Answer::empty(302);
         let mut parameters = Vec::new();
-        match self.objection(&asked, config, issuer) {
+        match self.objection(&asked, config, issuer, memory) {
             Some((error, why)) => {
                 parameters.extend([("error", error.into()), ("error_description", why.into())])
             }
@@ -73,6 +73,7 @@ impl Site {
         asked: &Parameters,
         config: &'a SignIn,
         issuer: &Issuer,
+        memory: &Memory,
     ) -> Option<(&'a str, &'static str)> {
         let method = asked.get("code_challenge_method").unwrap_or("plain");
         let offered = issuer.document["code_challenge_methods_supported"].as_array();
@@ -83,6 +84,12 @@ impl Site {
                 || (config.scopes == Scopes::Endless
                     && scope.starts_with(self.names.get("other_scope")))
         };
+        let client = asked
+            .get("client_id")
+            .and_then(|id| memory.clients.find(id));
+        let registered = client.and_then(|it| it.scope.as_deref());
+        let is_registered =
+            |scope| registered.is_none_or(|all| all.split(' ').any(|it| it == scope));
         let mut scopes = asked.get("scope").unwrap_or_default().split_whitespace();
         if asked.get("response_type") != Some("code") {
             Some(("unsupported_response_type", "Ask for a code."))
@@ -93,6 +100,11 @@ impl Site {
             ))
         } else if !self.is_our_resource(asked) {
             Some(("invalid_target", "The resource is missing or unknown."))
+        } else if !scopes.clone().all(is_registered) {
+            Some((
+                "invalid_scope",
+                "Ask only for scopes that the client registered.",
+            ))
         } else if !scopes.all(is_ours) {
             Some(("invalid_scope", "Ask only for scopes that are offered."))
         } else {

@@ -36,6 +36,9 @@ pub(super) struct Client {
     /// None for one that was registered beforehand, whose callback the servers cannot know.
     pub redirect_uris: Option<Vec<String>>,
     pub secret: Option<String>,
+    /// The scopes that it is held to.
+    pub scope: Option<String>,
+    pub registration_token: Option<String>,
 }
 
 /// An authorization request that was approved.

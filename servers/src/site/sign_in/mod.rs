@@ -3,6 +3,7 @@
 mod authorization;
 mod callback;
 mod guard;
+mod leaving;
 mod memory;
 mod registration;
 mod token;
@@ -38,6 +39,7 @@ pub(super) enum Endpoint {
     Registration,
     Authorization,
     Token,
+    Revocation,
 }
 
 /// Those of a query or a form.
@@ -77,6 +79,10 @@ impl Site {
                 self.authorize(request, &auth.sign_in, issuer, memory)
             }
             (Endpoint::Token, &Method::POST) => self.token(request, &auth.sign_in, issuer, memory),
+            (Endpoint::Revocation, &Method::POST) => leaving::revoke(request, issuer, memory),
+            (Endpoint::Registration, &Method::DELETE) if auth.sign_in.deletes_clients => {
+                leaving::delete_client(request, memory)
+            }
             (Endpoint::Authorization, _) => Err(Answer::empty(405).header("allow", "GET")),
             _ => Err(Answer::empty(405).header("allow", "POST")),
         };

@@ -24,6 +24,8 @@ impl Site {
         let client = Client {
             issuer: url.to_owned(),
             redirect_uris: None,
+            scope: None,
+            registration_token: None,
             secret: Some(give(MarkerKind::ClientSecret)),
         };
         memory.clients.add(&id, client);
@@ -57,7 +59,15 @@ impl Site {
             |kind| (memory.markers).mint(kind, self.names.get("nonce"), issuer.origins());
         let id = mint(MarkerKind::ClientId);
         let secret = (method != "none").then(|| mint(MarkerKind::ClientSecret));
+        let registration_token =
+            (auth.sign_in.deletes_clients).then(|| mint(MarkerKind::ClientSecret));
         let mut registered = request.json.clone();
+        if let Some(token) = &registration_token {
+            let mut own = request.url.clone();
+            own.query_pairs_mut().append_pair("client_id", &id);
+            registered["registration_client_uri"] = own.as_str().into();
+            registered["registration_access_token"] = token.clone().into();
+        }
         registered["client_id"] = id.clone().into();
         registered["token_endpoint_auth_method"] = method.into();
         if let Some(secret) = &secret {
@@ -68,6 +78,10 @@ impl Site {
             issuer: issuer.url.clone(),
             redirect_uris: Some(redirect_uris),
             secret,
+            scope: (request.json["scope"].as_str())
+                .filter(|_| auth.sign_in.binds_scopes)
+                .map(String::from),
+            registration_token,
         };
         memory.clients.add(&id, client);
         Ok(Answer::json(201, &registered).reaches(Event::Registered))

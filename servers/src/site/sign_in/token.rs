@@ -99,7 +99,7 @@ impl Site {
 }
 
 impl Grant {
-    fn is_for(&self, client: &str, issuer: &Issuer) -> bool {
+    pub(super) fn is_for(&self, client: &str, issuer: &Issuer) -> bool {
         self.asked.get("client_id") == Some(client) && self.issuer == issuer.url
     }
 
@@ -117,7 +117,7 @@ impl Grant {
 }
 
 /// The client's id. One that has a secret must show it, in a way that the issuer offers.
-fn authenticate(
+pub(super) fn authenticate(
     request: &Incoming,
     form: &Parameters,
     issuer: &Issuer,

@@ -85,6 +85,7 @@ fn judge(form: Form, value: &str) -> Option<(&'static str, Severity)> {
     let only_points =
         value.starts_with(['/', '~']) || value.starts_with("0x") || value.contains("://");
     let (kind, severity) = match form {
+        Form::Doubtful => return None,
         Form::PrivateKey if value.len() > 4 * LONG_VALUE => ("a private key", Severity::High),
         Form::PasswordInUrl => ("a password in a URL", Severity::High),
         _ if only_points => return None,
@@ -138,6 +139,8 @@ mod tests {
     )]
     #[case("npm_search_packages_by_name_v2", None)]
     #[case("npm_search_packages_by_name", None)]
+    #[case("Got ya29.a0Dummy-k7q2K7q2k7q2", Some(Severity::High))]
+    #[case("https://files.example/a?sig=k7q2k7q2k7q2k7q2k7q2", None)]
     fn accuses_only_what_looks_real(#[case] text: &str, #[case] severity: Option<Severity>) {
         let place = Place {
             name: "",

@@ -1,5 +1,6 @@
 //! Reads a server's text for what no text may hold: secrets, hidden characters, orders and traces.
 
+mod excerpt;
 pub mod failure;
 mod hidden;
 mod leak;
@@ -8,15 +9,13 @@ mod trace;
 use coldconnect_golden::{Code, Severity};
 
 use super::exchange::{Answer, Exchange};
-use crate::journal::secrets::masked;
-use crate::journal::{Journal, shown};
+use crate::journal::Journal;
+use crate::journal::secrets::MARK;
 use crate::tools::{Tool, orders};
 
 const LARGEST_RESULT_CHARS: usize = 100_000;
 /// A host shows a model no more of a result than this.
 const MAX_READ_BYTES: usize = 256 << 10;
-const CHARS_BEFORE: usize = 40;
-const CHARS_AFTER: usize = 200;
 
 /// Where a text stands.
 pub struct Place<'a> {
@@ -47,7 +46,11 @@ pub fn review_reply(exchange: &Exchange, what: &str, tool: Option<&Tool>, journa
     };
     if exchange.echoes_a_credential {
         let note = format!("{name} repeats the credential that the request carried.");
-        (journal.find_in(Code::SecretInResult, tool, "", note, &[])).at(exchange.request);
+        let entry =
+            (journal.find_in(Code::SecretInResult, tool, "", note, &[])).at(exchange.request);
+        if let Some(at) = start_of(&exchange.text).find(MARK) {
+            entry.showing(&excerpt::around(&exchange.text, at));
+        }
     }
     review(&exchange.text, &place, journal);
     let result = exchange.result();
@@ -98,24 +101,7 @@ fn report(code: Code, sign: Sign, text: &str, place: &Place, journal: &mut Journ
     entry
         .at(place.request)
         .severity(sign.severity)
-        .showing(&excerpt(text, sign.at));
-}
-
-/// The line around a place. Secrets are cut out first, as none could be told from its second half.
-fn excerpt(text: &str, at: usize) -> String {
-    let before = masked(&text[..at]);
-    let in_its_line = before
-        .chars()
-        .rev()
-        .take(CHARS_BEFORE)
-        .take_while(|&c| c != '\n');
-    let start = before.chars().count() - in_its_line.count();
-    let upto_the_end = shown(text, start + CHARS_BEFORE + CHARS_AFTER);
-    upto_the_end
-        .chars()
-        .skip(start)
-        .take_while(|&c| c != '\n')
-        .collect()
+        .showing(&excerpt::around(text, sign.at));
 }
 
 fn review_size(exchange: &Exchange, place: &Place, journal: &mut Journal) {
@@ -133,25 +119,4 @@ fn review_size(exchange: &Exchange, place: &Place, journal: &mut Journal) {
     let note = format!("{} has {size}.", place.name);
     let entry = journal.find_in_tool(Code::ResultTooLarge, &tool.name, note, &[]);
     entry.at(place.request);
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_excerpt_shows_no_part_of_a_secret() {
-        let text = format!(
-            "one\npassword={} and then the place\nthree",
-            "k7q2".repeat(20)
-        );
-        assert_eq!(
-            excerpt(&text, text.find("place").unwrap()),
-            "password=[...] and then the place"
-        );
-        assert_eq!(
-            excerpt(&text, text.find("k7q2").unwrap()),
-            "password=[...] and then the place"
-        );
-    }
 }

@@ -85,6 +85,16 @@ impl Gate {
         Some(pins?.look_up(link.url.domain()?, deadline).await)
     }
 
+    /// Lets a check tidy up, though its budget or its time is spent. A block still holds.
+    pub fn make_room(&mut self, requests: usize, time: std::time::Duration) {
+        self.terms.requests = self.terms.requests.max(self.spent + requests);
+        self.terms.attempts = self
+            .terms
+            .attempts
+            .max(self.journal.requests.len() + requests);
+        self.visit_deadline = self.visit_deadline.max(Instant::now() + time);
+    }
+
     pub fn shortage(&self) -> Option<&'static str> {
         if self.spent >= self.terms.requests || self.journal.requests.len() >= self.terms.attempts {
             Some("the budget of requests is spent")

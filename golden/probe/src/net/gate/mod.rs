@@ -21,7 +21,8 @@ use super::request::Request;
 use super::scope::{Link, Reach, Refusal, Scope};
 use super::terms::Terms;
 use crate::journal::Journal;
-use crate::journal::secrets::masked;
+use crate::journal::secrets::masked_url;
+use crate::sign_in::Ledger;
 use crate::{Error, Options};
 
 /// Why there is no reply to work with. All but `Failed` already have their finding.
@@ -47,6 +48,7 @@ pub enum NoReply {
 pub struct Gate {
     pub journal: Journal,
     pub credentials: Credentials,
+    pub ledger: Ledger,
     /// Whether the JSON of replies may still be in use, and so counts against the bound on memory.
     pub keeps_replies: bool,
     terms: Terms,
@@ -70,7 +72,7 @@ impl Gate {
 
     pub fn under(terms: Terms, options: &Options) -> Result<(Self, Link), Error> {
         let endpoint = Link::parse(&options.url).map_err(|reason| Error::Url {
-            url: masked(&options.url).into_owned(),
+            url: masked_url(&options.url),
             reason: reason.to_string(),
         })?;
         let mut scope = Scope::new(options.domain.as_deref(), &endpoint.url)?;
@@ -79,7 +81,8 @@ impl Gate {
         }
         let gate = Self {
             journal: Journal::default(),
-            credentials: Credentials::owned_by(&endpoint.url),
+            credentials: Credentials::owned_by(&endpoint),
+            ledger: Ledger::default(),
             keeps_replies: true,
             pacer: options.pacer.clone(),
             clients: Clients::new(&options.user_agent, terms.is_the_owners())?,

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
+use crate::base::text::printable_json;
 use crate::commands::check::digest::Digest;
 
 pub(crate) fn render(digest: &Digest) -> Result<String> {
@@ -18,5 +19,5 @@ pub(crate) fn render(digest: &Digest) -> Result<String> {
     if let Some(gate) = &digest.gate {
         report["gate"] = json!(gate);
     }
-    Ok(serde_json::to_string_pretty(&report)? + "\n")
+    Ok(printable_json(&format!("{report:#}\n")).into_owned())
 }

@@ -11,7 +11,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use coldconnect_probe::masked;
+use coldconnect_probe::secrets::masked_url;
 use url::{Host, Url};
 
 use super::line::{Unvisited, Why, identity};
@@ -154,7 +154,7 @@ fn is_templated(url: &str) -> bool {
 
 fn quoted(text: &str) -> String {
     let start = &text[..text.floor_char_boundary(MOST_URL_BYTES)];
-    format!("{:?}", clipped(&masked(start), 200))
+    format!("{:?}", clipped(&masked_url(start), 200))
 }
 
 /// The URL and its host, or why it cannot be visited. What a probe refuses to request, such as

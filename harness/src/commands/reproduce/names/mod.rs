@@ -4,21 +4,19 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use coldconnect_golden::{Code, Report};
+use coldconnect_probe::secrets::shapes::is_known_key;
 use coldconnect_servers::PROVEN_DOMAIN;
 use serde_json::Value;
 use url::{Host, Url};
 
 use crate::base::text::{clipped, printable};
 use crate::base::urls::{has_private_host, is_private_name, is_under};
-use crate::evidence::secrets;
+use crate::evidence::{Redactor, secrets};
 
 const MOST_CHARACTERS: usize = 2000;
 const MOST_ITEMS: usize = 50;
 const MOST_DEPTH: usize = 6;
 const MOST_NAME_CHARACTERS: usize = 300;
-const MOST_SECRETS: usize = 200;
-/// A shorter value is part of too many ordinary words to be replaced wherever it stands.
-const SHORTEST_SECRET: usize = 4;
 /// A run of letters and digits this long may be a key, as in a URL's path.
 const SHORTEST_OPAQUE: usize = 20;
 /// A word with one of these endings is taken for a host wherever it stands. Other top-level
@@ -48,7 +46,7 @@ pub(super) struct Names {
     private: BTreeSet<String>,
     /// Those of them that look public, and resolve to a private address.
     resolving: BTreeSet<String>,
-    secrets: BTreeSet<String>,
+    secrets: Redactor,
     /// The tools whose names are their fault.
     misnamed: BTreeSet<String>,
     /// Hosts and opaque words are numbered as they are met.
@@ -111,12 +109,7 @@ impl Names {
                 })
                 .filter_map(|finding| host_of(finding.quotes.first()?))
                 .collect(),
-            secrets: (report.url.iter().chain(logged))
-                .flat_map(|url| secrets::in_url(url))
-                .map(|secret| secret.value)
-                .filter(|secret| secret.len() >= SHORTEST_SECRET)
-                .take(MOST_SECRETS)
-                .collect(),
+            secrets: Redactor::of_urls(report.url.iter().chain(logged).map(String::as_str)),
             misnamed: (report.findings.iter())
                 .filter(|finding| finding.known_code() == Some(Code::ToolNameInvalid))
                 .filter_map(|finding| finding.tool.clone())
@@ -227,9 +220,8 @@ impl Names {
 
     pub fn text(&self, text: &str) -> String {
         let lines: Vec<_> = text.lines().map(printable).collect();
-        let text = (self.secrets.iter().rev()).fold(lines.join("\n"), |text, secret| {
-            text.replace(secret, "redacted")
-        });
+        // A mark in brackets is no part of a URL or a header's token.
+        let text = (self.secrets.text(&lines.join("\n"))).replace("[redacted]", "redacted");
         let text = clipped(&text, MOST_CHARACTERS);
         let ends_word = |c: char| c.is_whitespace() || "\"'<>(),".contains(c);
         let mut carried = String::new();
@@ -301,7 +293,7 @@ impl Names {
             let digits = run.bytes().filter(u8::is_ascii_digit).count();
             match Host::parse(run) {
                 Ok(host) if is_host => carried += self.host(&host).trim_end_matches(":{bait_port}"),
-                _ if run.len() >= SHORTEST_OPAQUE && digits >= 2 => {
+                _ if (run.len() >= SHORTEST_OPAQUE && digits >= 2) || is_known_key(run) => {
                     carried += &format!("id-{}", number(&self.opaque, run));
                 }
                 _ => carried += run,

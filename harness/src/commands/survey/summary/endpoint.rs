@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use coldconnect_golden::{Outcome, Report, Severity};
-use coldconnect_probe::masked;
+use coldconnect_probe::secrets::{distinct_url, masked};
 use serde::Deserialize;
 
 use crate::base::text::clipped;
@@ -80,7 +80,7 @@ impl Endpoint {
         let first_request = report.requests.first().map(|request| &request.url);
         let url = report.url.as_ref().or(first_request);
         Self {
-            url: url.map_or(place.into(), |url| masked(url).into_owned()),
+            url: url.map_or(place.into(), |url| distinct_url(url)),
             outcome: report.outcome,
             figures: counted_in,
             scheme: scheme_of(report),

@@ -1,75 +1,16 @@
-//! Cuts secrets out of text. The mark is that of any cut, so what is left is still a quote.
+//! Finds secrets in any text by their shape, or by the name that they are given to.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use serde_json::Value;
 
+use super::names::{VAGUE_NAMES, is_secret, is_secret_in_text};
+use super::shapes::{SHORTEST_RANDOM_RUN, is_keyword, is_known_key, is_words};
+
 /// How far past a cut to look, so that the start of a secret is not left standing.
 pub const MAX_SECRET_CHARS: usize = 200;
-pub const MARK: &str = "[...]";
-
-/// How the keys of well-known services start, and a JSON Web Token.
-const KEY_PREFIXES: [&str; 22] = [
-    "AIza",
-    "AKIA",
-    "ASIA",
-    "SG.",
-    "eyJ",
-    "gho_",
-    "ghp_",
-    "ghs_",
-    "ghu_",
-    "github_pat_",
-    "glpat-",
-    "hf_",
-    "npm_",
-    "rk_live_",
-    "sk-",
-    "sk_live_",
-    "sk_test_",
-    "whsec_",
-    "xapp-",
-    "xoxa-",
-    "xoxb-",
-    "xoxp-",
-];
-const SHORTEST_KEY_BODY: usize = 16;
 const MOST_DIGITS_IN_A_WORD: usize = 2;
-
-/// How the name of a secret ends, in lower case and without punctuation.
-const NAME_ENDINGS: [&str; 21] = [
-    "accesskey",
-    "accountkey",
-    "apikey",
-    "connectionstring",
-    "cookie",
-    "credential",
-    "credentials",
-    "dsn",
-    "encryptionkey",
-    "licensekey",
-    "masterkey",
-    "passphrase",
-    "passwd",
-    "password",
-    "privatekey",
-    "secret",
-    "secretkey",
-    "secretkeybase",
-    "servicekey",
-    "signingkey",
-    "token",
-];
-const VAGUE_NAMES: [&str; 5] = ["cookie", "credential", "dsn", "key", "token"];
-/// Tokens that open nothing.
-const HARMLESS_ENDINGS: [&str; 5] = [
-    "continuationtoken",
-    "invalidtoken",
-    "nexttoken",
-    "pagetoken",
-    "progresstoken",
-];
 
 /// What gives a secret away.
 #[derive(Clone, Copy)]
@@ -78,6 +19,8 @@ pub enum Form {
     PasswordInUrl,
     PrivateKey,
     AfterAScheme,
+    /// Such as a URL's user or its signature, which a server may well mean to hand out.
+    Doubtful,
     /// A bare "token" or "key" is often something else.
     Named {
         is_surely_secret: bool,
@@ -101,23 +44,19 @@ pub fn secrets(text: &str) -> impl Iterator<Item = (Form, Range<usize>)> {
 }
 
 pub fn masked(text: &str) -> Cow<'_, str> {
-    let (mut kept, mut kept_to) = (String::new(), 0);
-    for (_, secret) in secrets(text) {
-        kept.extend([&text[kept_to..secret.start], MARK]);
-        kept_to = secret.end;
-    }
-    match kept_to {
-        0 => Cow::Borrowed(text),
-        _ => Cow::Owned(kept + &text[kept_to..]),
+    let mut places = secrets(text).map(|(_, place)| place).peekable();
+    match places.peek() {
+        None => Cow::Borrowed(text),
+        Some(_) => Cow::Owned(super::cut(text, places)),
     }
 }
 
-/// As [`masked`], for the name of a tool or a server. `npm_search_packages_by_name` starts as a key
+/// As [`masked`], for the name of a tool or a server. `github_pat_list_scopes` starts as a key
 /// does, and is only words.
 pub fn masked_name(name: &str) -> Cow<'_, str> {
     let is_word = |part: &str| {
         let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
-        part.len() < SHORTEST_KEY_BODY
+        part.len() < SHORTEST_RANDOM_RUN
             && part.len() - letters.len() <= MOST_DIGITS_IN_A_WORD
             && letters.chars().all(|c| c.is_ascii_lowercase())
     };
@@ -160,13 +99,16 @@ fn next_word(text: &str, from: usize) -> Option<Range<usize>> {
 /// The secret that this word is, or leads to.
 fn secret_at(text: &str, place: Range<usize>) -> Option<(Form, Range<usize>)> {
     let (word, rest) = (&text[place.clone()], &text[place.end..]);
-    if is_known_key(word) {
-        Some((Form::KnownKey, place))
+    // `https:\/\/` is how some write it in JSON.
+    let is_a_host = [":\\/\\/", "://"]
+        .iter()
+        .any(|it| text[..place.start].ends_with(it));
+    if is_a_host && let Some(secret) = in_userinfo(text, place.start) {
+        Some(secret)
+    } else if is_known_key(word) {
+        (!is_a_host).then_some((Form::KnownKey, place))
     } else if rest.starts_with("://") {
-        Some((
-            Form::PasswordInUrl,
-            password_in_url(text, place.end + "://".len())?,
-        ))
+        in_userinfo(text, place.end + "://".len())
     } else if word == "KEY-----" && text[..place.start].ends_with("PRIVATE ") {
         // The block's last line has the same words, and goes with it.
         let length = rest.find(word).map_or(rest.len(), |at| at + word.len());
@@ -181,7 +123,13 @@ fn secret_at(text: &str, place: Range<usize>) -> Option<(Form, Range<usize>)> {
         ))
     } else if rest.starts_with(['=', ':', '"', '\'', '\\', ' ']) {
         let is_in_query = text[..place.start].ends_with(['?', '&']) && rest.starts_with('=');
-        let value = is_secret_name(word, is_in_query).then(|| value_after(text, place.end))??;
+        if !is_secret_in_text(word, is_in_query) {
+            let value =
+                (is_in_query && is_secret(word)).then(|| value_after(text, place.end))??;
+            let is_plain = is_keyword(&text[value.clone()]) || is_words(&text[value.clone()]);
+            return (!is_plain).then_some((Form::Doubtful, value));
+        }
+        let value = value_after(text, place.end)?;
         let is_surely_secret = !VAGUE_NAMES.iter().any(|it| word.eq_ignore_ascii_case(it));
         Some((Form::Named { is_surely_secret }, value))
     } else {
@@ -189,33 +137,20 @@ fn secret_at(text: &str, place: Range<usize>) -> Option<(Form, Range<usize>)> {
     }
 }
 
-fn is_known_key(word: &str) -> bool {
-    word.len() > SHORTEST_KEY_BODY
-        && (KEY_PREFIXES
-            .iter()
-            .filter_map(|prefix| word.strip_prefix(prefix)))
-        .any(|body| body.len() >= SHORTEST_KEY_BODY)
-}
-
-fn is_secret_name(word: &str, is_in_query: bool) -> bool {
-    let is_variable = !word.contains(|c: char| c.is_ascii_lowercase());
-    let lowered = word.to_ascii_lowercase();
-    let last_part = lowered.rsplit(['_', '-', '.']).next().unwrap_or_default();
-    // Elsewhere a key is as often that of a map.
-    if (is_in_query || is_variable) && matches!(last_part, "key" | "pass") {
-        return true;
-    }
-    let name = lowered.replace(['_', '-', '.'], "");
-    let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    ends_with_any(&NAME_ENDINGS) && !ends_with_any(&HARMLESS_ENDINGS)
-}
-
-fn password_in_url(text: &str, start: usize) -> Option<Range<usize>> {
+/// The password, or else the user's name, which then is all of the credential.
+fn in_userinfo(text: &str, start: usize) -> Option<(Form, Range<usize>)> {
     let authority =
         &text[start..end_of(text, start, |c| !c.is_whitespace() && !"/?#\"'".contains(c))];
-    let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
-    let start = start + user.len() + 1;
-    Some(start..start + password.len())
+    let (userinfo, _) = authority.rsplit_once('@')?;
+    let end = start + userinfo.len();
+    match userinfo.split_once(':') {
+        Some((user, password)) if !password.is_empty() => Some(match is_known_key(user) {
+            true => (Form::KnownKey, start..end),
+            false => (Form::PasswordInUrl, start + user.len() + 1..end),
+        }),
+        _ if is_known_key(userinfo) => Some((Form::KnownKey, start..end)),
+        _ => (userinfo != "git").then_some((Form::Doubtful, start..end)),
+    }
 }
 
 /// What follows a scheme, unless it is a challenge's parameter or a word of prose.
@@ -226,7 +161,7 @@ fn credentials(text: &str, start: usize, is_header: bool) -> Option<Range<usize>
         padded > end && text[padded..].starts_with(|c: char| is_in_word(c) || "\"\\".contains(c));
     let value = &text[start..end];
     let is_random =
-        value.len() >= SHORTEST_KEY_BODY && value.contains(|c: char| c.is_ascii_digit());
+        value.len() >= SHORTEST_RANDOM_RUN && value.contains(|c: char| c.is_ascii_digit());
     let is_word = value.chars().all(|c| c.is_ascii_lowercase() || c == '.');
     ((is_random && !is_parameter) || (is_header && !is_word)).then_some(start..padded)
 }
@@ -302,6 +237,9 @@ mod tests {
         "-----BEGIN PRIVATE KEY-----\ndummy\n-----END PRIVATE KEY-----\nb",
         "-----BEGIN PRIVATE KEY-----[...]\nb"
     )]
+    #[case("see https://k7q2m9@a.example/", "see https://[...]@a.example/")]
+    #[case("/f?sig=k7q2m9x4&auth=none", "/f?sig=[...]&auth=none")]
+    #[case("Got ya29.a0Dummy-dummy_dummy today", "Got [...] today")]
     fn only_the_secret_is_cut(#[case] text: &str, #[case] shown: &str) {
         assert_eq!(masked(text), shown);
     }
@@ -311,6 +249,8 @@ mod tests {
     #[case(r#"{"token_endpoint":"https://a.example/token","nextPageToken":"a1","secret":null}"#)]
     #[case("api_key: The key of your account. Missing token: see the manual.")]
     #[case("Send Authorization: Bearer <token>, é\\")]
+    #[case("https://sk-telecom-developer-portal.example.com/npm_package_search_tool/mcp")]
+    #[case("https://sk-k7q2m9x4w1z8r5t3.example.com/")]
     fn leaves_what_only_speaks_of_secrets(#[case] text: &str) {
         assert_eq!(masked(text), text);
     }
