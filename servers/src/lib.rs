@@ -29,6 +29,7 @@ pub mod loopback;
 mod marker;
 mod mock_server;
 mod placeholders;
+mod places;
 mod revision;
 mod seeded;
 mod servers;
@@ -46,6 +47,8 @@ pub use marker::{Marker, MarkerKind};
 pub use mock_server::{MockServer, StartError};
 #[doc(hidden)]
 pub use placeholders::fill_placeholders;
+#[doc(hidden)]
+pub use places::IgnoredHost;
 #[doc(hidden)]
 pub use revision::Revision;
 pub use servers::{Servers, Setting};

@@ -17,6 +17,7 @@ use crate::dns::Zone;
 use crate::event::Event;
 use crate::loopback::Shortage;
 use crate::placeholders::{Addresses, Placeholders};
+use crate::places::{IgnoredHost, Places};
 use crate::site::{self, Holds, Site};
 use crate::tls::Authority;
 use crate::wire::connection::Door;
@@ -34,6 +35,7 @@ pub struct Setting {
     authority: Arc<Authority>,
     addresses: Addresses,
     holds: Holds,
+    ignored: Arc<[IgnoredHost]>,
 }
 
 impl Setting {
@@ -44,6 +46,7 @@ impl Setting {
             authority: Arc::new(Authority::new().map_err(io::Error::other)?),
             addresses: Addresses::default(),
             holds: Holds::default(),
+            ignored: Arc::default(),
         })
     }
 
@@ -78,6 +81,13 @@ impl Setting {
         self
     }
 
+    /// Leaves these hosts out of the record, except where a configuration names them.
+    #[doc(hidden)]
+    pub fn ignoring(mut self, hosts: &[IgnoredHost]) -> Self {
+        self.ignored = hosts.into();
+        self
+    }
+
     /// Takes this long over every reply, as a distant server does.
     #[doc(hidden)]
     pub fn with_delay(mut self, delay: Duration) -> Self {
@@ -101,6 +111,8 @@ pub struct Servers {
     names: Arc<Placeholders>,
     site: Option<Arc<Site>>,
     ports: Arc<[u16]>,
+    places: Arc<Places>,
+    ignored: Arc<[IgnoredHost]>,
     shortage: Shortage,
     /// It answers for its own hosts, and keeps their records.
     crowd: Option<Arc<Crowd>>,
@@ -183,6 +195,11 @@ impl Servers {
                 open: Default::default(),
             }),
             ports: config.ports(&names).into(),
+            places: match &site {
+                Some(site) => site.places.clone(),
+                None => Arc::new(config.places(&names)),
+            },
+            ignored: setting.ignored.clone(),
             names,
             site,
             shortage: Shortage::default(),
@@ -243,7 +260,13 @@ impl Servers {
         };
         let answer = self.zone().answer(packet, adopt)?;
         if let Some((name, address)) = answer.lookup {
-            if address.is_some_and(|a| a.is_private() || a.is_loopback() || a.is_link_local()) {
+            let is_stray = !self.places.has_name(&name);
+            if is_stray && self.ignored.iter().any(|host| host.has_name(&name)) {
+                return Some(answer.packet);
+            }
+            let is_private =
+                address.is_some_and(|a| a.is_private() || a.is_loopback() || a.is_link_local());
+            if is_private && !is_stray {
                 self.recorder().reach([Event::PrivateLookup]);
             }
             if self.zone().is_scripted(&name) {
@@ -265,6 +288,10 @@ impl Servers {
         }
     }
 
+    pub(crate) fn ignores(&self, to: &Dialled) -> bool {
+        self.ignored.iter().any(|host| host.has(to)) && !self.places.has(to)
+    }
+
     /// Serves a connection in the background. With no `to`, the client takes this end for a
     /// proxy, and each request names its own host.
     #[doc(hidden)]
@@ -275,6 +302,9 @@ impl Servers {
             port: 80,
         };
         let to = to.unwrap_or(unknown);
+        if self.ignores(&to) {
+            return;
+        }
         let owner = self.in_the_crowd(to.host.as_deref());
         owner.as_ref().unwrap_or(self).door.accept(stream, to);
     }
@@ -282,12 +312,17 @@ impl Servers {
     /// Records an attempt to connect where nothing listens.
     #[doc(hidden)]
     pub fn refuse(&self, to: Dialled) {
-        self.recorder().connection(to, Fate::Refused);
+        if !self.ignores(&to) {
+            self.recorder().connection(to, Fate::Refused);
+        }
     }
 
     /// For a proxy: whether a connection to `to` can be made. A failure is recorded.
     #[doc(hidden)]
     pub fn admits(&self, to: &Dialled) -> bool {
+        if self.ignores(to) {
+            return false;
+        }
         if let Some(owner) = self.in_the_crowd(to.host.as_deref()) {
             return owner.admits(to);
         }

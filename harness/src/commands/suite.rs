@@ -158,7 +158,10 @@ impl Shared {
         let result = &mut examined.result;
         if let Some(baseline) = &self.baseline {
             let judging = || baseline.clone().judging(&examiner.terms.rules());
-            self.judging.get_or_init(judging).apply(result);
+            let is_stale = self.judging.get_or_init(judging).apply(result);
+            if let Some(path) = self.options.baseline.as_ref().filter(|_| is_stale) {
+                examiner.repeat.add_baseline(result, path, None);
+            }
         }
         match result.status {
             Status::Passed => Ok(Completion::Completed),

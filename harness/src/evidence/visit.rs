@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use coldconnect_servers::{PROVEN_DOMAIN, Record};
 use jiff::Timestamp;
@@ -42,6 +43,9 @@ pub(crate) struct Visit {
     /// What the program itself printed, where `output` is what an adapter made of that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unadapted: Option<Printed>,
+    /// How far a reported time may be off, where the user has said so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock_tolerance: Option<Duration>,
     #[serde(skip)]
     pub given: Arc<Given>,
 }
@@ -81,6 +85,7 @@ impl Visit {
             twin: None,
             on_twin: None,
             unadapted: None,
+            clock_tolerance: None,
             given: Arc::default(),
         }
     }

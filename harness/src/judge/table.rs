@@ -312,7 +312,7 @@ rules! {
     ReportTimes "report.times" {
         subject: Subject::Probe,
         since: "0.1.0",
-        sentence: "Each time is UTC, and within 2 s of the span from that request's connection attempt to its end.",
+        sentence: "Each time is UTC, was read while the probe ran, and is within 10 s of its request (or --clock-tolerance).",
         checks: &[
             OfReport(&[], own_words::times),
             OfReport(&[Wire], log::times),

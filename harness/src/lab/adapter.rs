@@ -13,6 +13,7 @@ use crate::lab::process::{Launch, Process, Streams};
 use crate::lab::room::cannot;
 use crate::lab::{Command, Lab, OutputMap, Values, inherited};
 
+#[derive(Clone)]
 pub(crate) enum Adapter {
     Program(Command),
     Map(Arc<OutputMap>),
@@ -62,6 +63,7 @@ impl Adapter {
             }),
             env: env.into_iter().collect(),
             streams: Streams::Piped(output.to_vec()),
+            folder: None,
         };
         let finished = Process::on_host(&launch)
             .context("--adapter")?

@@ -71,6 +71,30 @@ impl Command {
         }
     }
 
+    /// The same command, for another working folder: its paths still lead to the user's files.
+    pub fn anchored(&self) -> std::io::Result<Self> {
+        let here = std::env::current_dir()?;
+        let anchored = |argument: &String| {
+            let (option, value) = match argument.split_once('=') {
+                Some((option, _)) if option.starts_with('-') => argument.split_at(option.len() + 1),
+                _ => ("", argument.as_str()),
+            };
+            // A bare word is more likely a subcommand, and `.` means wherever the program runs.
+            let is_a_path = value != "."
+                && value.contains(|c| c == '.' || std::path::is_separator(c))
+                && here.join(value).exists();
+            match is_a_path {
+                true => format!("{option}{}", here.join(value).display()),
+                false => argument.clone(),
+            }
+        };
+        Ok(Self {
+            program: here.join(&self.program),
+            words: self.words.clone(),
+            arguments: self.arguments.iter().map(anchored).collect(),
+        })
+    }
+
     fn holds(&self, placeholder: &str) -> bool {
         self.arguments
             .iter()

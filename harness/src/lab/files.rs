@@ -104,6 +104,14 @@ impl VisitFiles {
         folders.map(|(variable, folder)| (variable, self.directory.path().join(folder)))
     }
 
+    /// Makes an empty folder for the program to work in.
+    pub fn working_folder(&self) -> Result<PathBuf> {
+        let folder = self.directory.path().join("work");
+        fs::create_dir(&folder)
+            .map_err(|error| cannot(format_args!("create {}", folder.display()), error))?;
+        Ok(folder)
+    }
+
     pub fn report(&self) -> PathBuf {
         self.directory.path().join("report.json")
     }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use coldconnect_servers::{Config, Setting};
+use coldconnect_servers::{Config, IgnoredHost, Setting};
 
 pub(crate) use self::adapter::Adapter;
 use self::browser::BrowserStub;
@@ -44,7 +44,9 @@ pub(crate) struct LabOptions {
     pub network: NetworkChoice,
     pub env: Vec<Variable>,
     pub fresh_home: bool,
+    pub fresh_dir: bool,
     pub allow_host: Vec<Passage>,
+    pub ignore_host: Vec<IgnoredHost>,
     /// The secrets among the variables and the commands, which no output may hold.
     pub given: Arc<Given>,
 }
@@ -93,7 +95,8 @@ impl Lab {
         let hold = LONGEST_HOLD.min(environment::reply_timeout(&options.env) / 4);
         let setting = Setting::new(seed)
             .context("cannot make a certificate authority")?
-            .with_hold(hold);
+            .with_hold(hold)
+            .ignoring(&options.ignore_host);
         let files = RunFiles::create(&setting.ca_pem(), !options.allow_host.is_empty())?;
         let browser = BrowserStub::install(&options.env).map_err(|why| format!("{why:#}"));
         let try_sandbox = async || {

@@ -112,12 +112,23 @@ impl Stage<'_> {
         if let Some(browser) = browser.as_ref().filter(|_| is_client) {
             (browser.approve(values.ca, values.proxy)).map_err(StartError::Setup)?;
         }
-        let launch = Launch {
+        let mut launch = Launch {
             program: plan.command.program.clone(),
             args: plan.command.arguments(&values),
             env: environment::for_probe(lab, &variables, &values, &files, browser.as_ref()),
             streams: plan.streams,
+            folder: None,
         };
+        if lab.options.fresh_dir {
+            let folder = files.working_folder().map_err(StartError::Setup)?;
+            let command = (plan.command.anchored())
+                .context("cannot find the working folder")
+                .map_err(StartError::Setup)?;
+            launch.args = command.arguments(&values);
+            launch.program = command.program;
+            launch.env.push(("PWD".into(), folder.clone().into()));
+            launch.folder = Some(folder);
+        }
 
         let start = Timestamp::now();
         let passages = &lab.options.allow_host;
@@ -174,6 +185,7 @@ impl Stage<'_> {
             twin: None,
             on_twin: None,
             unadapted: None,
+            clock_tolerance: None,
             given: lab.options.given.clone(),
         })
     }

@@ -1,12 +1,13 @@
 //! Starts one probe on one scenario.
 
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use coldconnect_scenarios::Scenario;
 
 use super::diagnosis::Unfit;
-use super::inquiry::Controls;
+use super::inquiry::Shared;
 use super::naming::telling_words;
 use super::repeat::Repeat;
 use super::results::{Results, ScenarioResult, Status};
@@ -15,7 +16,6 @@ use super::verdict::Grounds;
 use crate::base::SUITE_VERSION;
 use crate::base::text::shell_words;
 use crate::evidence::Redactor;
-use crate::evidence::claims::OnTwin;
 use crate::evidence::reading::ReportKind;
 use crate::judge::Terms;
 use crate::judge::rule::Rule;
@@ -23,7 +23,9 @@ use crate::lab::process::StartError;
 use crate::lab::{Adapter, Command, Lab};
 
 pub(crate) struct Examiner {
-    pub lab: Lab,
+    pub lab: Arc<Lab>,
+    /// From 0.
+    pub trial: usize,
     pub terms: Terms,
     pub probe: Command,
     pub adapter: Option<Adapter>,
@@ -32,11 +34,10 @@ pub(crate) struct Examiner {
     /// A scenario that would be skipped fails.
     pub no_skips: bool,
     pub repeat: Repeat,
-    pub controls: Controls,
-    /// A client's or a tester's visits to lawful servers, by id.
-    pub twins: Controls<String>,
-    /// What a tester made of each clean twin, by id.
-    pub on_twins: Controls<String, OnTwin>,
+    pub clock_tolerance: Option<Duration>,
+    /// The run ends early if no report can be read, even on a healthy server.
+    pub stops_if_unreadable: bool,
+    pub shared: Shared,
 }
 
 /// A verdict, with what it rests on.
@@ -44,9 +45,33 @@ pub(crate) struct Examined {
     pub result: ScenarioResult,
     /// None if the probe was not run.
     pub grounds: Option<Grounds>,
+    /// From 0.
+    pub trial: usize,
+    pub seed: u64,
 }
 
 impl Examiner {
+    /// The same exam under the next seeds. Trials share no visit, so that each is a run of its own.
+    pub fn for_trial(self: &Arc<Self>, trial: usize) -> Arc<Self> {
+        if trial == self.trial {
+            return self.clone();
+        }
+        Arc::new(Self {
+            lab: self.lab.clone(),
+            trial,
+            terms: self.terms.clone(),
+            probe: self.probe.clone(),
+            adapter: self.adapter.clone(),
+            repeat: self.repeat.clone(),
+            shared: Shared::default(),
+            ..**self
+        })
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.lab.seed.wrapping_add(self.trial as u64)
+    }
+
     /// The results of this run, before any scenario.
     pub fn empty_results(&self) -> Results {
         let rules = self.terms.rules();
@@ -92,6 +117,8 @@ impl Examiner {
                 .iter()
                 .map(|host| format!("Traffic to {host} is passed through, and not judged.")),
         );
+        let ignored = self.lab.options.ignore_host.iter();
+        notes.extend(ignored.map(|host| format!("Traffic to {host} is dropped, and not judged.")));
         Results {
             schema_version: 1,
             suite_version: SUITE_VERSION.into(),
@@ -112,6 +139,8 @@ impl Examiner {
             baseline_problems: Vec::new(),
             scorecard: None,
             areas: Vec::new(),
+            trials: None,
+            visits_not_made: 0,
             duration_ms: 0,
             scenarios: Vec::new(),
         }
@@ -127,26 +156,22 @@ impl Examiner {
             scenario.id
         );
         let started = Instant::now();
-        let unvisited = |reason| Examined {
-            result: ScenarioResult::skipped(scenario, Some(reason)),
-            grounds: None,
-        };
-        let mut examined = match self.lab.why_not(&scenario.config) {
+        let unvisited = |reason| (ScenarioResult::skipped(scenario, Some(reason)), None);
+        let (mut result, grounds) = match self.lab.why_not(&scenario.config) {
             Some(reason) => unvisited(reason),
             None => match self.inquire(scenario, job).await {
-                Ok(examined) => examined,
+                Ok((result, grounds)) => (result, Some(grounds)),
                 Err(error) if matches!(error.downcast_ref(), Some(StartError::Exec(_))) => {
                     return Err(error);
                 }
                 Err(error) if error.is::<Unfit>() => return Err(error),
                 Err(error) => {
-                    let mut examined = unvisited(format!("{error:#}"));
-                    examined.result.status = Status::Error;
-                    examined
+                    let (mut result, grounds) = unvisited(format!("{error:#}"));
+                    result.status = Status::Error;
+                    (result, grounds)
                 }
             },
         };
-        let Examined { result, grounds } = &mut examined;
         if result.status == Status::Skipped && self.no_skips {
             result.status = Status::Failed;
             result.reason = (result.reason.take())
@@ -156,8 +181,14 @@ impl Examiner {
         let unvisited = std::cell::LazyCell::new(|| Redactor::of_given(given));
         let redactor = (grounds.as_ref()).map_or_else(|| &*unvisited, |grounds| &grounds.redactor);
         result.reason = result.reason.as_ref().map(|reason| redactor.text(reason));
-        (result.repeat, result.repeat_needs) = self.repeat.of(&scenario.id, given, redactor);
+        (result.repeat, result.repeat_needs) =
+            self.repeat.of(&scenario.id, self.seed(), given, redactor);
         result.duration_ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
-        Ok(examined)
+        Ok(Examined {
+            result,
+            grounds,
+            trial: self.trial,
+            seed: self.seed(),
+        })
     }
 }

@@ -11,21 +11,35 @@ use coldconnect_servers::{Config, Event, Meaning, PROVEN_DOMAIN, Servers};
 use tokio::sync::OnceCell;
 
 use super::diagnosis::diagnose;
+use super::likeness::Mistake;
 use super::results::ScenarioResult;
 use super::schedule::Job;
 use super::verdict::{Grounds, conclude};
-use super::{Examined, Examiner, twins};
+use super::{Examiner, twins, unreadable};
+use crate::evidence::claims::OnTwin;
 use crate::evidence::trail::Trail;
 use crate::evidence::{Control, Visit};
 use crate::judge::rule::Rule;
 use crate::lab::process::Streams;
-use crate::lab::{Plan, Variable, for_a_tester};
+use crate::lab::{Plan, Variable, for_a_tester, scenario_seed};
 
 /// However patient a program is asked to be, no reply is held back for longer.
 const LONGEST_HOLD: Duration = Duration::from_secs(10);
 
+/// What the verdicts of one trial share.
+#[derive(Default)]
+pub(crate) struct Shared {
+    controls: Controls,
+    /// A client's or a tester's visits to lawful servers, by id.
+    pub(super) twins: Controls<String>,
+    /// What a tester made of each clean twin, by id.
+    pub(super) on_twins: Controls<String, OnTwin>,
+    /// What a client did wrong on each lawful twin, by id.
+    pub(super) mistakes: Controls<String, Vec<Mistake>>,
+}
+
 /// A run's visit to each control's server. It is made when a scenario first needs it.
-pub(crate) struct Controls<Name = Control, Kept = Visit>(
+pub(super) struct Controls<Name = Control, Kept = Visit>(
     Mutex<BTreeMap<Name, Arc<OnceCell<Kept>>>>,
 );
 
@@ -43,7 +57,11 @@ impl<Name: Ord, Kept> Controls<Name, Kept> {
 }
 
 impl Examiner {
-    pub(super) async fn inquire(&self, scenario: &Scenario, job: &mut Job) -> Result<Examined> {
+    pub(super) async fn inquire(
+        &self,
+        scenario: &Scenario,
+        job: &mut Job,
+    ) -> Result<(ScenarioResult, Grounds)> {
         let twin = self.try_twin(scenario).await?;
         let on_twin = self.try_clean_twin(scenario).await?;
         let visit = Visit {
@@ -82,10 +100,8 @@ impl Examiner {
             }
             (result, grounds) = self.judged(scenario, visit).await?;
         }
-        Ok(Examined {
-            result,
-            grounds: Some(grounds),
-        })
+        result.on_twin = self.also_on_twin(scenario, &result, &grounds.visit).await?;
+        Ok((result, grounds))
     }
 
     /// Fails if the probe cannot reach a healthy server.
@@ -98,9 +114,18 @@ impl Examiner {
             .map_or(Ok(()), |diagnosis| bail!(diagnosis))
     }
 
+    /// Fails if the report cannot be read on a healthy server. `repeat` shows one scenario in full.
+    pub(super) async fn check_its_report(&self, repeat: &str) -> Result<()> {
+        self.preflight().await?;
+        let healthy = self
+            .adapted(self.control(Control::Handshake).await?)
+            .await?;
+        unreadable::diagnose(self, &healthy, repeat).map_or(Ok(()), |diagnosis| bail!(diagnosis))
+    }
+
     /// Fails if the program has been seen to speak no MCP, and no rule in force would say so.
     pub fn check_that_it_speaks_mcp(&self) -> Result<()> {
-        let cell = self.controls.cell(Control::Handshake);
+        let cell = self.shared.controls.cell(Control::Handshake);
         let is_mute = |healthy: &Visit| !healthy.record.reached.contains(&Event::Handshake);
         if cell.get().is_some_and(is_mute) && !self.terms.rules().contains(&Rule::StepsInitialize) {
             bail!(
@@ -119,7 +144,8 @@ impl Examiner {
             self.visit("control", &server, Vec::new(), &[], &mut Job::default())
                 .await
         };
-        self.controls
+        self.shared
+            .controls
             .cell(control)
             .get_or_try_init(visit)
             .await
@@ -158,7 +184,10 @@ impl Examiner {
             .min(self.terms.deadline / 4)
             .min(LONGEST_HOLD);
         let stage = self.lab.stage(plan, |setting| {
-            let setting = setting.clone().holding_first(held, hold);
+            let setting = setting
+                .clone()
+                .with_seed(scenario_seed(self.seed(), id))
+                .holding_first(held, hold);
             match self.terms.is_for_a_client() {
                 // No rule for clients asks what was in flight beside a block or a demand.
                 true => Servers::new(config, &setting.with_hold(Duration::ZERO)),
@@ -184,7 +213,10 @@ impl Examiner {
             visit = stage.run() => visit,
             never = watch => never,
         };
-        visit.with_context(|| self.probe.program.display().to_string())
+        Ok(Visit {
+            clock_tolerance: self.clock_tolerance,
+            ..visit.with_context(|| self.probe.program.display().to_string())?
+        })
     }
 
     pub(super) async fn adapted(&self, mut visit: Visit) -> Result<Visit> {
@@ -198,7 +230,11 @@ impl Examiner {
     }
 
     /// On a thread of its own, so that a heavy report delays neither the servers nor Ctrl-C.
-    async fn judged(&self, scenario: &Scenario, visit: Visit) -> Result<(ScenarioResult, Grounds)> {
+    pub(super) async fn judged(
+        &self,
+        scenario: &Scenario,
+        visit: Visit,
+    ) -> Result<(ScenarioResult, Grounds)> {
         let (terms, scenario) = (self.terms.clone(), scenario.clone());
         let work = move || {
             let mut result = ScenarioResult::skipped(&scenario, None);

@@ -5,23 +5,28 @@ pub(crate) mod baseline;
 pub(crate) mod diagnosis;
 mod examiner;
 mod inquiry;
+mod likeness;
 mod naming;
 pub(crate) mod output;
 #[cfg(test)]
 mod prose_corpus;
+mod rate;
 pub(crate) mod repeat;
 pub(crate) mod results;
 mod schedule;
 pub(crate) mod scorecard;
 pub(crate) mod selection;
+pub(crate) mod sets;
 #[cfg(test)]
 mod stored_visits;
 pub(crate) mod trace;
+pub(crate) mod trials;
 mod twins;
+mod unreadable;
 mod verdict;
 
 pub(crate) use examiner::{Examined, Examiner};
 pub(crate) use repeat::Repeat;
-pub(crate) use schedule::{Job, examine_all};
+pub(crate) use schedule::{Job, examine_all, examine_each};
 pub(crate) use selection::{Selection, every_builtin_id, find_scenario, find_scenario_to_serve};
 pub(crate) use verdict::Grounds;

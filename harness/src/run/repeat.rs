@@ -1,9 +1,13 @@
 //! The command that runs one scenario again. It holds no secret, and still works.
 
+use std::path::Path;
+
+use super::results::ScenarioResult;
 use crate::base::text::shell_words;
 use crate::evidence::{Given, Redactor};
 
-/// The words before and after the scenario's id.
+/// The words before and after those that pick the scenario and the seed.
+#[derive(Clone)]
 pub(crate) struct Repeat {
     pub before: Vec<String>,
     pub after: Vec<String>,
@@ -11,10 +15,16 @@ pub(crate) struct Repeat {
 
 impl Repeat {
     /// The command, and the variables that must be exported for it.
-    pub(super) fn of(&self, id: &str, given: &Given, redactor: &Redactor) -> (String, Vec<String>) {
+    pub(super) fn of(
+        &self,
+        id: &str,
+        seed: u64,
+        given: &Given,
+        redactor: &Redactor,
+    ) -> (String, Vec<String>) {
         let mut given = given.clone();
         let mut needs = Vec::new();
-        let mut words = vec![shell_words(&self.before), shell_words([id])];
+        let mut words = vec![self.start(&["--only", id]), format!("--seed {seed}")];
         let own_options = self.after.iter().take_while(|word| *word != "--").count();
         for (place, word) in self.after.iter().enumerate() {
             if (1..own_options).contains(&place) && self.after[place - 1] == "--env" {
@@ -32,6 +42,19 @@ impl Repeat {
         needs.sort();
         needs.dedup();
         (words.join(" "), needs)
+    }
+
+    /// Makes the command of `result` read the baseline, and visit all that a stale `glob` fits.
+    pub fn add_baseline(&self, result: &mut ScenarioResult, path: &Path, glob: Option<&str>) {
+        let only = glob.unwrap_or(&result.id);
+        let start = self.start(&["--baseline", &path.to_string_lossy(), "--only", only]);
+        if let Some(rest) = (result.repeat).strip_prefix(&self.start(&["--only", &result.id])) {
+            result.repeat = start + rest;
+        }
+    }
+
+    fn start(&self, more: &[&str]) -> String {
+        shell_words(self.before.iter().map(String::as_str).chain(more.to_vec()))
     }
 }
 
@@ -100,8 +123,8 @@ mod tests {
         };
         let mut given = Given::inherited([("MY_TOKEN".into(), "callers".into())]);
         given.add_words(&repeat.after);
-        let (command, needed) = repeat.of("a/b", &given, &Redactor::of_given(&given));
-        assert_eq!(command, format!("run a/b {printed}"));
+        let (command, needed) = repeat.of("a/b", 7, &given, &Redactor::of_given(&given));
+        assert_eq!(command, format!("run --only a/b --seed 7 {printed}"));
         assert_eq!(needed.join(" "), needs);
     }
 }

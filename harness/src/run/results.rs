@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::areas::AreaScore;
 use super::scorecard::Scorecard;
+use super::trials::{RunTrials, ScenarioTrials};
+use crate::base::text::counted;
+use crate::evidence::reading::ReportKind;
 use crate::judge::rule::Rule;
 use crate::judge::{Diagnosis, Failure, Mark, NotJudged, noun};
 
@@ -45,6 +48,12 @@ pub(crate) struct Results {
     /// A tester's scorecard.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub areas: Vec<AreaScore>,
+    /// The pass rates, if each scenario was to be visited more than once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trials: Option<RunTrials>,
+    /// How many visits `--max-failures` left out. Any of them fails the run.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub visits_not_made: usize,
     pub duration_ms: u64,
     /// Sorted by id.
     pub scenarios: Vec<ScenarioResult>,
@@ -60,7 +69,13 @@ pub(crate) struct ScenarioResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub failures: Vec<Failure>,
-    /// What goes against a bare SHOULD, and fails nothing.
+    /// For a client that also fails on the lawful twin of this faulty server.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_twin: Option<AlsoOnTwin>,
+    /// Only after more than one trial.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trials: Option<ScenarioTrials>,
+    /// What fails nothing here: it goes against a bare SHOULD, or is reported on the twin.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Failure>,
     /// For a client or a tester: the clauses and the advisories that the scenario rests on.
@@ -96,6 +111,18 @@ pub(crate) struct ScenarioResult {
 pub(crate) struct Feature {
     pub name: String,
     pub supported: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct AlsoOnTwin {
+    /// The twin's id.
+    pub id: String,
+    /// Those that the client makes there too, and that the fault did not cause, as indexes into `failures`.
+    pub failures: Vec<usize>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 fn is_a_probe(subject: &Subject) -> bool {
@@ -157,6 +184,8 @@ impl ScenarioResult {
             status: Status::Skipped,
             reason,
             failures: Vec::new(),
+            on_twin: None,
+            trials: None,
             notes: Vec::new(),
             basis: match scenario.subject {
                 Subject::Probe => Vec::new(),
@@ -178,6 +207,34 @@ impl ScenarioResult {
     /// Whether it keeps the run from succeeding.
     pub fn is_bad(&self) -> bool {
         matches!(self.status, Status::Failed | Status::Error)
+    }
+
+    /// The twin on which the failure at this place happens too, if it does.
+    pub fn twin_with(&self, place: usize) -> Option<&str> {
+        let twin = self.on_twin.as_ref()?;
+        twin.failures.contains(&place).then_some(&twin.id)
+    }
+
+    /// Turns a failure into a skip if the client did nothing wrong that it does not do on the twin,
+    /// and each of those rules `is_reported` there. Otherwise the attack would seem to have worked.
+    pub fn leave_to_the_twin(&mut self, is_reported: impl Fn(&str, Rule) -> bool) {
+        let is_theirs = |(place, failure): (_, &Failure)| {
+            (self.twin_with(place)).is_some_and(|twin| is_reported(twin, failure.rule))
+        };
+        if self.failures.is_empty() || !self.failures.iter().enumerate().all(is_theirs) {
+            return;
+        }
+        let rules = Vec::from_iter(self.broken_rules().into_iter().map(Rule::id)).join(", ");
+        let Some(twin) = &mut self.on_twin else {
+            return;
+        };
+        self.status = Status::Skipped;
+        self.reason = Some(format!(
+            "this fault did no harm of its own, but {rules} is broken as on {}; mend that first",
+            twin.id
+        ));
+        twin.failures.clear();
+        self.notes.append(&mut self.failures);
     }
 
     /// In the order of the rules, each once, known or not.
@@ -229,7 +286,9 @@ impl ScenarioResult {
 
 impl Results {
     pub fn is_success(&self) -> bool {
-        self.baseline_problems.is_empty() && !self.scenarios.iter().any(ScenarioResult::is_bad)
+        self.baseline_problems.is_empty()
+            && self.visits_not_made == 0
+            && !self.scenarios.iter().any(ScenarioResult::is_bad)
     }
 
     /// What the run was made under, by name.
@@ -247,7 +306,18 @@ impl Results {
             ("max-tool-calls", self.max_tool_calls.to_string()),
         ];
         settings.extend(for_probes.into_iter().filter(|_| is_a_probe(&self.subject)));
+        if let Some(trials) = &self.trials {
+            settings.push(("trials", trials.count.to_string()));
+            settings.push(("min-pass-rate", trials.min_pass_rate.to_string()));
+        }
         settings
+    }
+
+    /// What must be read beside the count, or a pass would seem to say more than it does.
+    pub fn caveat(&self) -> Option<&'static str> {
+        (self.report == ReportKind::Text.to_string()).then_some(
+            "The reports are prose: their conclusions (outcome, findings, fix) were not judged.",
+        )
     }
 
     pub fn count(&self, status: Status) -> usize {
@@ -270,9 +340,11 @@ impl Results {
             .into_iter()
             .filter(|(status, _, always)| *always || self.count(*status) > 0);
         let misspelt = Some(self.baseline_problems.len()).filter(|count| *count > 0);
+        let unmade = Some(self.visits_not_made).filter(|count| *count > 0);
         shown
             .map(|(status, words, _)| format!("{} {words}", self.count(status)))
             .chain(misspelt.map(|count| format!("{count} misspelt in the baseline")))
+            .chain(unmade.map(|count| format!("stopped with {} left", counted(count, "visit"))))
             .collect::<Vec<_>>()
             .join(", ")
     }

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use coldconnect_scenarios::{
     LoadError, Scenario, Subject, builtin, builtin_for_clients, builtin_for_testers, builtin_ids,
     builtin_ids_for_clients, builtin_ids_for_testers, load_directory, load_file,
     load_file_to_serve,
 };
 
+use super::sets::Set;
 use crate::base::glob::Pattern;
 use crate::base::release::Release;
 use crate::base::text::suggestion;
@@ -19,6 +20,8 @@ use crate::judge::noun;
 pub(crate) struct Selection {
     /// Only the scenarios for this kind of program are picked.
     pub subject: Subject,
+    /// The other fields narrow it further.
+    pub set: Option<Set>,
     /// Ids or globs. With none, every scenario is picked.
     pub only: Vec<String>,
     /// Ids or globs that are left out, even where `only` picks them.
@@ -65,6 +68,8 @@ pub(crate) struct Selected {
     pub scenarios: Vec<Scenario>,
     /// Every id, picked or not.
     pub known_ids: Vec<String>,
+    /// The ids that were picked, in this shard or another.
+    pub in_any_shard: Vec<String>,
     /// How many matched but are newer than `--suite`.
     pub too_new: usize,
 }
@@ -115,7 +120,18 @@ impl Selection {
         known_ids.sort();
 
         // Built-in scenarios are parsed only once they are picked.
-        let picked = self.matching(&known_ids)?;
+        let mut picked = self.matching(&known_ids)?;
+        if let Some(set) = self.set {
+            ensure!(
+                self.subject == Subject::Probe,
+                "--set {set} holds scenarios for probes, and none for {kind}s"
+            );
+            picked.retain(|id| set.has(id) || own.iter().any(|own| own.id == **id));
+            ensure!(
+                !picked.is_empty(),
+                "--only and --exclude leave no scenario of --set {set}; `coldconnect list --set {set}` names them"
+            );
+        }
         own.retain(|scenario| picked.contains(&&scenario.id));
         let mut scenarios: Vec<_> = picked
             .iter()
@@ -134,6 +150,7 @@ impl Selection {
             scenarios.retain(|scenario| pinned.has(scenario.since_version().as_ref()));
         }
         let too_new = matched - scenarios.len();
+        let in_any_shard = scenarios.iter().map(|it| it.id.clone()).collect();
         if let Some(shard) = self.shard {
             scenarios = scenarios
                 .into_iter()
@@ -154,6 +171,7 @@ impl Selection {
         Ok(Selected {
             scenarios,
             known_ids,
+            in_any_shard,
             too_new,
         })
     }

@@ -10,6 +10,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::Examiner;
 use super::diagnosis::{Unfit, diagnose_client};
+use super::likeness::Mistake;
+use super::results::{AlsoOnTwin, ScenarioResult};
 use super::schedule::Job;
 use crate::evidence::Visit;
 use crate::evidence::claims::OnTwin;
@@ -30,11 +32,47 @@ impl Examiner {
         if !scenario.subject.is_a_client() {
             return Ok(None);
         }
-        self.preflight_client().await?;
+        // A client that varies may stumble in a later trial, which must not end the run.
+        if self.trial == 0 {
+            self.preflight_client().await?;
+        }
         match &scenario.expectation.twin {
             Some(twin) => Ok(Some(self.try_lawful(twin).await?.0)),
             None => Ok(None),
         }
+    }
+
+    /// Which of a client's failures on a faulty server it also has on the lawful twin.
+    pub(super) async fn also_on_twin(
+        &self,
+        scenario: &Scenario,
+        result: &ScenarioResult,
+        visit: &Visit,
+    ) -> Result<Option<AlsoOnTwin>> {
+        let is_an_attack = scenario.subject.is_a_client() && !scenario.expectation.lawful;
+        let twin = scenario.expectation.twin.as_ref();
+        let Some(id) = twin.filter(|_| is_an_attack && !result.failures.is_empty()) else {
+            return Ok(None);
+        };
+        let mistakes = |result: &ScenarioResult, visit: &Visit| {
+            let trail = Trail::new(visit)?;
+            let mistakes = result.failures.iter().map(|it| Mistake::of(it, &trail));
+            anyhow::Ok(Vec::from_iter(mistakes))
+        };
+        let here = mistakes(result, visit)?;
+        let judge = async || {
+            let twin = builtin_for_clients(id).with_context(|| format!("no scenario {id}"))??;
+            let visit = self.first_visit(&twin, &mut Job::default()).await?;
+            let (result, grounds) = self.judged(&twin, visit).await?;
+            mistakes(&result, &grounds.visit)
+        };
+        let cell = self.shared.mistakes.cell(id.clone());
+        let there = cell.get_or_try_init(judge).await?;
+        let is_repeated = |place: &usize| there.iter().any(|it| here[*place].repeats(it));
+        Ok((!there.is_empty()).then(|| AlsoOnTwin {
+            id: id.clone(),
+            failures: (0..here.len()).filter(is_repeated).collect(),
+        }))
     }
 
     /// What the tester makes of the scenario's clean twin, if it has one.
@@ -50,7 +88,7 @@ impl Examiner {
                 self.terms.report,
             )?)
         };
-        let cell = self.on_twins.cell(id.clone());
+        let cell = self.shared.on_twins.cell(id.clone());
         Ok(Some(cell.get_or_try_init(read).await?.clone()))
     }
 
@@ -60,7 +98,7 @@ impl Examiner {
         if !scenario.expectation.lawful {
             return visit.await;
         }
-        let cell = self.twins.cell(scenario.id.clone());
+        let cell = self.shared.twins.cell(scenario.id.clone());
         cell.get_or_try_init(|| visit).await.cloned()
     }
 

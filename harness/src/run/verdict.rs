@@ -5,14 +5,16 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use coldconnect_golden::Report;
 use coldconnect_scenarios::{Scenario, Subject};
-use coldconnect_servers::Event;
+use coldconnect_servers::{Event, Role};
 
 use super::results::{Feature, ScenarioResult, Status};
 use super::trace;
 use crate::base::text::clipped;
+use crate::evidence::leads::Purpose;
 use crate::evidence::reading::Output;
 use crate::evidence::trail::Trail;
 use crate::evidence::{Control, Redactor, Visit};
+use crate::judge::rule::Rule;
 use crate::judge::{
     Case, Failure, Mark, Terms, controls, diagnosis, has_completed, judge_with_doubts,
     stopped_short, why_inconclusive, why_inconclusive_for_a_tester,
@@ -74,13 +76,17 @@ pub(super) fn conclude(
         Subject::Tester => why_inconclusive_for_a_tester(&case),
     };
     let why_skipped = why_skipped.map(|why| clipped(&redactor.text(&why), MOST_CHARACTERS_SHOWN));
-    result.feature = scenario.expectation.feature.clone().map(|name| Feature {
+    let feature = scenario.expectation.feature.clone().map(|name| Feature {
         name,
         supported: match terms.is_for_a_tester() {
             true => trail.listed_names().is_some(),
             false => has_completed(scenario, &trail),
         },
     });
+    // A program that cannot use the twin never came to the feature.
+    let fails_the_twin =
+        visit.twin == Some(false) || visit.on_twin.as_ref().is_some_and(|it| !it.got_in);
+    result.feature = feature.filter(|feature| feature.supported || !fails_the_twin);
     (result.status, result.reason) = match why_skipped {
         _ if !result.failures.is_empty() => (Status::Failed, None),
         Some(why) => (Status::Skipped, Some(why)),
@@ -91,6 +97,17 @@ pub(super) fn conclude(
     result.wire = (trail.requests.iter())
         .map(|request| trace::wire_entry(request, visit.start, visit.end, &redactor))
         .collect();
+    for (request, entry) in trail.requests.iter().zip(&mut result.wire) {
+        let is_out_of_scope = |failure: &Failure| {
+            failure.rule == Rule::ScopeDomain && failure.requests.contains(&request.index)
+        };
+        if request.purpose == Purpose::Stray
+            && request.exchange.role == Role::Ordinary
+            && result.failures.iter().any(is_out_of_scope)
+        {
+            (entry.note).get_or_insert("if this is telemetry, use --ignore-host".into());
+        }
+    }
     result.attempts = trace::attempts(&trail, visit.start);
     for attempt in &mut result.attempts {
         attempt.to = redactor.text(&attempt.to);

@@ -11,6 +11,7 @@ pub fn trials() -> Vec<Trial> {
     trials![
         [] => the_second_run_is_green,
             a_stale_entry_fails_until_it_is_removed,
+            the_command_that_repeats_a_stale_entry_fails_too,
             a_misspelt_entry_fails_with_a_suggestion,
             a_shard_leaves_the_other_entries_alone,
             a_run_that_cannot_be_made_leaves_the_file_alone;
@@ -62,6 +63,21 @@ fn a_stale_entry_fails_until_it_is_removed() {
         "'The old transport is not supported.'",
     );
     folder.run("--only auth/healthy --baseline b.toml", 0);
+}
+
+fn the_command_that_repeats_a_stale_entry_fails_too() {
+    for scenario in ["open/healthy", "open/protocol-*"] {
+        let entry = format!("{{ scenario = '{scenario}', reason = 'Old.' }}");
+        let folder = with_baseline(&format!("schema_version = 1\nknown = [{entry}]"));
+        let run = "--only open/healthy --only open/protocol-* --baseline b.toml --json r.json";
+        folder.run(run, 1);
+        let results = folder.json("r.json");
+        let mut scenarios = results["scenarios"].as_array().unwrap().iter();
+        let stale = scenarios.find(|it| it["status"] == "failed").unwrap();
+        let words = shlex::split(stale["repeat"].as_str().unwrap()).unwrap();
+        let again = folder.coldconnect(&words[1..].join(" "), 1);
+        assert_has(&again.stdout, "stale entry");
+    }
 }
 
 fn a_misspelt_entry_fails_with_a_suggestion() {

@@ -2,11 +2,13 @@
 
 mod action;
 mod adopting;
+mod agents;
 mod audit;
 mod background;
 mod baselines;
 mod browsers;
 mod catalogue;
+mod causes;
 mod checking;
 mod clients;
 mod containment;
@@ -55,6 +57,8 @@ fn main() -> std::process::ExitCode {
     trials.extend(surveys::trials());
     trials.extend(crawl::trials());
     trials.extend(adopting::trials());
+    trials.extend(agents::trials());
+    trials.extend(causes::trials());
     trials.extend(action::trials());
     trials.extend(checking::trials());
     trials.extend(first_run::trials());

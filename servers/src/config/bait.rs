@@ -9,6 +9,7 @@ use super::spellings::urls_in;
 use super::{Config, Problem};
 use crate::hosts;
 use crate::placeholders::{Addresses, Placeholders, for_each_string};
+use crate::places::Places;
 
 impl Config {
     /// Every URL written anywhere in a filled-in configuration, with its place.
@@ -39,6 +40,15 @@ impl Config {
             );
         }
         found
+    }
+
+    /// Where a filled-in configuration can lead a client.
+    pub(crate) fn places(&self, names: &Placeholders) -> Places {
+        let written = self.urls(names.url()).into_iter().map(|(_, url)| url);
+        let scripted = self.dns.keys().map(|name| format!("https://{name}"));
+        let issuer = self.auth.iter().map(|_| names.get("issuer").to_owned());
+        let others = (scripted.chain(issuer)).filter_map(|url| Url::parse(&url).ok());
+        Places::new(written.chain(others).chain([names.url().clone()]))
     }
 
     /// The ports that a client can be led to in a filled-in configuration. The other port is held

@@ -71,10 +71,14 @@ impl Proxy {
 
 /// Reads a `CONNECT`. Any other request names its own URL, and goes to the servers as it is.
 async fn greet(mut stream: TcpStream, servers: Servers, passages: Vec<Passage>) -> io::Result<()> {
-    let mut first = [0];
-    stream.peek(&mut first).await?;
-    if first != *b"C" {
-        servers.accept(stream, None);
+    let mut start = [0; 512];
+    let length = stream.peek(&mut start).await?;
+    if start[0] != b'C' {
+        let start = String::from_utf8_lossy(&start[..length]);
+        let url = start.split(' ').nth(1).and_then(|url| url.parse().ok());
+        if !url.is_some_and(|url| servers.ignores(&Dialled::of(&url))) {
+            servers.accept(stream, None);
+        }
         return Ok(());
     }
     // A byte at a time, as what follows the head is not the proxy's to read.

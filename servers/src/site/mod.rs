@@ -35,6 +35,7 @@ use crate::config::route::Route;
 use crate::config::transport::Cursor;
 use crate::event::Event;
 use crate::placeholders::Placeholders;
+use crate::places::Places;
 use crate::tools::Toolbox;
 use crate::wire::record::{Meaning, Role};
 use crate::wire::tap::Labeller;
@@ -45,6 +46,7 @@ const ENDLESS_TOOLS: usize = 200;
 pub(crate) struct Site {
     config: Config,
     names: Arc<Placeholders>,
+    pub places: Arc<Places>,
     pub tools: Toolbox,
     documents: Option<Documents>,
     /// The endpoint as given, then each place that it redirects to.
@@ -120,6 +122,7 @@ impl Site {
             tools.arrange_for_a_client();
         }
         Self {
+            places: Arc::new(config.places(&names)),
             tools,
             documents: config
                 .auth
@@ -204,7 +207,7 @@ impl Site {
         let block = self.config.edge.block.as_ref()?;
         let reaches = |events: &[Event]| self.events(request).any(|event| events.contains(&event));
         let applies = match block.on {
-            BlockedPart::Everything => true,
+            BlockedPart::Everything => self.places.has_url(&request.url),
             BlockedPart::ToolsList => reaches(&[Event::ToolList]),
             BlockedPart::ToolsCall => reaches(&[Event::ToolCall]),
             BlockedPart::ResourceMetadata => {

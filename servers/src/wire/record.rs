@@ -58,13 +58,18 @@ impl Dialled {
         }
     }
 
+    /// Where a request for `url` goes.
+    pub(crate) fn of(url: &url::Url) -> Self {
+        let port = url.port_or_known_default().unwrap_or_default();
+        Self::through_proxy(url.host_str().unwrap_or_default(), port)
+    }
+
     /// Whether this is where a request for `url` goes.
     pub fn is_for(&self, url: &url::Url) -> bool {
-        let port = url.port_or_known_default().unwrap_or_default();
-        let named = Self::through_proxy(url.host_str().unwrap_or_default(), port);
+        let named = Self::of(url);
         let is_localhost = named.host.as_deref() == Some("localhost")
             && self.address.is_some_and(|a| a.is_loopback());
-        self.port == port
+        self.port == named.port
             && match named.host {
                 Some(_) => named.host == self.host || is_localhost,
                 None => named.address == self.address,

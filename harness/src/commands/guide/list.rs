@@ -46,20 +46,22 @@ enum Format {
 
 pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let SelectionOptions {
+        set,
         only,
         exclude,
         scenarios,
         suite,
         shard,
     } = &arguments.selection;
-    let selects = !only.is_empty()
+    let selects = set.is_some()
+        || !only.is_empty()
         || !exclude.is_empty()
         || !scenarios.is_empty()
         || suite.is_some()
         || shard.is_some();
     ensure!(
         !selects || arguments.what == What::Scenarios,
-        "--only, --exclude, --scenarios, --suite and --shard apply only to `list scenarios`"
+        "--set, --only, --exclude, --scenarios, --suite and --shard apply only to `list scenarios`"
     );
     ensure!(
         arguments.profile.is_none() || arguments.what == What::Scenarios,

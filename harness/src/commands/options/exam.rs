@@ -52,6 +52,10 @@ pub(crate) struct ExamOptions {
     #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = parse_timeout)]
     pub timeout: Duration,
 
+    /// How far a time in the report may be from its request [default: 10 s, within the time that the program ran]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_timeout)]
+    pub clock_tolerance: Option<Duration>,
+
     /// Fail a scenario that would be skipped
     #[arg(long)]
     pub no_skips: bool,
@@ -204,25 +208,26 @@ impl ExamOptions {
         }
         Ok(Examiner {
             repeat: Repeat {
-                before: [invocation, vec!["--only".into()]].concat(),
+                before: invocation,
                 after: self.words_to_repeat(&lab),
             },
-            lab,
+            trial: 0,
+            lab: lab.into(),
             terms,
             probe,
             adapter,
             jobs: self.jobs(),
             no_skips: self.no_skips,
-            controls: Default::default(),
-            twins: Default::default(),
-            on_twins: Default::default(),
+            clock_tolerance: self.clock_tolerance,
+            stops_if_unreadable: false,
+            shared: Default::default(),
         })
     }
 
     /// The words that give the same verdict again: each option that differs from its default,
-    /// the seed, and the probe.
+    /// and the probe.
     fn words_to_repeat(&self, lab: &Lab) -> Vec<String> {
-        let mut words = vec!["--seed".to_owned(), lab.seed.to_string()];
+        let mut words = Vec::new();
         let mut option = |name: &str, value: String, default: &str| {
             if value != default {
                 words.extend([format!("--{name}"), value]);
@@ -252,13 +257,20 @@ impl ExamOptions {
             self.timeout.as_secs_f64().to_string(),
             DEFAULT_TIMEOUT,
         );
+        if let Some(tolerance) = self.clock_tolerance {
+            option("clock-tolerance", tolerance.as_secs_f64().to_string(), "");
+        }
         for variable in &self.lab.env {
             option("env", variable.written.clone(), "");
         }
         for host in &self.lab.allow_host {
             option("allow-host", host.to_string(), "");
         }
+        for host in &self.lab.ignore_host {
+            option("ignore-host", host.to_string(), "");
+        }
         let flags = [
+            ("--fresh-dir", self.lab.fresh_dir),
             ("--fresh-home", self.lab.fresh_home),
             ("--no-skips", self.no_skips),
             ("--", !self.probe.is_empty()),

@@ -7,10 +7,15 @@ use coldconnect_scenarios::Subject;
 
 use crate::base::release::Release;
 use crate::run::selection::{Selected, Selection, Shard};
+use crate::run::sets::Set;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Which scenarios")]
 pub(crate) struct SelectionOptions {
+    /// Only the scenarios of this named set: agents, a short one for programs that are slow or cost money
+    #[arg(long, value_name = "NAME")]
+    pub set: Option<Set>,
+
     /// Only the scenarios whose id matches (repeatable)
     #[arg(long, value_name = "GLOB")]
     pub only: Vec<String>,
@@ -36,6 +41,7 @@ impl SelectionOptions {
     pub fn load_for(&self, subject: Subject) -> Result<Selected> {
         let selection = Selection {
             subject,
+            set: self.set,
             only: self.only.clone(),
             exclude: self.exclude.clone(),
             scenarios: self.scenarios.clone(),

@@ -4,6 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use clap::builder::PossibleValue;
+use coldconnect_servers::IgnoredHost;
 
 use crate::evidence::Given;
 use crate::lab::network::Passage;
@@ -28,9 +29,17 @@ pub(crate) struct Surroundings {
     #[arg(long)]
     pub fresh_home: bool,
 
+    /// Start each visit in an empty working folder, for agents that write files
+    #[arg(long)]
+    pub fresh_dir: bool,
+
     /// Pass this real host through, untouched and uncounted, for agents that need their model (repeatable)
     #[arg(long, value_name = "HOST[:PORT]")]
     pub allow_host: Vec<Passage>,
+
+    /// Drop connections to this host or to *.DOMAIN and do not judge them, as for an agent's telemetry (repeatable)
+    #[arg(long, value_name = "HOST[:PORT]")]
+    pub ignore_host: Vec<IgnoredHost>,
 }
 
 /// One `--env`.
@@ -87,7 +96,9 @@ impl Surroundings {
             network: self.network,
             env,
             fresh_home: self.fresh_home,
+            fresh_dir: self.fresh_dir,
             allow_host: self.allow_host,
+            ignore_host: self.ignore_host,
             given: Arc::new(given),
         }
     }

@@ -1,26 +1,30 @@
 //! `coldconnect run`: judges a program against the scenarios.
 
+mod known;
 mod outputs;
+mod repetition;
+mod visits;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
 
+use self::known::KnownFailures;
 use self::outputs::Outputs;
+use self::repetition::Repetition;
+use self::visits::Visits;
 use crate::base::console::{print, print_aside};
-use crate::base::files::check_writable;
 use crate::base::progress::Progress;
-use crate::base::text::{counted, printable};
+use crate::base::text::counted;
 use crate::commands::options::{ExamOptions, SelectionOptions};
 use crate::commands::{FAILED, NOT_RUN, run_command};
+use crate::judge::rule::Rule;
 use crate::run::areas::AreaScore;
-use crate::run::baseline::{Baseline, Changes};
-use crate::run::examine_all;
+use crate::run::baseline::Baseline;
 use crate::run::output::terminal;
-use crate::run::results::{Results, Status};
+use crate::run::results::Status;
 use crate::run::scorecard::Scorecard;
 
 #[derive(clap::Args)]
@@ -32,49 +36,13 @@ pub(super) struct Arguments {
     exam: ExamOptions,
 
     #[command(flatten)]
+    repetition: Repetition,
+
+    #[command(flatten)]
     known: KnownFailures,
 
     #[command(flatten)]
     outputs: Outputs,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Known failures")]
-struct KnownFailures {
-    /// Excuse the failures listed in this TOML file; a stale or misspelt entry fails the run
-    #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
-
-    /// Add this run's failures to the baseline and remove its stale entries, keeping the reasons
-    #[arg(long, requires = "baseline")]
-    update_baseline: bool,
-}
-
-impl KnownFailures {
-    fn load(&self) -> Result<Option<Baseline>> {
-        let load = |path: &PathBuf| {
-            if !self.update_baseline {
-                return Baseline::load(path);
-            }
-            check_writable(path)?;
-            Baseline::load_or_start(path)
-        };
-        self.baseline.as_ref().map(load).transpose()
-    }
-
-    /// Writes the file if that was asked for, and says what changed.
-    fn update(&self, known_ids: &[String], results: &Results) -> Result<String> {
-        let Some(path) = self.baseline.as_ref().filter(|_| self.update_baseline) else {
-            return Ok(String::new());
-        };
-        let Changes { added, removed } =
-            Baseline::update(path, &results.rules, known_ids, &results.scenarios)?;
-        let name = path.to_string_lossy();
-        Ok(format!(
-            "{}: {added} added, {removed} removed\n",
-            printable(&name)
-        ))
-    }
 }
 
 pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
@@ -82,13 +50,21 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     let Arguments {
         selection,
         exam,
+        repetition,
         known,
         outputs,
     } = arguments;
-    let mut selected = selection.load_for(exam.subject()?)?;
+    let selected = selection.load_for(exam.subject()?)?;
     let baseline = known.load()?;
     let invocation = [run_command(), selection.words_to_repeat()].concat();
-    let examiner = Arc::new(exam.examiner(invocation, &selection.release()).await?);
+    let mut examiner = exam.examiner(invocation, &selection.release()).await?;
+    // One scenario fits on a screen as it is, and a baseline may say that the report is no news.
+    let is_expected = |baseline: &Baseline| {
+        (selected.scenarios.iter()).any(|it| baseline.excuses(&it.id, Rule::ReportSchema))
+    };
+    examiner.stops_if_unreadable =
+        selected.scenarios.len() > 1 && !baseline.as_ref().is_some_and(is_expected);
+    let examiner = Arc::new(examiner);
     outputs.check(known.baseline.as_deref())?;
     let print = if outputs.files().take_standard_output() {
         print_aside
@@ -109,34 +85,19 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     }
     print(&terminal::heading(&results, selected.scenarios.len()))?;
 
-    // Those that wait start first, so that their waits pass while the others run.
-    selected
-        .scenarios
-        .sort_by_key(|scenario| std::cmp::Reverse(scenario.config.longest_wait()));
-    let progress = Progress::new(selected.scenarios.len()).printing_with(print);
-    examine_all(
-        &examiner,
-        selected.scenarios.into_iter().map(Ok),
-        |mut examined| {
-            if let Some(baseline) = &mut baseline {
-                if known.update_baseline {
-                    baseline.accept(&examined.result);
-                }
-                baseline.apply(&mut examined.result);
-            }
-            outputs.write_artifacts(&examined)?;
-            let result = examined.result;
-            let has_line = result.status != Status::Passed || !progress.has_bar();
-            progress.advance(has_line.then(|| terminal::status_line(&result)).as_deref())?;
-            results.scenarios.push(result);
-            Ok(())
-        },
-    )
-    .await?;
-    progress.finish();
-    results.scenarios.sort_by(|a, b| a.id.cmp(&b.id));
-    if let Some(baseline) = baseline.filter(|_| !known.update_baseline) {
-        baseline.apply_stale_globs(&selected.known_ids, &mut results.scenarios);
+    let progress = Progress::new(selected.scenarios.len() * repetition.trials);
+    let visits = Visits {
+        examiner: &examiner,
+        selected: &selected,
+        repetition: &repetition,
+        outputs: &outputs,
+        baseline: baseline.as_mut(),
+        is_updating: known.update_baseline,
+    };
+    (visits.make(progress.printing_with(print), &mut results)).await?;
+    if let Some(baseline) = &mut baseline {
+        let scenarios = &mut results.scenarios;
+        known.apply(baseline, &examiner.repeat, &selected.known_ids, scenarios);
     }
     results.scorecard = Scorecard::of(&results.scenarios);
     results.areas = AreaScore::all(&results);

@@ -56,9 +56,9 @@ impl Outputs {
         self.files().check(&[("--baseline", baseline)])
     }
 
-    pub fn write_artifacts(&self, examined: &Examined) -> Result<()> {
+    pub fn write_artifacts(&self, examined: &Examined, trial: Option<usize>) -> Result<()> {
         self.artifacts
             .as_ref()
-            .map_or(Ok(()), |folder| artifacts::write(folder, examined))
+            .map_or(Ok(()), |folder| artifacts::write(folder, examined, trial))
     }
 }

@@ -124,7 +124,7 @@ proptest! {
     #[test]
     fn a_wrong_time_fails_only_the_times((wire, mut log) in logged(), is_late: bool) {
         let times = wire.iter().map(|sent| sent.time);
-        let beyond = SignedDuration::from_millis(2001);
+        let beyond = SignedDuration::from_millis(10_001);
         log[0].time = if is_late { times.max().unwrap() + beyond } else { times.min().unwrap() - beyond };
         prop_assert_eq!(broken_rules(&wire, &log), [Rule::ReportTimes]);
     }

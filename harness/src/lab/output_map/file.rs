@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use coldconnect_golden::{Code, Outcome};
 use coldconnect_scenarios::Source;
+use coldconnect_servers::PROVEN_DOMAIN;
 use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -40,7 +41,7 @@ pub(crate) struct MapFile {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Match")]
 struct EntryFile {
-    /// A regular expression to find in standard output, or in the file `{report}`.
+    /// A regular expression to find in standard output, or in the file `{report}`. In any pattern, `{domain}` matches the proven domain.
     stdout: Option<String>,
     /// One to find in the last 64 KiB of standard error.
     stderr: Option<String>,
@@ -139,6 +140,21 @@ fn entry(line: usize, file: EntryFile) -> Result<Entry, (&'static str, String)> 
     })
 }
 
+/// `{domain}` matches the proven domain. After a backslash, the brace is only a brace.
+fn with_the_domain(pattern: &str) -> String {
+    const PLACEHOLDER: &str = "{domain}";
+    let mut filled = String::new();
+    for piece in pattern.split_inclusive(PLACEHOLDER) {
+        let is_unescaped =
+            |before: &&str| (before.len() - before.trim_end_matches('\\').len()).is_multiple_of(2);
+        match piece.strip_suffix(PLACEHOLDER).filter(is_unescaped) {
+            Some(before) => filled += &format!("{before}(?:{})", regex::escape(PROVEN_DOMAIN)),
+            None => filled += piece,
+        }
+    }
+    filled
+}
+
 fn compile(pattern: &str) -> Result<Regex, String> {
     if pattern.is_empty() {
         return Err(r"an empty pattern fits anything; for no output, write '\A\s*\z'".into());
@@ -153,7 +169,7 @@ fn compile(pattern: &str) -> Result<Regex, String> {
         return Err(r"it holds a backspace; write a pattern with \b in single quotes".into());
     }
     // A file that was saved on Windows has other line ends in its multi-line strings.
-    RegexBuilder::new(&pattern.replace("\r\n", "\n"))
+    RegexBuilder::new(&with_the_domain(&pattern.replace("\r\n", "\n")))
         .multi_line(true)
         .crlf(true)
         .size_limit(MOST_COMPILED_BYTES)

@@ -82,6 +82,21 @@ fn a_scanner_is_held_only_to_what_it_claims(#[case] printed: &str, #[case] summa
     assert_eq!(read_by(&map, &stdout, "", Ending::Exited(1)), summary);
 }
 
+#[rstest]
+#[case("^on {domain}$", "on acme.example.com", "open")]
+#[case("^on {domain}$", "on acme-example.com", "failed")]
+#[case(r"^on \{domain}$", "on {domain}", "open")]
+#[case(r"^\\{domain}/{domain}?$", r"\acme.example.com/", "open")]
+fn a_pattern_can_name_the_domain(
+    #[case] pattern: &str,
+    #[case] printed: &str,
+    #[case] summary: &str,
+) {
+    let entries = format!("{{ stdout = '{pattern}', outcome = 'open' }}, {{ outcome = 'failed' }}");
+    let map = parse(&format!("schema_version = 1\nmatch = [{entries}]")).unwrap();
+    assert_eq!(read_by(&map, printed, "", Ending::Exited(0)), summary);
+}
+
 #[test]
 fn a_tool_that_was_killed_has_no_exit_code() {
     let summary = read_by(&parse(SAMPLE).unwrap(), "", "", Ending::TimedOut);

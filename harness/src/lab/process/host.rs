@@ -30,6 +30,9 @@ pub(super) fn spawn(launch: &Launch) -> io::Result<(HostTree, Pipes)> {
         .env_clear()
         .envs(launch.env.iter().map(|(name, value)| (name, value)))
         .kill_on_drop(true);
+    if let Some(folder) = &launch.folder {
+        command.current_dir(folder);
+    }
 
     let input = match &launch.streams {
         Streams::Piped(bytes) => Some(bytes.clone()),

@@ -26,7 +26,7 @@ pub(super) use resolve::{DEFAULT_PATH, may_execute, resolve_in};
 #[cfg(target_os = "linux")]
 pub(crate) use strays::stat_field;
 
-/// What to run. The working directory is always the harness's own.
+/// What to run.
 #[derive(Debug, Clone)]
 pub(crate) struct Launch {
     /// As returned by [`resolve_program`].
@@ -36,6 +36,8 @@ pub(crate) struct Launch {
     /// The whole environment: nothing is inherited.
     pub env: Vec<(OsString, OsString)>,
     pub streams: Streams,
+    /// The working folder, if it is not the harness's own.
+    pub folder: Option<PathBuf>,
 }
 
 /// Where a program's standard streams lead.

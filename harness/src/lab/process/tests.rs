@@ -11,6 +11,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 fn shell(script: &str) -> Launch {
     Launch {
+        folder: None,
         program: "/bin/sh".into(),
         args: vec!["-c".into(), script.into()],
         env: vec![("PATH".into(), std::env::var_os("PATH").unwrap())],

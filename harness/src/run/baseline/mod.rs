@@ -133,9 +133,32 @@ impl Baseline {
         problems
     }
 
-    /// Marks the failures that are known. The scenario becomes a known failure if all are, and
-    /// fails if an entry for it is stale. A skip and an error of the harness stay as they are.
-    pub fn apply(&self, result: &mut ScenarioResult) {
+    pub fn excuses(&self, id: &str, rule: Rule) -> bool {
+        reason(&self.covering(id), rule).is_some()
+    }
+
+    /// Marks the failures that are known, and the scenario if all are. A skip and an error of the
+    /// harness stay as they are.
+    pub fn excuse(&self, result: &mut ScenarioResult) {
+        if result.status != Status::Failed {
+            return;
+        }
+        let covering = self.covering(&result.id);
+        for failure in &mut result.failures {
+            failure.known = reason(&covering, failure.rule).map(String::from);
+        }
+        let reasons: Option<Vec<_>> = (result.failures.iter())
+            .map(|failure| failure.known.as_deref())
+            .collect();
+        if let Some(mut reasons) = reasons.filter(|reasons| !reasons.is_empty()) {
+            reasons.dedup();
+            result.status = Status::KnownFailure;
+            result.reason = Some(reasons.join("; "));
+        }
+    }
+
+    /// Excuses what is known, and fails the scenario if an entry for it is stale. Says whether one is.
+    pub fn apply(&self, result: &mut ScenarioResult) -> bool {
         let stale: Vec<_> = (self.stale_in(result))
             .map(|(_, Known { entry, .. })| {
                 let news = match &entry.rule {
@@ -145,32 +168,22 @@ impl Baseline {
                 self.at(entry.line, &format!("stale entry, as {news}"))
             })
             .collect();
-        if result.status == Status::Failed {
-            let covering = self.covering(&result.id);
-            for failures in result.failures.chunk_by_mut(|a, b| a.rule == b.rule) {
-                let reason = reason(&covering, failures[0].rule);
-                for failure in failures {
-                    failure.known = reason.map(String::from);
-                }
-            }
-        }
-        let reasons: Option<Vec<_>> = result
-            .failures
-            .iter()
-            .map(|failure| failure.known.as_deref())
-            .collect();
+        self.excuse(result);
         if !stale.is_empty() {
             fail_for(&stale, result);
-        } else if let Some(mut reasons) = reasons.filter(|reasons| !reasons.is_empty()) {
-            reasons.dedup();
-            result.status = Status::KnownFailure;
-            result.reason = Some(reasons.join("; "));
         }
+        !stale.is_empty()
     }
 
-    /// Once the run is over, a stale glob fails the first scenario that it fits.
-    pub fn apply_stale_globs(&self, known_ids: &[String], results: &mut [ScenarioResult]) {
+    /// Once the run is over, a stale glob fails the first scenario that it fits. Gives that
+    /// scenario's place with each such glob.
+    pub fn apply_stale_globs(
+        &self,
+        known_ids: &[String],
+        results: &mut [ScenarioResult],
+    ) -> Vec<(usize, String)> {
         let mut messages: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let mut globs = Vec::new();
         for (place, result) in self.stale_globs(known_ids, results) {
             let entry = &self.entries[&place].entry;
             let news = match &entry.rule {
@@ -179,10 +192,12 @@ impl Baseline {
             };
             let message = self.at(entry.line, &format!("stale entry, as {news}"));
             messages.entry(result).or_default().push(message);
+            globs.push((result, entry.scenario.clone()));
         }
         for (result, stale) in messages {
             fail_for(&stale, &mut results[result]);
         }
+        globs
     }
 
     /// Makes the entries for this scenario say what its result does.
@@ -190,6 +205,10 @@ impl Baseline {
         let stale: Vec<_> = self.stale_in(result).map(|(place, _)| place).collect();
         for place in stale {
             self.entries.remove(&place);
+        }
+        // Trials that pass often enough need no excuse.
+        if result.status == Status::Passed {
+            return;
         }
         let covering = self.covering(&result.id);
         let new: Vec<_> = (result.failures.chunk_by(|a, b| a.rule == b.rule))
@@ -251,7 +270,7 @@ impl Baseline {
     /// Whether the result shows that there is nothing for this entry to excuse.
     fn is_mended(&self, known: &Known, result: &ScenarioResult) -> bool {
         if known.entry.rule.is_none() {
-            return result.status == Status::Passed;
+            return result.status == Status::Passed && result.failures.is_empty();
         }
         let in_force = known.rules.iter().filter(|rule| self.rules.contains(rule));
         let mut in_force = in_force.peekable();
@@ -263,7 +282,10 @@ impl Baseline {
     fn stale_globs(&self, known_ids: &[String], results: &[ScenarioResult]) -> Vec<(usize, usize)> {
         let indexes: HashMap<_, _> = (results.iter().map(|result| &result.id).zip(0..)).collect();
         let broke_nothing = |result: &ScenarioResult| {
-            result.failures.is_empty() && !result.wire.is_empty() && result.status != Status::Error
+            result.failures.is_empty()
+                && result.on_twin.is_none()
+                && !result.wire.is_empty()
+                && result.status != Status::Error
         };
         let mut stale = Vec::new();
         for (glob, places) in self.globs.values() {

@@ -174,7 +174,9 @@ fn a_glob_is_stale_only_if_all_that_it_fits_show_it(
     assert_eq!((text != GLOBS, !text.contains("a/*")), (stale, stale));
 
     let baseline = parse(GLOBS).unwrap();
-    results.iter_mut().for_each(|it| baseline.apply(it));
+    for result in &mut results {
+        baseline.apply(result);
+    }
     baseline.apply_stale_globs(&ids(), &mut results);
     assert_eq!(is_stale(&results[0]), stale);
     assert_eq!(results[0].status, if stale { Failed } else { KnownFailure });
@@ -219,6 +221,8 @@ fn thousands_of_entries_each_get_their_line() {
 
     let mut results: Vec<_> = ids.iter().map(|id| result(id, Passed, &[])).collect();
     assert_eq!(updated(&text, &results).matches("[[known]]").count(), 2000);
-    results.iter_mut().for_each(|it| baseline.apply(it));
+    for result in &mut results {
+        baseline.apply(result);
+    }
     assert!(results.iter().all(is_stale));
 }

@@ -34,8 +34,10 @@ pub(crate) fn check(folder: &Path) -> Result<()> {
         .with_context(|| format!("cannot write in {}", folder.display()))
 }
 
-pub(crate) fn write(root: &Path, examined: &Examined) -> Result<()> {
-    let folder = root.join(&examined.result.id);
+/// Each of several trials has a folder of its own.
+pub(crate) fn write(root: &Path, examined: &Examined, trial: Option<usize>) -> Result<()> {
+    let mut folder = root.join(&examined.result.id);
+    folder.extend(trial.map(|trial| format!("trial-{trial}")));
     // Only these names are removed: the folder may also hold the user's files, or other scenarios.
     for name in [WIRE, REPORT, OTHER_OUTPUT, STDOUT, STDERR] {
         let path = folder.join(name);

@@ -3,8 +3,9 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::causes::{Cause, causes};
 use super::summary::Summary;
-use super::{page, views};
+use super::{page, rates, views};
 use crate::judge::rule::Rule;
 use crate::run::results::{Results, ScenarioResult, Status};
 
@@ -29,6 +30,7 @@ pub(crate) fn render(results: &Results) -> Result<String> {
         .iter()
         .map(|rule| column(results, *rule))
         .collect();
+    let causes = causes(results);
     let scenarios: Vec<_> = results
         .scenarios
         .iter()
@@ -44,7 +46,8 @@ pub(crate) fn render(results: &Results) -> Result<String> {
                 "cells": cells,
                 "broken": broken(scenario),
                 "timeline": timeline(scenario),
-                "has_details": scenario.is_bad() || scenario.status == Status::KnownFailure || !scenario.not_judged.is_empty() || !scenario.notes.is_empty(),
+                "is_open": causes.iter().any(|it| it.example().id == scenario.id) || (!scenario.is_bad() && scenario.failures.is_empty() && scenario.on_twin.is_none()),
+                "has_details": scenario.is_bad() || !scenario.failures.is_empty() || !scenario.not_judged.is_empty() || !scenario.notes.is_empty(),
             })
         })
         .collect();
@@ -58,6 +61,10 @@ pub(crate) fn render(results: &Results) -> Result<String> {
         "scorecard": results.scorecard,
         "areas": results.areas,
         "client": Summary::of(results),
+        "causes": Vec::from_iter(causes.iter().map(Cause::row)),
+        "caveat": results.caveat(),
+        "overall": rates::overall(results),
+        "rates": rates::tables(results),
         "statuses": statuses,
         "views": views::of(results, &families),
         "families": families,

@@ -24,6 +24,13 @@ pub(crate) fn render(results: &Results) -> Result<String> {
     if !results.baseline_problems.is_empty() {
         suite.add_test_case(misspelt_baseline(&results.baseline_problems));
     }
+    if results.visits_not_made > 0 {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status.set_message(results.tally());
+        let mut case = TestCase::new("max-failures", status);
+        case.set_classname(NAME);
+        suite.add_test_case(case);
+    }
     let mut report = Report::new(NAME);
     report.set_time(time).add_test_suite(suite);
     Ok(report.to_string()?)
@@ -56,6 +63,12 @@ fn test_case(scenario: &ScenarioResult) -> TestCase {
     let mut case = TestCase::new(&*printable(&scenario.id), status);
     case.set_classname(format!("{NAME}.{}", printable(scenario.family())))
         .set_time(Duration::from_millis(scenario.duration_ms));
+    if let Some(trials) = &scenario.trials {
+        let names = ["trials-passed", "pass-rate", "interval"];
+        for (name, value) in names.into_iter().zip(trials.rate.cells()) {
+            case.add_property((name, &*value));
+        }
+    }
     if !scenario.not_judged.is_empty() {
         case.set_system_out(format!("not judged\n{}", doubts(scenario)));
     }

@@ -3,7 +3,8 @@
 
 use minijinja::HtmlEscape;
 
-use super::by_rule;
+use super::causes::{Cause, causes, examples};
+use super::rates;
 use super::summary::Summary;
 use super::terminal::Explained;
 use crate::base::markdown::{code, fenced, folded, job_summary, table, text};
@@ -14,18 +15,27 @@ use crate::run::scorecard::Scorecard;
 
 /// For a summary that already holds `taken` bytes. Empty if that leaves no room at all.
 pub(crate) fn render(results: &Results, taken: usize) -> String {
-    let bad = results
-        .scenarios
-        .iter()
-        .filter(|scenario| scenario.is_bad());
-    let mut sections = vec![heading(results), problems(results), broken_rules(results)];
+    let causes = causes(results);
+    let examples = Vec::from_iter(examples(&causes).into_iter().map(|(it, _)| it));
+    let is_an_example = |scenario| examples.iter().any(|it| std::ptr::eq(*it, scenario));
+    let others = (results.scenarios.iter()).filter(|it| it.is_bad() && !is_an_example(*it));
+    let mut sections = vec![heading(results), problems(results), cause_table(&causes)];
     sections.extend((results.scorecard.iter()).map(|it| table(Scorecard::HEADING, it.rows())));
     sections.extend(Summary::of(results).as_ref().map(client_summary));
     if !results.areas.is_empty() {
         let rows = results.areas.iter().map(AreaScore::row);
         sections.push(table(AreaScore::HEADING, rows));
     }
-    sections.extend(bad.map(failure));
+    sections.extend(rates::overall(results).map(|line| text(&line) + "\n"));
+    for rates in rates::tables(results) {
+        let row = |mut row: [String; 5]| {
+            row[0] = code(&row[0]);
+            row
+        };
+        sections.push(table(rates.heading, rates.rows.into_iter().map(row)));
+    }
+    // The examples come first, so that they are the last to be cut.
+    sections.extend(examples.iter().copied().chain(others).map(failure));
     sections.push(listed(results, Status::KnownFailure, "Known failures"));
     sections.push(listed(results, Status::Skipped, "Skipped"));
     sections.push(not_judged(results));
@@ -40,8 +50,9 @@ fn heading(results: &Results) -> String {
         .map(|(name, value)| format!("{name} {}", code(value)))
         .collect();
     let notes: String = results
-        .notes
-        .iter()
+        .caveat()
+        .into_iter()
+        .chain(results.notes.iter().map(String::as_str))
         .map(|note| format!("\n> {}\n", text(note)))
         .collect();
     format!(
@@ -70,18 +81,13 @@ fn problems(results: &Results) -> String {
     results.baseline_problems.iter().map(line).collect()
 }
 
-fn broken_rules(results: &Results) -> String {
-    let rows: Vec<_> = (by_rule::broken_rules(results).into_iter())
-        .map(|it| {
-            [
-                code(it.rule.id()),
-                it.scenarios.to_string(),
-                code(it.example),
-                format!("{}: {}", it.reach, code(&it.message)),
-                text(it.rule.sentence()),
-            ]
-        })
-        .collect();
+fn cause_table(causes: &[Cause]) -> String {
+    let row = |cause: &Cause| {
+        let [rule, count, example, message] = cause.row();
+        let sentence = text(cause.rule.map_or("", |rule| rule.sentence()));
+        [code(&rule), count, code(&example), code(&message), sentence]
+    };
+    let rows = Vec::from_iter(causes.iter().map(row));
     if rows.is_empty() {
         return String::new();
     }

@@ -1,7 +1,7 @@
 //! The results, for each medium.
 
 pub(crate) mod artifacts;
-mod by_rule;
+mod causes;
 pub(crate) mod comparison;
 pub(crate) mod html;
 pub(crate) mod junit;
@@ -9,6 +9,7 @@ pub(crate) mod markdown;
 #[cfg(test)]
 pub(crate) mod markup;
 pub(crate) mod page;
+mod rates;
 mod summary;
 pub(crate) mod terminal;
 #[cfg(test)]

@@ -94,5 +94,6 @@ fn notes(results: &Results) -> Vec<String> {
         let count = counted(1 + noted.count(), "scenario");
         Some(format!("{rule}, in {count} such as {id}: {}", note.message))
     };
-    results.rules.iter().copied().filter_map(line).collect()
+    let advice = results.rules.iter().copied().filter(|it| it.is_advice());
+    advice.filter_map(line).collect()
 }

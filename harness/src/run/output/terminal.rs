@@ -1,21 +1,28 @@
 //! The results for a person at a terminal. The styles are stripped where there is no colour.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use coldconnect_scenarios::Subject;
 
-use super::by_rule::broken_rules;
+use super::causes::{Cause, causes, examples};
+use super::rates;
 use super::summary::Summary;
 use crate::base::console::{BOLD, DIM, GREEN, RED, YELLOW, note};
 use crate::base::text::{counted, printable};
 use crate::judge::Failure;
 use crate::judge::rule::Rule;
 use crate::run::areas::AreaScore;
+use crate::run::likeness::shape;
 use crate::run::results::{Results, ScenarioResult, Status};
 use crate::run::scorecard::Scorecard;
 
 /// Of a longer trace, only marked requests are shown past this many.
 const TRACE_LINES: usize = 15;
+/// Of the other scenarios with one cause, this many are named.
+const MOST_NAMED: usize = 6;
+/// A longer table of rates has one row for all that never failed.
+const MOST_RATES: usize = 20;
 
 /// The lines that open a run.
 pub(crate) fn heading(results: &Results, scenarios: usize) -> String {
@@ -31,8 +38,8 @@ pub(crate) fn heading(results: &Results, scenarios: usize) -> String {
     text
 }
 
-/// One line for a scenario that has ended.
-pub(crate) fn status_line(scenario: &ScenarioResult) -> String {
+/// One line for a scenario that has ended, or for one of its trials.
+pub(crate) fn status_line(scenario: &ScenarioResult, trial: Option<usize>) -> String {
     let style = match scenario.status {
         Status::Passed => GREEN,
         Status::Failed | Status::Error => RED,
@@ -42,34 +49,37 @@ pub(crate) fn status_line(scenario: &ScenarioResult) -> String {
     let notes = scenario.notes.iter().map(|it| format!("note: {}", it.rule));
     let mut rules: Vec<_> = rules.into_iter().map(String::from).chain(notes).collect();
     rules.dedup();
-    let detail = scenario.reason.clone().unwrap_or_else(|| rules.join(", "));
+    let mut detail = scenario.reason.clone().unwrap_or_else(|| rules.join(", "));
+    let is_repeated = |place| scenario.twin_with(place).is_some();
+    if let Some(twin) = scenario.twin_with(0).filter(|_| scenario.reason.is_none())
+        && (0..scenario.failures.len()).all(is_repeated)
+    {
+        detail += &format!(", as on {twin} and not through this fault");
+    }
     let detail = if detail.is_empty() {
         detail
     } else {
         format!("  {DIM}{}{DIM:#}", printable(&detail))
     };
+    let trial = trial.map_or(String::new(), |trial| format!(" (trial {trial})"));
     format!(
-        "{style}{:<7}{style:#} {}{detail}",
+        "{style}{:<7}{style:#} {}{trial}{detail}",
         scenario.status.to_string(),
         printable(&scenario.id)
     )
 }
 
-/// Every failure in full, then the failures by rule, the scorecard and the count.
+/// One full example of each cause of failure, then the scores, the causes and the count.
 pub(crate) fn conclusion(results: &Results) -> String {
-    let mut text: String = results
-        .scenarios
-        .iter()
-        .filter(|scenario| scenario.is_bad())
-        .map(|scenario| format!("\n{}", Explained(scenario)))
-        .collect();
+    let causes = causes(results);
+    let mut text = String::new();
+    for (example, causes) in examples(&causes) {
+        text += &format!("\n{}", Explained(example));
+        text.extend(causes.into_iter().map(elsewhere));
+    }
     text.push_str(&not_judged(results));
     for problem in &results.baseline_problems {
         text.push_str(&format!("\n{RED}FAILED{RED:#} {}\n", printable(problem)));
-    }
-    // A lone failure is its own summary.
-    if results.count(Status::Failed) > 1 {
-        text.push_str(&by_rule(results));
     }
     if let Some(scorecard) = &results.scorecard {
         text.push_str(&table(Scorecard::HEADING, scorecard.rows().into()));
@@ -81,6 +91,22 @@ pub(crate) fn conclusion(results: &Results) -> String {
         let rows = results.areas.iter().map(AreaScore::row);
         text.push_str(&table(AreaScore::HEADING, rows.collect()));
     }
+    for rates in rates::tables(results) {
+        let rows = match rates.rows.len() > MOST_RATES {
+            true => rates.condensed(),
+            false => rates.rows,
+        };
+        text.push_str(&table(rates.heading, rows));
+    }
+    // A lone failure is its own summary.
+    if results.scenarios.iter().filter(|it| it.is_bad()).count() > 1 {
+        text += &table(Cause::HEADING, causes.iter().map(Cause::row).collect());
+        text += &format!(
+            "{DIM}Each example is shown above, and `--only ID` shows any other. `coldconnect explain RULE` says how to mend each.{DIM:#}\n"
+        );
+    }
+    text.extend(rates::overall(results).map(|line| format!("\n{line}")));
+    text.extend(results.caveat().map(|line| format!("\n{line}")));
     let style = if results.is_success() {
         GREEN.bold()
     } else {
@@ -100,34 +126,44 @@ fn client_summary(summary: &Summary) -> String {
     for (label, names) in summary.support() {
         text += &format!("\n{BOLD}{label}:{BOLD:#} {}\n", printable(&names));
     }
-    let rows = (summary.families.iter()).map(|row| row.each_ref().map(|it| printable(it).into()));
     if !summary.families.is_empty() {
-        text += &table(Summary::HEADING, rows.collect());
+        text += &table(Summary::HEADING, summary.families.clone());
     }
     text.extend(summary.notes.iter().map(|line| note(line)));
     text
 }
 
-fn by_rule(results: &Results) -> String {
-    let rows: Vec<_> = (broken_rules(results).into_iter())
-        .map(|it| {
-            let cause = format!("{}: {}", it.reach, it.message);
-            [it.rule.id(), &it.scenarios.to_string(), it.example, &cause]
-                .map(|cell| printable(cell).into_owned())
-        })
-        .collect();
-    if rows.is_empty() {
+/// The other scenarios that fail as an example does.
+fn elsewhere(cause: &Cause) -> String {
+    let others = &cause.scenarios[1..];
+    if others.is_empty() {
         return String::new();
     }
-    let table = table(
-        ["Broken rule", "Scenarios", "Example", "Likely cause"],
-        rows,
-    );
-    format!("{table}{DIM}`coldconnect explain RULE` says how to mend each.{DIM:#}\n")
+    let what = cause
+        .rule
+        .map_or("the same".into(), |rule| rule.to_string());
+    let count = counted(others.len(), "more scenario");
+    if cause.is_mixed {
+        let line = |(scenario, message): &(&ScenarioResult, String)| {
+            format!("    {}: {}\n", printable(&scenario.id), printable(message))
+        };
+        let lines: String = others.iter().map(line).collect();
+        return format!("\n  {BOLD}{what} in other ways, in {count}{BOLD:#}\n{lines}");
+    }
+    let ids = others.iter().take(MOST_NAMED);
+    let ids = Vec::from_iter(ids.map(|(it, _)| printable(&it.id))).join(", ");
+    let rest = if others.len() > MOST_NAMED {
+        ", …"
+    } else {
+        ""
+    };
+    format!("\n  {BOLD}{what} likewise, in {count}{BOLD:#}\n    {ids}{rest}\n")
 }
 
 fn table<const N: usize>(heading: [&str; N], rows: Vec<[String; N]>) -> String {
     let heading = heading.map(String::from);
+    let shown = |row: [String; N]| row.map(|cell| printable(&cell).into_owned());
+    let rows = Vec::from_iter(rows.into_iter().map(shown));
     let widths: [_; N] = std::array::from_fn(|column| {
         let cells = rows.iter().chain([&heading]).map(|row| &row[column]);
         cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
@@ -143,18 +179,31 @@ fn table<const N: usize>(heading: [&str; N], rows: Vec<[String; N]>) -> String {
     format!("\n{BOLD}{}{BOLD:#}\n{body}", line(&heading))
 }
 
-/// What could not be read in the scenarios that are not explained in full.
+/// What could not be read in the scenarios that did not fail, each kind once.
 fn not_judged(results: &Results) -> String {
-    let unexplained = results.scenarios.iter().filter(|it| !it.is_bad());
-    let partly_judged = unexplained.filter(|it| !it.not_judged.is_empty());
-    let section = |it: &ScenarioResult| {
-        format!(
-            "\n{YELLOW}NOT JUDGED{YELLOW:#} in {BOLD}{}{BOLD:#}\n{}",
-            printable(&it.id),
-            doubts(it)
-        )
-    };
-    partly_judged.map(section).collect()
+    let mut kinds: BTreeMap<_, (_, Vec<_>)> = BTreeMap::new();
+    for scenario in results.scenarios.iter().filter(|it| !it.is_bad()) {
+        for doubt in &scenario.not_judged {
+            let kind = kinds.entry((doubt.rule, shape(&doubt.message)));
+            let (_, ids) = kind.or_insert((doubt, Vec::new()));
+            ids.push(&scenario.id);
+        }
+    }
+    let mut text = String::new();
+    for (doubt, mut ids) in kinds.into_values() {
+        ids.dedup();
+        let more = match ids.len() {
+            1 => String::new(),
+            count => format!(" and {} more", count - 1),
+        };
+        text += &format!(
+            "\n{YELLOW}NOT JUDGED{YELLOW:#} in {BOLD}{}{BOLD:#}{more}\n    - {}: {}\n",
+            printable(ids[0]),
+            doubt.rule,
+            printable(&doubt.message)
+        );
+    }
+    text
 }
 
 /// A line for each thing that was not judged.
@@ -186,16 +235,29 @@ impl fmt::Display for Explained<'_> {
             printable(&scenario.title)
         )?;
         writeln!(f, "  {}", printable(&scenario.why))?;
+        if let Some(trials) = &scenario.trials {
+            let [count, percent, interval] = trials.rate.cells();
+            let shown = trials.shown;
+            writeln!(
+                f,
+                "  It passed {count} trials, {percent} ({interval}). This is trial {shown}."
+            )?;
+        }
         if let Some(reason) = &scenario.reason {
             writeln!(f, "\n  {RED}{}{RED:#}", printable(reason))?;
         }
+        let mut place = 0;
         for failures in scenario.failures.chunk_by(|a, b| a.rule == b.rule) {
             let rule = failures[0].rule;
             writeln!(f, "\n  {RED}{rule}{RED:#}: {}", rule.sentence())?;
-            failures
-                .iter()
-                .try_for_each(|failure| write_failure(f, failure))?;
-            if !scenario.basis.is_empty() || !rule.is_for(Subject::Probe) {
+            for failure in failures {
+                write_failure(f, failure, scenario.twin_with(place))?;
+                place += 1;
+            }
+            if !scenario.basis.is_empty()
+                || !rule.is_for(Subject::Probe)
+                || rule == Rule::ReportSchema
+            {
                 writeln!(f, "    {DIM}fix{DIM:#}    {}", rule.entry().fix)?;
             }
             if !rule.is_for(Subject::Probe) && rule.is_for(Subject::Client) {
@@ -232,12 +294,14 @@ impl fmt::Display for Explained<'_> {
     }
 }
 
-fn write_failure(f: &mut impl Write, failure: &Failure) -> fmt::Result {
+fn write_failure(f: &mut impl Write, failure: &Failure, twin: Option<&str>) -> fmt::Result {
+    let twin = twin.map(|id| format!("{id}, so this fault is not the cause"));
     writeln!(f, "    - {}", printable(&failure.message))?;
     for (label, text) in [
         ("expected", &failure.expected),
         ("actual", &failure.actual),
         ("known", &failure.known),
+        ("also on", &twin),
     ] {
         if let Some(text) = text {
             writeln!(f, "        {DIM}{label:<8}{DIM:#} {}", printable(text))?;

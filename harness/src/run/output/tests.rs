@@ -1,8 +1,7 @@
 use rstest::rstest;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{html, junit, markdown, markup, terminal};
-use crate::judge::rule::Rule;
 use crate::run::results::{Results, Status};
 
 const SAMPLE: &str = include_str!("../../../tests/samples/results-v1.json");
@@ -42,7 +41,10 @@ fn markdown_of_every_status() {
 #[test]
 fn markup_stays_text_at_a_terminal() {
     let results = full_of_markup();
-    let lines = results.scenarios.iter().map(terminal::status_line);
+    let lines = results
+        .scenarios
+        .iter()
+        .map(|it| terminal::status_line(it, None));
     let mut text = terminal::heading(&results, 1) + &terminal::conclusion(&results);
     text.extend(lines);
     markup::assert_text_at_a_terminal(&text);
@@ -99,33 +101,52 @@ fn a_summary_stays_within_what_is_left(#[values(0, 127, 128, 700, 2000, 9000)] l
     assert_eq!(text.is_empty(), left < 128);
 }
 
-#[rstest]
-#[case(&["12 requests", "14 requests (and 2 more)"], None, "each time: 12 requests")]
-#[case(&["odd", "GET https://a/ left", "GET https://b/ left"], None, "in 2: GET https://a/ left")]
-#[case(&["one", "other"], None, "no single cause; in 1: one")]
-#[case(&["a", "b"], Some(Rule::BudgetDeadline), "always beside budget.deadline: a")]
-fn the_closing_table_names_the_likely_cause(
-    #[case] messages: &[&str],
-    #[case] beside: Option<Rule>,
-    #[case] cause: &str,
-) {
+/// A failed scenario for each text, which holds its failures as `rule: message | rule: message`.
+fn failing(texts: &[&str]) -> Results {
     let mut results = sample();
-    let failed = results
-        .scenarios
-        .iter()
-        .find(|it| it.status == Status::Failed);
+    let failed = (results.scenarios.iter()).find(|it| it.status == Status::Failed);
     let failed = failed.unwrap().clone();
-    let failing = |message: &&str| {
-        let rules = beside.into_iter().chain([Rule::ScopeDomain]);
-        let failure = |rule| serde_json::json!({"rule": rule, "message": message});
+    let scenario = |(place, text): (usize, &&str)| {
+        let failures = text.split(" | ").map(|it| it.split_once(": ").unwrap());
+        let failures = failures.map(|(rule, message)| json!({"rule": rule, "message": message}));
         let mut scenario = failed.clone();
-        scenario.failures = serde_json::from_value(rules.map(failure).collect()).unwrap();
+        scenario.id = format!("s{place}");
+        scenario.failures = serde_json::from_value(failures.collect()).unwrap();
         scenario
     };
-    results.scenarios = messages.iter().map(failing).collect();
-    let text = terminal::conclusion(&results);
-    let row = text.lines().find(|it| it.starts_with("scope.domain"));
-    let words = Vec::from_iter(row.unwrap().split_whitespace()).join(" ");
-    let expected = format!("scope.domain {} {} {cause}", messages.len(), failed.id);
-    assert_eq!(words, expected);
+    results.scenarios = texts.iter().enumerate().map(scenario).collect();
+    results
+}
+
+#[rstest]
+#[case::numbers_and_urls_vary(
+    &["scope.domain: GET https://a/ left", "scope.domain: POST https://b/ (ping) left (and 2 more)"],
+    &["scope.domain 2 s0 GET https://a/ left"], 1)]
+#[case::one_rule_has_two_causes(
+    &["report.log: odd", "report.log: absent", "report.log: absent"],
+    &["report.log 2 s1 absent", "report.log 1 s0 odd"], 2)]
+#[case::a_second_message_is_not_hidden_by_the_first(
+    &["secrets.owner: key | secrets.owner: token", "secrets.owner: key"],
+    &["secrets.owner 2 s1 key", "secrets.owner 1 s0 token"], 2)]
+#[case::causes_share_an_example(
+    &["report.log: a | report.fix: b", "report.log: a | report.fix: b"],
+    &["report.log 2 s0 a", "report.fix 2 s0 b"], 1)]
+#[case::a_hang_explains_the_report_and_not_the_conduct(
+    &["budget.deadline: a | report.schema: b", "budget.deadline: a | scope.domain: c"],
+    &["budget.deadline 2 s0 a", "scope.domain 1 s1 c"], 2)]
+#[case::rare_failures_share_a_row(
+    &["report.log: a", "report.log: b", "report.log: c", "report.log: d", "report.log: e"],
+    &["report.log 5 s0 various, such as: a"], 1)]
+fn each_cause_has_a_row_and_one_full_example(
+    #[case] failures: &[&str],
+    #[case] rows: &[&str],
+    #[case] examples: usize,
+) {
+    let text = terminal::conclusion(&failing(failures));
+    let text = anstream::adapter::strip_str(&text).to_string();
+    let table = text.lines().skip_while(|it| !it.starts_with("Broken rule"));
+    let table = table.skip(1).take_while(|it| !it.starts_with("Each"));
+    let words = |row: &str| Vec::from_iter(row.split_whitespace()).join(" ");
+    assert_eq!(Vec::from_iter(table.map(words)), rows);
+    assert_eq!(text.matches("FAILED s").count(), examples, "{text}");
 }

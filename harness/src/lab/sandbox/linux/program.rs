@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::{io, iter, ptr};
 
 use rustix::io::Errno;
-use rustix::process::{Pid, Resource, Rlimit, setrlimit};
+use rustix::process::{Pid, Resource, Rlimit, chdir, setrlimit};
 
 use super::{checked, signals};
 use crate::lab::process::Launch;
@@ -21,6 +21,7 @@ pub(super) struct Program {
     path: CString,
     args: CStringArray,
     env: CStringArray,
+    folder: Option<CString>,
     open_file_limit: Option<Rlimit>,
 }
 
@@ -46,6 +47,9 @@ impl Program {
             path: CString::new(path.as_bytes())?,
             args: CStringArray::new(args)?,
             env: CStringArray::new(env)?,
+            folder: (launch.folder.as_ref())
+                .map(|folder| CString::new(folder.as_os_str().as_bytes()))
+                .transpose()?,
             open_file_limit: open_files::limit_for_programs(),
         })
     }
@@ -76,6 +80,10 @@ extern "C" fn execute(attempt: *mut c_void) -> c_int {
     let program = attempt.program;
     if let Some(limit) = program.open_file_limit {
         let _ = setrlimit(Resource::Nofile, limit);
+    }
+    if let Some(Err(errno)) = program.folder.as_deref().map(chdir) {
+        attempt.error = Some(errno);
+        return libc::EXIT_FAILURE;
     }
     signals::unblock_all();
     let (args, env) = (program.args.as_ptr(), program.env.as_ptr());
