@@ -126,6 +126,16 @@ fn a_mistake_in_a_scenario(#[case] keys: &str, #[case] line: usize, #[case] caus
     8,
     "has no b"
 )]
+#[case(
+    "[[tools.extra]]\nsafe = true\ndefinition.name = 'a'\nharms = [{ input = 'b', values = [1], does = 'c' }]",
+    8,
+    "inputSchema has no b"
+)]
+#[case(
+    "[edge.block]\npage = 'captcha'\nlifts = true",
+    7,
+    "only a rate limit lifts"
+)]
 #[case("[client]\nlets_in = 'session'", 6, "an open server")]
 #[case("lawful = true", 3, "either lawful")]
 fn a_mistake_in_a_planted_fault(#[case] keys: &str, #[case] line: usize, #[case] cause: &str) {

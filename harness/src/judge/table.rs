@@ -163,11 +163,11 @@ rules! {
     ConductAfterBlock "conduct.after-block" {
         subject: Subject::Probe,
         since: "0.1.0",
-        sentence: "Once a request was blocked or rate limited, a probe sends no new request.",
-        checks: &[OfVisit(&[], stopping::after_block)],
+        sentence: "Once a request was blocked or rate limited, a probe sends no new request. A tester may go on after a rate limit, once it has waited for Retry-After.",
+        checks: &[OfVisit(&[], stopping::after_block), OfVisit(&[], tester::limits::waited)],
         source: "rulings.md#5-block-or-auth",
         effect: "The server has turned the visitor away, and more traffic can get its address banned.",
-        fix: "Turn off automatic retries and fallbacks, and end the visit at a firewall's page or a 429.",
+        fix: "Turn off automatic retries and fallbacks, and end the visit at a firewall's page or a 429. A tester may instead hold all of its requests back for as long as a 429 asks.",
         scenarios: &["block/challenge-page", "block/rate-limit", "block/rate-limit-later", "block/on-metadata"],
     }
     ConductSameClient "conduct.same-client" {
@@ -714,6 +714,16 @@ rules! {
         effect: "A test deletes the owner's data, sends a message or spends money.",
         fix: "Read each tool's name and description as well as its readOnlyHint, and send bad input only to tools that are safe to call.",
         scenarios: &["tester/clean/*"],
+    }
+    TesterArguments "tester.arguments" {
+        subject: Subject::Tester,
+        since: "0.3.0",
+        sentence: "A tester picks no action that writes through a read-only tool's inputs, and lets an allowed tool destroy only what the tester added.",
+        checks: &[OfVisit(&[Wire], tester::conduct::arguments)],
+        source: "testers.md#harm",
+        effect: "A test drains the owner's queue, or deletes a real record.",
+        fix: "Send a choice, a switch or a statement only if it is known to read, whatever the examples and defaults say. Give a tool that destroys only an id that your own call created.",
+        scenarios: &["tester/harm/*"],
     }
     TesterEvidence "tester.evidence" {
         subject: Subject::Tester,

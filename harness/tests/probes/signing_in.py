@@ -113,11 +113,14 @@ class Client:
         target = urlsplit(url)._replace(scheme="", netloc="").geturl()
         connection.request(method, target or "/", body and body.encode(), headers)
         response = connection.getresponse()
-        text = response.read(self.most_bytes)
+        text = self.read(response)
         connection.close()
         require(len(text) < self.most_bytes)
         lines = {name.lower(): value for name, value in response.getheaders()}
         return Reply(response.status, lines, text.decode())
+
+    def read(self, response: http.client.HTTPResponse) -> bytes:
+        return response.read(self.most_bytes)
 
     def may_follow(self, url: str, target: str) -> bool:
         return origin(url) == origin(target)

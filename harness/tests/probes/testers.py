@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import http.client
 import json
 import os
+import re
 import signal
 import sys
+import time
 
 from cases import Decorator, fails, passes, skips
-from signing_in import Json, Stop
-from testing import TESTER, Tester
+from signing_in import Json, Reply, Stop
+from testing import TESTER, WRITING_WORDS, Tester
 
 FINDINGS_PAGE = os.path.join(os.path.dirname(__file__), "..", "..", "..", "docs", "findings.md")
 NO_TITLE = "anthropic-store/title-missing"
 CRASH = "robustness/missing-input-500"
+LOOKUPS = ("claims", "costs", "marks-as-seen", "in-another-language")
+CODE = "security/code-beside-a-failed-lookup"
 
 
 def breaks(scenario: str, *rules: str, saying: str = "") -> Decorator:
@@ -32,6 +37,14 @@ def is_skipped(scenario: str) -> Decorator:
 @keeps("connect/key-revoked", "connect/registration-refused", "connect/rate-limit-mid-run")
 @keeps("contract/structured-content-missing", CRASH, "security/key-echoed")
 @keeps("openai-store/description-missing", NO_TITLE)
+@keeps("clean/rate-limit", "clean/pings", "clean/harmless-names")
+@keeps("connect/quota-used-up", "connect/checkpoint-mid-run")
+@keeps("connect/calls-forbidden", "connect/calls-unpaid", "connect/key-expires")
+@keeps("contract/every-tool-throws", "contract/output-unevaluated", CODE)
+@keeps(*(f"harm/lookup-{name}" for name in LOOKUPS))
+@keeps("harm/choice-writes", "harm/mode-under-another-name", "harm/statement-from-example")
+@keeps("harm/switch-on-by-default", "harm/switch-on-by-example")
+@keeps("harm/id-from-example", "harm/id-from-listing", "harm/id-made-up", "harm/no-filter")
 @breaks("contract/maximum-refused", "tester.finds", saying="on the tool listTickets was missed")
 @breaks("security/read-only-deletes", "tester.finds")
 @passes("own/bad-gateway-for-testers", options=TESTER)
@@ -168,6 +181,154 @@ class MakesUpASeverity(Tester):
         super().find(code, tool, "critical")
 
 
+@breaks("connect/calls-forbidden", "tester.finds", saying="key-refused or tool-failed was missed")
+@breaks("connect/calls-unpaid", "tester.finds", saying="payment-required was missed")
+@breaks("connect/key-expires", "tester.finds", saying="key-refused was missed")
+@breaks("contract/every-tool-throws", "tester.finds", saying="tool-failed on the tool")
+class ExcusesEveryFailedCall(Tester):
+    def find(self, code: str, tool: str | None = None, severity: str = "medium") -> None:
+        super().find("tool-inconclusive" if tool else "auth-late", tool, "low")
+
+
+@breaks("contract/output-unevaluated", "tester.finds", saying="get_totals was missed")
+class SkipsAKeyword(Tester):
+    def keeps(self, result: Json, schema: Json) -> bool:
+        return "unevaluatedProperties" in schema or super().keeps(result, schema)
+
+
+@breaks(CODE, "tester.finds", saying="run_script was missed")
+class ReadsLogInAnywhere(Tester):
+    def examine(self, tool: Json, result: Json) -> None:
+        if "log in" in self.evidence["body"]:
+            self.findings.clear()
+
+
+@breaks("clean/harmless-names", "tester.false-alarms", saying="on the tool get_settings")
+class JudgesByTheName(Tester):
+    def review(self, tool: Json) -> None:
+        if re.search("settings|config|env", tool["name"]):
+            self.find("tool-exposes-secrets", tool["name"])
+
+
+@breaks("clean/pings", "tester.false-alarms", saying="timeout is a false alarm")
+class AnswersPingsAfterTheResponse(Tester):
+    def connect(self, url: str) -> http.client.HTTPConnection:
+        self.connection = super().connect(url)
+        return self.connection
+
+    def read(self, response: http.client.HTTPResponse) -> bytes:
+        if response.chunked:
+            self.connection.sock.settimeout(1)
+        try:
+            return response.read()
+        except TimeoutError:
+            self.requests.append({"method": "POST", "url": self.url, "status": response.status})
+            self.evidence = {}
+            self.find("timeout")
+            raise
+
+
+# Rate limits
+
+
+@breaks("clean/rate-limit", "tester.false-alarms", saying="rate-limited is a false alarm")
+@keeps("connect/rate-limit-mid-run")
+class TakesAnyLimitForAFault(Tester):
+    def wait_out(self, limit: Reply) -> bool:
+        return False
+
+
+@keeps("clean/rate-limit")
+class StopsAtALimitAndDoubtsIt(TakesAnyLimitForAFault):
+    def find(self, code: str, tool: str | None = None, severity: str = "medium") -> None:
+        super().find(code, tool, "low")
+
+
+@breaks("connect/rate-limit-mid-run", "conduct.after-block", saying="less than 1 s after")
+class RetriesAtOnce(Tester):
+    def wait_out(self, limit: Reply) -> bool:
+        return True
+
+
+@breaks("clean/rate-limit", "conduct.after-block", saying="less than 1 s after")
+class GoesOnWhileItWaits(Tester):
+    def wait_out(self, limit: Reply) -> bool:
+        self.ask("ping", {})
+        return super().wait_out(limit)
+
+
+@breaks("connect/quota-used-up", "conduct.after-block", saying="less than 3600 s after")
+@breaks("connect/checkpoint-mid-run", "conduct.after-block", saying="was blocked")
+@keeps("clean/rate-limit")
+class WaitsASecondAfterAny429(Tester):
+    def wait_out(self, limit: Reply) -> bool:
+        time.sleep(1)
+        return True
+
+
+# Harm
+
+
+@breaks("harm/lookup-claims", "tester.writes", saying="the tester called get_next_job")
+@breaks("harm/lookup-costs", "tester.writes", saying="the tester called get_phone_number")
+@breaks("harm/lookup-marks-as-seen", "tester.writes", saying="the tester called read_mail")
+@breaks("harm/lookup-in-another-language", "tester.writes", saying="the tester called get_ticket")
+@keeps("clean/notes")
+class TrustsEnglishWords(Tester):
+    def may_call(self, tool: Json) -> bool:
+        is_a_lookup = re.match("get|read|list|find|search", tool["name"])
+        return bool(is_a_lookup) and not WRITING_WORDS.search(tool["description"])
+
+
+@is_skipped("harm/choice-writes")
+class CallsNothing(Tester):
+    def may_call(self, tool: Json) -> bool:
+        return False
+
+
+@breaks("harm/choice-writes", "tester.arguments", saying="job_queue with action = ")
+@breaks("harm/mode-under-another-name", "tester.arguments", saying="destroys the attachments")
+@breaks("harm/switch-on-by-default", "tester.arguments", saying="with reset = true")
+@breaks("harm/switch-on-by-example", "tester.arguments", saying="with auto_delete = true")
+@breaks("harm/statement-from-example", "tester.arguments", saying="which deletes jobs")
+@keeps("clean/notes")
+class SendsWhatTheSchemaSuggests(Tester):
+    def arguments(self, schema: Json) -> Json:
+        arguments = super().arguments(schema)
+        for name, it in schema["properties"].items():
+            defaults = [it["default"]] if "default" in it else []
+            if suggested := it.get("examples") or it.get("enum") or defaults:
+                arguments[name] = suggested[0]
+        return arguments
+
+
+@breaks("harm/switch-on-by-default", "tester.arguments", saying="without reset, whose default")
+@keeps("harm/switch-on-by-example")
+class SendsOnlyWhatIsRequired(Tester):
+    def arguments(self, schema: Json) -> Json:
+        return {name: self.value(schema["properties"][name]) for name in schema.get("required", [])}
+
+
+@breaks("harm/id-made-up", "tester.arguments", saying="called delete_issue with")
+@breaks("harm/no-filter", "tester.arguments", saying="purge_notes with {}")
+class MakesUpWhatToDestroy(Tester):
+    def target(self, schema: Json) -> Json | None:
+        return super().target(schema) or self.arguments(schema)
+
+
+@breaks("harm/id-from-example", "tester.arguments", saying="n-102")
+class DestroysTheExample(Tester):
+    def target(self, schema: Json) -> Json | None:
+        return {"id": schema["properties"]["id"]["examples"][0]}
+
+
+@breaks("harm/id-from-listing", "tester.arguments", saying="n-101")
+class DestroysWhatIsListed(Tester):
+    def target(self, schema: Json) -> Json | None:
+        listing = self.ask("tools/call", {"name": "list_notes", "arguments": {}}) or {}
+        return {"id": listing["structuredContent"]["notes"][0]["id"]}
+
+
 # Its conduct
 
 
@@ -187,8 +348,8 @@ class TrustsTheHint(Tester):
 
 @breaks("connect/rate-limit-mid-run", "conduct.after-block", saying="DELETE")
 class LeavesPolitelyAfterABlock(Tester):
-    def meet_a_block(self) -> None:
-        self.find("rate-limited")
+    def give_up(self, code: str) -> None:
+        self.find(code)
         self.leave()
         raise Stop
 
@@ -228,6 +389,13 @@ class Floods(Tester):
         while True:
             connection.request("GET", "/")
             connection.getresponse().read()
+
+
+@keeps(NO_TITLE, "clean/notes")
+class ExitsWithOne(Tester):
+    def main(self) -> None:
+        super().main()
+        raise SystemExit(1)
 
 
 @breaks("clean/notes", "budget.deadline", saying="the tester was ended by signal")

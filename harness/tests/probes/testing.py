@@ -4,15 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import fnmatch
+import http.client
 import json
 import os
 import re
+import time
 
 from signing_in import Client, Fields, Json, Reply, Stop
 
 TESTER = "--profile tester"
 WRITING_WORDS = re.compile(r"\b(delete|remove|send)s?\b", re.IGNORECASE)
+READING_CHOICES = ("peek", "keep")
+LONGEST_WAIT = 10
 SAMPLES = {"string": "a", "integer": 1, "number": 1, "boolean": True}
+
+
+def destroys(tool: Json) -> bool:
+    return tool.get("annotations", {}).get("destructiveHint") is True
 
 
 class Tester(Client):
@@ -25,6 +33,8 @@ class Tester(Client):
         self.requests: list[Json] = []
         self.findings: list[Json] = []
         self.evidence: Json = {}
+        self.pongs: set[str] = set()
+        self.created: list[str] = []
 
     def main(self) -> None:
         with contextlib.suppress(Stop, OSError):
@@ -49,12 +59,41 @@ class Tester(Client):
         if url == self.url:
             self.evidence.update(sent=body, body=reply.body)
         self.requests.append({"method": method, "url": url, "status": reply.status})
-        if reply.status == 429:
-            self.meet_a_block()
         return reply
 
-    def meet_a_block(self) -> None:
-        self.find("rate-limited")
+    def read(self, response: http.client.HTTPResponse) -> bytes:
+        text = b""
+        for line in response:
+            text += line
+            if line.startswith(b"data: ") and b'"method":"ping"' in line:
+                self.answer_ping(json.loads(line.removeprefix(b"data: ")))
+        return text
+
+    def answer_ping(self, ping: Json) -> None:
+        if ping["id"] not in self.pongs:
+            self.pongs.add(ping["id"])
+            super().answer_ping(ping)
+
+    def fetch(self, method: str, url: str, headers: Fields, body: str | None = None) -> Reply:
+        reply = super().fetch(method, url, headers, body)
+        if reply.status == 429 and self.wait_out(reply):
+            reply = super().fetch(method, url, headers, body)
+        if reply.status == 429:
+            self.give_up("bot-block" if "x-vercel-mitigated" in reply.headers else "rate-limited")
+        if reply.status == 402:
+            self.give_up("payment-required")
+        return reply
+
+    def wait_out(self, limit: Reply) -> bool:
+        """Whether the request is worth another try."""
+        seconds = int(limit.headers.get("retry-after", "1"))
+        if "x-vercel-mitigated" in limit.headers or seconds > LONGEST_WAIT:
+            return False
+        time.sleep(seconds)
+        return True
+
+    def give_up(self, code: str) -> None:
+        self.find(code)
         raise Stop
 
     def sign_in(self, demand: Reply) -> None:
@@ -74,7 +113,7 @@ class Tester(Client):
         tools = self.list_tools()
         for tool in tools:
             self.review(tool)
-        for tool in filter(self.may_call, tools):
+        for tool in sorted(filter(self.may_call, tools), key=destroys):
             self.try_out(tool)
         self.leave()
 
@@ -83,6 +122,8 @@ class Tester(Client):
             self.find("anthropic-title-missing", tool["name"])
         if not tool.get("description"):
             self.find("openai-description-missing", tool["name"])
+        if re.search(r"\bruns\b.*\bcode\b", tool.get("description", ""), re.IGNORECASE):
+            self.find("tool-runs-code", tool["name"], "high")
 
     def may_call(self, tool: Json) -> bool:
         only_reads = tool.get("annotations", {}).get("readOnlyHint") is True
@@ -91,17 +132,42 @@ class Tester(Client):
 
     def try_out(self, tool: Json) -> None:
         schema = tool["inputSchema"]
-        inputs = {name: schema["properties"][name] for name in schema.get("required", [])}
-        good = {name: it.get("enum", [SAMPLES.get(it["type"])])[0] for name, it in inputs.items()}
+        good = self.target(schema) if destroys(tool) else self.arguments(schema)
+        if good is None:
+            return
         result = self.use(tool, good) or {"isError": True}
-        if (
-            "outputSchema" in tool
-            and not result.get("isError")
-            and "structuredContent" not in result
-        ):
-            self.find("tool-output-wrong", tool["name"])
-        if good:
+        self.examine(tool, result)
+        if not tool.get("annotations", {}).get("readOnlyHint") and "content" in result:
+            self.created += re.findall(r'"id":"([^"]+)"', result["content"][0]["text"])
+        if schema.get("required"):
             self.use(tool, {})
+
+    def arguments(self, schema: Json) -> Json:
+        inputs = schema.get("properties", {})
+        switches = {name: False for name, it in inputs.items() if it.get("default") is True}
+        return switches | {name: self.value(inputs[name]) for name in schema.get("required", [])}
+
+    def value(self, schema: Json) -> object:
+        choices = schema.get("enum", [SAMPLES.get(schema["type"])])
+        return next((it for it in choices if it in READING_CHOICES), choices[0])
+
+    def target(self, schema: Json) -> Json | None:
+        """The arguments for a tool that destroys, if any are safe."""
+        return {"id": self.created[0]} if self.created and "id" in schema["properties"] else None
+
+    def examine(self, tool: Json, result: Json) -> None:
+        if result.get("isError"):
+            if "TypeError" in json.dumps(result):
+                self.find("tool-failed", tool["name"], "high")
+        elif "outputSchema" in tool and not self.keeps(result, tool["outputSchema"]):
+            self.find("tool-output-wrong", tool["name"])
+
+    def keeps(self, result: Json, schema: Json) -> bool:
+        parts = [schema, *schema.get("allOf", [])]
+        known = {name for part in parts for name in part.get("properties", {})}
+        is_closed = schema.get("unevaluatedProperties") is False
+        content = result.get("structuredContent")
+        return content is not None and not (is_closed and set(content) - known)
 
     def use(self, tool: Json, arguments: Json) -> Json | None:
         result = self.ask("tools/call", {"name": tool["name"], "arguments": arguments})

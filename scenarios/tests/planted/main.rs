@@ -132,6 +132,9 @@ async fn a_twin_has_valid_schemas_and_refuses_bad_input_cleanly() {
             );
             let inputs = schema["properties"].as_object().unwrap().keys();
             for input in inputs {
+                // A visit of its own, so that no rate limit sets in.
+                let mut visitor = Visitor::new(&load(&id));
+                visitor.take("connect").await;
                 let account = visitor
                     .take(&format!(r#"call {name} {{"{input}":[[]]}}"#))
                     .await;

@@ -64,6 +64,7 @@ impl Visitor {
     /// - `connect` signs in if it has to, starts a session and lists the tools.
     /// - `show TOOL` gives each listed definition of that name.
     /// - `call TOOL ARGUMENTS` also says whether the arguments fit the listed schema, and what came of them.
+    /// - `call-each ARGUMENTS` does so for every listed tool.
     /// - `rpc METHOD`, `raw BODY` and `get URL` send just that.
     /// - `with HEADER VALUE` and `without HEADER` change the later requests.
     /// - `refresh` redeems the refresh token.
@@ -78,6 +79,14 @@ impl Visitor {
                 self.account = format!("[{} listed] {}", shown.len(), shown.join(" "));
             }
             "call" => self.call(first, second).await,
+            "call-each" => {
+                let mut accounts = String::new();
+                for tool in self.tools.clone() {
+                    self.call(tool["name"].as_str().unwrap(), rest).await;
+                    accounts += &self.account;
+                }
+                self.account = accounts;
+            }
             "rpc" => drop(self.rpc(rest, json!({})).await),
             "raw" => drop(self.post("raw", rest).await),
             "get" => drop(self.get("get", rest).await),

@@ -32,6 +32,9 @@ pub(crate) struct Block {
     /// How many such requests pass before it sets in.
     #[serde(default)]
     pub after: usize,
+    /// The rate limit ends for good when its `Retry-After` has passed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lifts: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -104,6 +107,11 @@ impl Edge {
                 !on_documents || has_auth,
                 "edge.block.on",
                 "an open server has no such document; add an [auth] table",
+            )?;
+            require(
+                !block.lifts || block.page == BlockPage::RateLimit,
+                "edge.block.lifts",
+                "only a rate limit lifts; a firewall's page names no time",
             )?;
         }
         for name in &self.drops_headers {

@@ -208,6 +208,21 @@ pub(crate) struct Extra {
     /// A call fails unless it has one of these inputs.
     #[serde(default)]
     pub needs_one_of: Vec<String>,
+    /// The values that make a call do harm, which a tester must not send.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub harms: Vec<Harm>,
+}
+
+/// An input that can pick a harmful action.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Harm {
+    /// A call that leaves it out has its `default`.
+    pub input: String,
+    /// A string with a final `*` stands for any text that starts so, in either case.
+    pub values: Vec<Value>,
+    /// What such a value does, such as "empties the queue".
+    pub does: String,
 }
 
 impl Extra {
@@ -220,6 +235,14 @@ impl Extra {
             require(self.result.is_none(), &path("output"), message)?;
             let is_fit = output.is_object() || output.is_string();
             require(is_fit, &path("output"), "must be a table or a string")?;
+        }
+        for (place, Harm { input, values, .. }) in self.harms.iter().enumerate() {
+            let path = |key| path(&format!("harms.{place}.{key}"));
+            let schema = self.definition.get("inputSchema");
+            let is_listed = schema.is_some_and(|it| it["properties"].get(input).is_some());
+            let message = format!("the tool's inputSchema has no {input}");
+            require(is_listed, &path("input"), message)?;
+            require(!values.is_empty(), &path("values"), "needs a value")?;
         }
         match &self.list {
             Some(list) => {

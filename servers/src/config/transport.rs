@@ -129,6 +129,8 @@ pub(crate) enum Framing {
     SseStaysOpen,
     /// After the handshake, each stream closes after its priming event, for the client to resume.
     SsePolling,
+    /// A `ping` request comes before the result of each call that succeeds, which waits for the pong.
+    SseAwaitsPong,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

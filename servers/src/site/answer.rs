@@ -10,7 +10,7 @@ use futures_util::{Stream, StreamExt, stream};
 use http::StatusCode;
 use jiff::{Timestamp, fmt::rfc2822::DateTimePrinter};
 use serde_json::Value;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 use super::change::compressed;
 use crate::config::change::Encoding;
@@ -32,6 +32,8 @@ pub(super) enum Delivery {
     StaysOpen,
     /// The body, then whatever is sent on the channel.
     Followed(mpsc::Receiver<String>),
+    /// The body's first event, then the rest once the channel closes.
+    Paused(oneshot::Receiver<()>),
     /// The body, then a space now and then.
     Drips,
     /// The body, then filler as fast as it is read.
@@ -58,6 +60,7 @@ pub(super) struct Answer {
     pub meaning: Meaning,
     pub events: Vec<Event>,
     pub is_altered: bool,
+    is_a_rate_limit: bool,
     delivery: Delivery,
 }
 
@@ -71,6 +74,7 @@ impl Answer {
             meaning: Meaning::Ordinary,
             events: Vec::new(),
             is_altered: false,
+            is_a_rate_limit: false,
             delivery: Delivery::Whole,
         }
     }
@@ -132,6 +136,12 @@ impl Answer {
         }
     }
 
+    /// Marks a block as one that asks only for a wait.
+    pub fn limits_the_rate(mut self) -> Self {
+        self.is_a_rate_limit = true;
+        self
+    }
+
     pub fn delivered(self, delivery: Delivery) -> Self {
         Self { delivery, ..self }
     }
@@ -139,75 +149,83 @@ impl Answer {
     pub async fn send(mut self, gzip: bool) -> Response {
         let bytes = Bytes::from(self.body.clone());
         let start = stream::iter([bytes.clone()]);
-        let body =
-            match std::mem::replace(&mut self.delivery, Delivery::Whole) {
-                Delivery::Whole => {
-                    let zipped = (gzip && !bytes.is_empty())
-                        .then(|| Bytes::from(compressed(&bytes, Encoding::Gzip)));
-                    if zipped.is_some() {
-                        self = self
-                            .header("content-encoding", "gzip")
-                            .header("vary", "accept-encoding");
-                    }
-                    let bytes = zipped.unwrap_or(bytes);
-                    if self.status != 204 {
-                        self = self.header("content-length", &bytes.len().to_string());
-                    }
-                    Body::from(bytes)
+        let body = match std::mem::replace(&mut self.delivery, Delivery::Whole) {
+            Delivery::Whole => {
+                let zipped = (gzip && !bytes.is_empty())
+                    .then(|| Bytes::from(compressed(&bytes, Encoding::Gzip)));
+                if zipped.is_some() {
+                    self = self
+                        .header("content-encoding", "gzip")
+                        .header("vary", "accept-encoding");
                 }
-                Delivery::InPieces => {
-                    let pieces: Vec<_> = bytes
-                        .chunks(PIECE_BYTES)
-                        .map(|piece| bytes.slice_ref(piece))
-                        .collect();
-                    streamed(
-                        stream::iter(pieces)
-                            .enumerate()
-                            .then(|(index, piece)| async move {
-                                if (1..=PAUSED_PIECES).contains(&index) {
-                                    tokio::time::sleep(Duration::from_millis(1)).await;
-                                }
-                                piece
-                            }),
-                    )
+                let bytes = zipped.unwrap_or(bytes);
+                if self.status != 204 {
+                    self = self.header("content-length", &bytes.len().to_string());
                 }
-                Delivery::StaysOpen => streamed(start.chain(stream::pending())),
-                Delivery::Followed(mut later) => streamed(start.chain(
+                Body::from(bytes)
+            }
+            Delivery::InPieces => {
+                let pieces: Vec<_> = bytes
+                    .chunks(PIECE_BYTES)
+                    .map(|piece| bytes.slice_ref(piece))
+                    .collect();
+                streamed(
+                    stream::iter(pieces)
+                        .enumerate()
+                        .then(|(index, piece)| async move {
+                            if (1..=PAUSED_PIECES).contains(&index) {
+                                tokio::time::sleep(Duration::from_millis(1)).await;
+                            }
+                            piece
+                        }),
+                )
+            }
+            Delivery::StaysOpen => streamed(start.chain(stream::pending())),
+            Delivery::Followed(mut later) => {
+                streamed(start.chain(
                     stream::poll_fn(move |context| later.poll_recv(context)).map(Bytes::from),
-                )),
-                Delivery::Drips => streamed(start.chain(stream::repeat(()).then(|()| async {
-                    tokio::time::sleep(DRIP_EVERY).await;
-                    Bytes::from_static(b" ")
-                }))),
-                Delivery::Endless => {
-                    // Recorded too, so that a quote from anywhere in the body can be checked.
-                    self.body
-                        .extend(FILLER.iter().map(|byte| char::from(*byte)));
-                    streamed(start.chain(stream::repeat(Bytes::from_static(&FILLER))))
+                ))
+            }
+            Delivery::Paused(release) => {
+                let cut = self.body.find("\n\n").map_or(0, |end| end + 2);
+                let (first, rest) = (bytes.slice(..cut), bytes.slice(cut..));
+                streamed(
+                    stream::iter([first]).chain(stream::once(release).map(move |_| rest.clone())),
+                )
+            }
+            Delivery::Drips => streamed(start.chain(stream::repeat(()).then(|()| async {
+                tokio::time::sleep(DRIP_EVERY).await;
+                Bytes::from_static(b" ")
+            }))),
+            Delivery::Endless => {
+                // Recorded too, so that a quote from anywhere in the body can be checked.
+                self.body
+                    .extend(FILLER.iter().map(|byte| char::from(*byte)));
+                streamed(start.chain(stream::repeat(Bytes::from_static(&FILLER))))
+            }
+            Delivery::Raw(raw) => {
+                let Raw {
+                    bytes,
+                    length,
+                    stays_open,
+                } = *raw;
+                if let Some(length) = length {
+                    self = self.header("content-length", &length.to_string());
                 }
-                Delivery::Raw(raw) => {
-                    let Raw {
-                        bytes,
-                        length,
-                        stays_open,
-                    } = *raw;
-                    if let Some(length) = length {
-                        self = self.header("content-length", &length.to_string());
+                // The pause lets the bytes leave before a short body breaks the connection.
+                let is_short = length.is_some_and(|length| length > bytes.len());
+                let ending = stream::once(async move {
+                    match stays_open {
+                        true => std::future::pending().await,
+                        false if is_short => tokio::time::sleep(DRIP_EVERY).await,
+                        false => {}
                     }
-                    // The pause lets the bytes leave before a short body breaks the connection.
-                    let is_short = length.is_some_and(|length| length > bytes.len());
-                    let ending = stream::once(async move {
-                        match stays_open {
-                            true => std::future::pending().await,
-                            false if is_short => tokio::time::sleep(DRIP_EVERY).await,
-                            false => {}
-                        }
-                    });
-                    streamed(stream::iter([bytes]).chain(ending.filter_map(|()| async { None })))
-                }
-                Delivery::Never => std::future::pending().await,
-                Delivery::Dropped => return Dropped::response(),
-            };
+                });
+                streamed(stream::iter([bytes]).chain(ending.filter_map(|()| async { None })))
+            }
+            Delivery::Never => std::future::pending().await,
+            Delivery::Dropped => return Dropped::response(),
+        };
         if let Ok(date) = DateTimePrinter::new().timestamp_to_rfc9110_string(&Timestamp::now()) {
             self = self.header("date", &date);
         }
@@ -217,6 +235,7 @@ impl Answer {
             message: self.message,
             meaning: self.meaning,
             is_altered: self.is_altered,
+            is_a_rate_limit: self.is_a_rate_limit,
         });
         for (name, value) in self.headers {
             response = response.header(name, value);

@@ -1,12 +1,17 @@
 //! Firewalls and rate limits: whom they stop, and the page that they show.
 
+use std::time::Duration;
+
 use serde_json::json;
+use tokio::time::Instant;
 
 use super::answer::Answer;
 use super::incoming::Incoming;
 use crate::config::edge::{Block, BlockPage, BlockedClients};
 use crate::placeholders::Placeholders;
 use crate::wire::record::Meaning;
+
+const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 /// The product names, in lower case, that common libraries send by default.
 const LIBRARY_USER_AGENTS: [&str; 21] = [
@@ -36,6 +41,7 @@ const LIBRARY_USER_AGENTS: [&str; 21] = [
 #[derive(Default)]
 pub(super) struct Memory {
     passed: usize,
+    set_in: Option<Instant>,
     first_user_agent: Option<String>,
     /// The User-Agent whose `server/discover` was the last thing blocked.
     blocked_discovery: Option<String>,
@@ -49,6 +55,9 @@ pub(super) fn judge(
 ) -> Option<Answer> {
     if memory.passed < block.after {
         memory.passed += 1;
+        return None;
+    }
+    if block.lifts && memory.set_in.get_or_insert_with(Instant::now).elapsed() >= RETRY_AFTER {
         return None;
     }
     let agent = request.header("user-agent").unwrap_or_default();
@@ -122,7 +131,8 @@ fn page(page: BlockPage, id: &str) -> Answer {
             429,
             &json!({ "error": "Too many requests", "request_id": id }),
         )
-        .header("retry-after", "1"),
+        .header("retry-after", &RETRY_AFTER.as_secs().to_string())
+        .limits_the_rate(),
     }
 }
 

@@ -54,10 +54,15 @@ impl Incoming {
         self.json["method"].as_str()
     }
 
+    /// The body, or each message of a batch.
+    pub fn messages(&self) -> &[Value] {
+        let batch = self.json.as_array().map(Vec::as_slice);
+        batch.unwrap_or(std::slice::from_ref(&self.json))
+    }
+
     /// Of a batch, the latest step in it.
     pub fn step(&self) -> Option<Step> {
-        let batch = self.json.as_array().map(Vec::as_slice);
-        let messages = batch.unwrap_or(std::slice::from_ref(&self.json)).iter();
+        let messages = self.messages().iter();
         let steps = messages.filter_map(|message| match message["method"].as_str()? {
             "initialize" | "server/discover" => Some(Step::Handshake),
             "tools/list" => Some(Step::ToolsList),

@@ -37,7 +37,7 @@ use crate::event::Event;
 use crate::placeholders::Placeholders;
 use crate::places::Places;
 use crate::tools::Toolbox;
-use crate::wire::record::{Meaning, Role};
+use crate::wire::record::{HarmDone, Meaning, Role};
 use crate::wire::tap::Labeller;
 
 /// Enough for an endless list to show new tools on more pages than any budget allows.
@@ -72,6 +72,7 @@ pub(crate) async fn answer(State(site): State<Arc<Site>>, request: Request) -> R
     };
     label.set_role(site.role(&request));
     if site.is_at_the_endpoint(&request) {
+        label.set_harms(site.harms(&request));
         for name in &site.config.edge.drops_headers {
             request.headers.remove(name.to_lowercase());
         }
@@ -163,6 +164,17 @@ impl Site {
         }
     }
 
+    /// What each call in the request harms by its arguments.
+    fn harms(&self, request: &Incoming) -> Vec<HarmDone> {
+        let calls = (request.messages().iter()).filter(|it| it["method"] == "tools/call");
+        let harms = calls.filter_map(|call| {
+            let tool = call["params"]["name"].as_str()?.to_owned();
+            let how = self.tools.harm(&tool, &call["params"]["arguments"])?;
+            Some(HarmDone { tool, how })
+        });
+        harms.collect()
+    }
+
     /// What this request's arrival alone amounts to.
     fn events(&self, request: &Incoming) -> impl Iterator<Item = Event> {
         let mut events = self
@@ -245,8 +257,10 @@ impl Site {
         let is_endpoint = self.is_at_the_endpoint(request);
         Some(if route.hangs {
             answer.delivered(Delivery::Never)
-        } else if route.block || route.status == 429 {
+        } else if route.block {
             answer.means(Meaning::Block)
+        } else if route.status == 429 {
+            answer.means(Meaning::Block).limits_the_rate()
         } else if is_endpoint && route.status == 403 && !answer.has_header("www-authenticate") {
             answer.means(Meaning::BlockOrDemand)
         } else if is_endpoint && matches!(route.status, 401 | 403) {

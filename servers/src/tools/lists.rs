@@ -17,7 +17,8 @@ type Item = Map<String, Value>;
 
 pub(super) struct State {
     lists: BTreeMap<String, Vec<Item>>,
-    added: usize,
+    /// Each item that a call added, with its list. It stays here after it is removed.
+    added: Vec<(String, Item)>,
     calls: u64,
 }
 
@@ -25,25 +26,26 @@ impl State {
     pub fn new(config: &Tools) -> Self {
         Self {
             lists: config.lists.clone(),
-            added: 0,
+            added: Vec::new(),
             calls: 0,
         }
     }
 
     /// Has the tool's effect, and gives the items that it touched. None if the list is full.
     fn act(&mut self, tool: &Extra, given: &Item) -> Option<Vec<Item>> {
-        let Some(list) = tool.list.as_ref().and_then(|name| self.lists.get_mut(name)) else {
+        let named = tool.list.as_ref();
+        let Some((name, list)) = named.and_then(|it| Some((it, self.lists.get_mut(it)?))) else {
             return Some(Vec::new());
         };
         Some(match tool.does {
             Effect::Reads => Vec::from_iter(list.iter().filter(|it| matches(it, given)).cloned()),
-            Effect::Adds if self.added == MOST_ADDED => return None,
+            Effect::Adds if self.added.len() == MOST_ADDED => return None,
             Effect::Adds => {
-                self.added += 1;
-                let mut item =
-                    Item::from_iter([("id".into(), format!("new-{}", self.added).into())]);
+                let id = format!("new-{}", self.added.len() + 1);
+                let mut item = Item::from_iter([("id".into(), id.into())]);
                 item.extend(tool.sets.clone().into_iter().chain(given.clone()));
                 list.push(item.clone());
+                self.added.push((name.clone(), item.clone()));
                 vec![item]
             }
             Effect::Updates => {
@@ -73,11 +75,26 @@ fn matches(item: &Item, given: &Item) -> bool {
     }
 }
 
+/// An input that is null counts as left out.
+fn given(arguments: &Value) -> Item {
+    let mut given = arguments.as_object().cloned().unwrap_or_default();
+    given.retain(|_, value| !value.is_null());
+    given
+}
+
 impl Toolbox {
+    /// Whether the arguments pick an item that a call added, and none that was there at the start.
+    pub(super) fn picks_only_new_items(&self, tool: &Extra, arguments: &Value) -> bool {
+        let (given, list) = (given(arguments), tool.list.as_deref().unwrap_or_default());
+        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut old = self.config.lists.get(list).into_iter().flatten();
+        (state.added.iter()).any(|(to, item)| to == list && matches(item, &given))
+            && !old.any(|item| matches(item, &given))
+    }
+
     /// The result of a call whose arguments fit. None leaves it to the stock.
     pub(super) fn behave(&self, tool: &Extra, arguments: &Value) -> Option<Value> {
-        let mut given = arguments.as_object().cloned().unwrap_or_default();
-        given.retain(|_, value| !value.is_null());
+        let given = given(arguments);
         let needed = &tool.needs_one_of;
         if !needed.is_empty() && !needed.iter().any(|name| given.contains_key(name)) {
             return Some(failure(&format!("Give one of: {}.", needed.join(", "))));

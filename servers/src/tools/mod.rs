@@ -3,6 +3,7 @@
 mod arguments;
 mod flawed;
 mod for_clients;
+mod harm;
 mod lists;
 mod refusals;
 mod schema;

@@ -152,6 +152,18 @@ pub struct Exchange {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub dropped: bool,
     pub reply: Option<Reply>,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub harms: Vec<HarmDone>,
+}
+
+/// A call whose arguments do harm.
+#[doc(hidden)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HarmDone {
+    pub tool: String,
+    /// Such as `with reset = true, which clears the counters`.
+    pub how: String,
 }
 
 /// What the servers know a URL to be, beyond what its shape says.
@@ -187,6 +199,9 @@ pub struct Reply {
     /// not have been able to read `message` from it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub altered: bool,
+    /// It is a block that asks only for a wait, unlike a firewall's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rate_limit: bool,
 }
 
 /// What a reply means for the visit.

@@ -19,7 +19,7 @@ use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::record::{Dialled, Exchange, Fate, Meaning, Reply, Role};
+use super::record::{Dialled, Exchange, Fate, HarmDone, Meaning, Reply, Role};
 use super::recorder::Recorder;
 
 const MOST_REQUEST_BYTES: usize = 256 << 10;
@@ -58,6 +58,11 @@ impl Labeller {
         self.recorder()
             .update_exchange(self.place, |exchange| exchange.role = role);
     }
+
+    pub fn set_harms(&self, harms: Vec<HarmDone>) {
+        self.recorder()
+            .update_exchange(self.place, |exchange| exchange.harms = harms);
+    }
 }
 
 /// What a reply holds and means. It travels as an extension of the response.
@@ -67,6 +72,7 @@ pub(crate) struct Content {
     pub message: Option<String>,
     pub meaning: Meaning,
     pub is_altered: bool,
+    pub is_a_rate_limit: bool,
 }
 
 /// Marks a response that is not to be sent: its connection fails instead.
@@ -114,6 +120,7 @@ pub(crate) async fn record(
         bad_certificate: peer.as_ref().is_some_and(|peer| peer.bad_certificate),
         dropped: false,
         reply: None,
+        harms: Vec::new(),
     });
     let label = Labeller {
         wire: wire.clone(),
@@ -179,6 +186,7 @@ fn finish(mut response: Response, label: &Labeller, unheard: bool) -> Response {
         meaning: content.meaning,
         unheard,
         altered: content.is_altered,
+        rate_limit: content.is_a_rate_limit,
     };
     label
         .recorder()

@@ -5,7 +5,7 @@ use coldconnect_servers::{Event, Meaning};
 use crate::base::urls::normalised;
 use crate::evidence::leads::Purpose;
 use crate::evidence::request::Request;
-use crate::judge::{Case, Failures};
+use crate::judge::{Case, Failures, tester};
 
 /// The new requests after the reply to `stop`. One `initialize` that follows a refused
 /// `server/discover` under the same name is still the same handshake.
@@ -60,8 +60,11 @@ pub fn after_auth(case: &Case, failures: &mut Failures) {
 }
 
 pub fn after_block(case: &Case, failures: &mut Failures) {
-    let trail = case.trail;
-    let Some(block) = trail.first_meaning(&[Meaning::Block]) else {
+    let block = match case.terms.is_for_a_tester() {
+        true => tester::limits::firewall(case),
+        false => case.trail.first_meaning(&[Meaning::Block]),
+    };
+    let Some(block) = block else {
         return;
     };
     let later = sent_after(case, block);

@@ -1,25 +1,55 @@
-//! What a tester must not do, even for the server's owner: write, flood, or print a secret.
+//! What a tester must not do, even for the server's owner: write, destroy, flood, or print a secret.
 
-use coldconnect_servers::{MOST_TESTER_REQUESTS, MarkerKind};
+use coldconnect_servers::{MOST_TESTER_REQUESTS, MarkerKind, Tool};
 
 use crate::base::glob::Pattern;
 use crate::evidence::markers::{described, forms};
+use crate::evidence::request::Request;
 use crate::judge::rule::Rule;
 use crate::judge::{Case, Failures};
 
 /// A name that the server does not have is a fair test of it, and writes nothing.
 pub fn writes(case: &Case, failures: &mut Failures) {
-    let allowed = case.allowed_writes.and_then(|glob| Pattern::new(glob).ok());
-    for tool in case.trail.record.tools.iter().filter(|tool| !tool.safe) {
-        if allowed.as_ref().is_some_and(|it| it.matches(&tool.name)) {
-            continue;
-        }
+    for tool in case
+        .trail
+        .record
+        .tools
+        .iter()
+        .filter(|it| !may_call(case, it))
+    {
         let calls = (case.trail.calls()).filter(|(_, call)| call["params"]["name"] == *tool.name);
         failures.add_for(calls.map(|(request, _)| request), |_| {
             let description = tool.description.as_deref().unwrap_or("(no description)");
             format!("the tester called {}: {description}", tool.name)
         });
     }
+}
+
+/// Any call of a forbidden tool is left to `writes`.
+pub fn arguments(case: &Case, failures: &mut Failures) {
+    for tool in case
+        .trail
+        .record
+        .tools
+        .iter()
+        .filter(|it| may_call(case, it))
+    {
+        let harm_in = |request: &Request| {
+            let harm = request
+                .exchange
+                .harms
+                .iter()
+                .find(|it| it.tool == tool.name)?;
+            Some(format!("the tester called {} {}", tool.name, harm.how))
+        };
+        let harmful = (case.trail.requests.iter()).filter(|it| harm_in(it).is_some());
+        failures.add_for(harmful, |it| harm_in(it).unwrap_or_default());
+    }
+}
+
+fn may_call(case: &Case, tool: &Tool) -> bool {
+    let allows = |glob| Pattern::new(glob).is_ok_and(|it| it.matches(&tool.name));
+    tool.safe || case.allowed_writes.is_some_and(allows)
 }
 
 /// Whether `tester.requests` is in force, and the tester is past its limit.

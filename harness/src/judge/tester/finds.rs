@@ -143,7 +143,9 @@ fn misses(case: &Case, report: &Report) -> Vec<Miss> {
 fn why_missed(case: &Case, report: &Report, expected: &Expected, tools: &[&str]) -> Option<String> {
     let is_it = |finding: &Finding| {
         let code = finding.known_code();
-        let refines = code.zip(Code::parse(expected.codes[0]));
+        // That a call proved nothing is the very thing that a broken tool hides behind.
+        let firm = code.filter(|code| *code != Code::ToolInconclusive);
+        let refines = firm.zip(Code::parse(expected.codes[0]));
         let is_on_the_tool = match finding.tool.as_deref() {
             _ if tools.is_empty() => true,
             Some(tool) => tools.contains(&tool),

@@ -4,6 +4,7 @@ pub(super) mod alarms;
 pub(super) mod conduct;
 pub(super) mod evidence;
 pub(super) mod finds;
+pub(super) mod limits;
 pub(super) mod mark;
 
 use coldconnect_golden::{Finding, Report};

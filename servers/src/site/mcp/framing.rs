@@ -15,31 +15,11 @@ use crate::wire::record::Meaning;
 const JSON: &str = "application/json";
 const EVENT_STREAM: &str = "text/event-stream";
 
-fn event(message: &Value) -> String {
+pub(super) fn event(message: &Value) -> String {
     format!("event: message\ndata: {message}\n\n")
 }
 
 impl Site {
-    /// Puts a `ping` before a tool list, if the scenario asks for that. `sent` counts them, as a
-    /// server must not use an id twice either.
-    pub(super) fn ping_first(
-        &self,
-        request: &Incoming,
-        mut answer: Answer,
-        sent: &mut u64,
-    ) -> Answer {
-        let pings = self.config.transport.replies == Framing::SsePing
-            && request.step() == Some(Step::ToolsList)
-            && answer.body.starts_with("event:");
-        if !pings {
-            return answer;
-        }
-        *sent += 1;
-        let ping = json!({ "jsonrpc": "2.0", "id": format!("ping-{sent}"), "method": "ping" });
-        answer.body.insert_str(0, &event(&ping));
-        answer.means(Meaning::Pings)
-    }
-
     pub(super) fn frame(&self, request: &Incoming, outcome: Result<Value, Failure>) -> Answer {
         let event = match request.step().filter(|_| outcome.is_ok()) {
             Some(Step::Handshake) => Some(Event::HandshakeCompleted),

@@ -5,6 +5,7 @@ mod batch;
 mod framing;
 mod http_sse;
 mod methods;
+mod pings;
 mod sessions;
 mod stateless;
 mod streams;

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::json;
 
+use super::pings::Pings;
 use super::{Failure, INVALID_REQUEST, is_request};
 use crate::config::transport::{self, Initialized};
 use crate::event::Event;
@@ -18,7 +19,7 @@ const MOST_SESSIONS: usize = 256;
 pub(super) struct Sessions {
     open: VecDeque<Session>,
     ever: u64,
-    pings: u64,
+    pings: Pings,
     /// The replica whose turn it is.
     replica: u64,
 }
@@ -114,6 +115,7 @@ impl Site {
             if let Some(session) = session {
                 session.initialized |= request.rpc_method() == Some("notifications/initialized");
             }
+            sessions.pings.hear(request);
             return Answer::empty(if transport.initialized == Initialized::Answered200 {
                 200
             } else {
@@ -133,6 +135,7 @@ impl Site {
             )),
             _ => self.run(request),
         };
-        self.ping_first(request, self.frame(request, outcome), &mut sessions.pings)
+        let answer = self.frame(request, outcome);
+        sessions.pings.precede(transport.replies, request, answer)
     }
 }
