@@ -155,7 +155,6 @@ runs:
           --markdown "$GITHUB_STEP_SUMMARY")
         if [ "${given[0]}" = check ]; then
           options+=("${words[@]}")
-          by_default --fail-on high
           by_default --format text
           command=(check "${options[@]}" "${files[@]}" --prompt "$results/prompt.md")
         else

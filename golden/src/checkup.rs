@@ -1,8 +1,10 @@
 //! A tester's report: a version 1 report with more keys.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Area, DetailedReport};
+use crate::{Area, Check, DetailedReport};
 
 /// What a tester found, and what it could not look at. Any reader of version 1 reports can read it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -18,11 +20,57 @@ pub struct Checkup {
     /// Whether the tester got in and then had to stop, as at a block or at the end of its budget.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cut_short: bool,
+    /// Why the check says little, though it got in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shortfall: Option<Shortfall>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub checked: Vec<Checked>,
     pub not_checked: Vec<NotChecked>,
+    /// The tools that were not called only because nobody vouches for them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmarked: Vec<String>,
+    /// What a dry run would have called.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Vec<PlannedCall>>,
     pub left_on_server: Vec<LeftOnServer>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_at_issuer: Vec<LeftAtIssuer>,
     pub tool_costs: Vec<ToolCost>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Shortfall {
+    ListUnfinished,
+    CallsRefused,
+    CallsFailed,
+}
+
+/// A check that ran.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Checked {
+    pub check: Check,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub tools: BTreeSet<String>,
+}
+
+impl Checked {
+    pub fn new(check: Check, tools: BTreeSet<String>) -> Self {
+        Self { check, tools }
+    }
+}
+
+/// Whether a tool would be called.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlannedCall {
+    pub tool: String,
+    pub called: bool,
+    pub reason: String,
+    /// Those of its first call, where they are known beforehand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<serde_json::Value>,
 }
 
 /// A check that could not be made. It has neither passed nor failed.
@@ -36,6 +84,9 @@ pub struct NotChecked {
     pub tool: Option<String>,
     /// One sentence or two, with what the user can do about it.
     pub reason: String,
+    /// The check of which this is a part, where the rest of it may have run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<Check>,
 }
 
 /// Something that a call to a writing tool may have created.
@@ -81,7 +132,11 @@ impl Checkup {
             got_in: false,
             interrupted: false,
             cut_short: false,
+            shortfall: None,
+            checked: Vec::new(),
             not_checked: Vec::new(),
+            unmarked: Vec::new(),
+            plan: None,
             left_on_server: Vec::new(),
             left_at_issuer: Vec::new(),
             tool_costs: Vec::new(),
@@ -111,6 +166,7 @@ impl NotChecked {
             check: check.to_owned(),
             tool: tool.map(String::from),
             reason: reason.into(),
+            part_of: None,
         }
     }
 }

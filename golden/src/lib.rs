@@ -1,12 +1,16 @@
 //! The report that an MCP probe prints, and the finding codes that it may use.
 
+mod checks;
 mod checkup;
 mod codes;
 mod details;
 mod finding;
 mod report;
 
-pub use checkup::{Checkup, LeftAtIssuer, LeftOnServer, NotChecked, ToolCost};
+pub use checks::Check;
+pub use checkup::{
+    Checked, Checkup, LeftAtIssuer, LeftOnServer, NotChecked, PlannedCall, Shortfall, ToolCost,
+};
 #[doc(hidden)]
 pub use codes::Code;
 pub use details::{DetailedReport, Details, Evidence};

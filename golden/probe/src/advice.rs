@@ -14,7 +14,7 @@ pub fn fix(findings: &[(Finding, Details)]) -> Fix {
     }
 }
 
-pub fn worked(report: &Report) -> String {
+pub fn worked(report: &Report, has_a_result: bool) -> String {
     let has = |code| {
         report
             .findings
@@ -22,10 +22,7 @@ pub fn worked(report: &Report) -> String {
             .any(|finding| finding.known_code() == Some(code))
     };
     let auth = report.auth.as_ref();
-    let call_worked = report
-        .calls
-        .iter()
-        .any(|call| call.response.get("content").is_some())
+    let call_worked = has_a_result
         && !has(Code::ToolFailed)
         && !has(Code::ToolInconclusive)
         && !has(Code::ToolOutputWrong);

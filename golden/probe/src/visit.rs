@@ -48,7 +48,9 @@ pub async fn probe_in_detail(options: &Options) -> Result<DetailedReport, Error>
         (gate.journal.find(Code::PortUnusual, note, &[&options.url])).at(0);
     }
 
-    let mut report = redacted(finish(report, gate.journal), &gate.credentials.secrets);
+    let has_a_result = (report.calls.iter()).any(|it| it.response.get("content").is_some());
+    let report = finish(report, gate.journal, has_a_result);
+    let mut report = redacted(report, &gate.credentials.secrets);
     report.report_mut().url = Some(distinct_url(&options.url));
     Ok(report.with_tool_digests(digests))
 }
@@ -60,13 +62,17 @@ pub(crate) fn new_report(url: &str) -> Report {
     report
 }
 
-pub(crate) fn finish(mut report: Report, mut journal: Journal) -> DetailedReport {
+pub(crate) fn finish(
+    mut report: Report,
+    mut journal: Journal,
+    has_a_result: bool,
+) -> DetailedReport {
     let findings = journal.take_findings();
     report.requests = journal.requests;
     report.errors = journal.errors;
     report.findings = findings.iter().map(|(it, _)| it.clone()).collect();
     report.fix = Some(advice::fix(&findings));
-    report.worked = Some(advice::worked(&report));
+    report.worked = Some(advice::worked(&report, has_a_result));
     DetailedReport::new(report, findings)
 }
 
@@ -112,7 +118,7 @@ pub(crate) async fn greet_and_list(
     Ok((list, ending))
 }
 
-pub(crate) async fn try_a_tool(
+async fn try_a_tool(
     session: &mut Session<'_>,
     listed: &[Tool],
     report: &mut Report,

@@ -126,7 +126,8 @@ fn a_baseline_lets_a_gate_pass_until_something_new_is_found() {
 fn a_server_that_is_down_enters_no_baseline() {
     let folder = Folder::new();
     let check = format!("check http://127.0.0.1:{}/mcp", free_port());
-    let ran = folder.coldconnect(&format!("{check} --baseline b.toml --update-baseline"), 0);
+    let ran = folder.coldconnect(&format!("{check} --baseline b.toml --update-baseline"), 1);
+    folder.coldconnect(&format!("{check} --fail-on never"), 0);
     assert_has(&ran.stderr, "b.toml was left as it was");
     assert!(!folder.path("b.toml").exists());
 

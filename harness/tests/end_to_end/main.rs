@@ -7,6 +7,7 @@ mod audit;
 mod background;
 mod baselines;
 mod browsers;
+mod care;
 mod catalogue;
 mod causes;
 mod checking;
@@ -61,6 +62,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(causes::trials());
     trials.extend(action::trials());
     trials.extend(checking::trials());
+    trials.extend(care::trials());
     trials.extend(first_run::trials());
     trials.extend(reproduce::trials());
     trials.extend(audit::trials());

@@ -6,6 +6,7 @@ use url::Url;
 use super::challenge::{self, Challenge};
 use crate::journal::{Journal, clipped, stopped_by};
 use crate::net::Reply;
+use crate::tools::words;
 
 /// No JSON-RPC code is reserved for this: -32001 also stands for a timeout or a lost session.
 const ASKS_FOR_A_KEY: &[&str] = &[
@@ -16,7 +17,9 @@ const ASKS_FOR_A_KEY: &[&str] = &[
     "apikey",
     "auth required",
     "auth token",
-    "authenticat",
+    "authenticate",
+    "authenticated",
+    "authentication",
     "authorization",
     "bearer",
     "credential",
@@ -32,6 +35,7 @@ const ASKS_FOR_A_KEY: &[&str] = &[
     "sign in",
     "token is required",
     "token required",
+    "unauthenticated",
     "unauthorised",
     "unauthorized",
 ];
@@ -46,8 +50,8 @@ pub fn is_demand(reply: &Reply) -> bool {
         return true;
     }
     reply.status != 402 && reply.status < 500 && reply.rpc_error().is_some() && {
-        let message = reply.excerpt().to_lowercase().replace(['-', '_'], " ");
-        ASKS_FOR_A_KEY.iter().any(|phrase| message.contains(phrase))
+        let said = words::split(reply.excerpt());
+        ASKS_FOR_A_KEY.iter().any(|it| words::has_phrase(&said, it))
     }
 }
 
@@ -194,6 +198,9 @@ mod tests {
     #[rstest]
     #[case("Missing X-API-Key header", true)]
     #[case("Authentication required", true)]
+    #[case("Please log in", true)]
+    #[case("No such catalog in this shop", false)]
+    #[case("No such design in the store", false)]
     #[case("Session not found", false)]
     #[case("Unexpected token < in JSON", false)]
     fn an_error_is_a_demand_by_its_words(#[case] message: &str, #[case] expected: bool) {

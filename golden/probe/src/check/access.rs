@@ -1,6 +1,6 @@
 //! Who else the server lets in: a caller with no credential, with a wrong one, or from a web page.
 
-use coldconnect_golden::{Area, Code, Outcome};
+use coldconnect_golden::{Area, Check, Code, Outcome};
 use reqwest::header::{HeaderMap, HeaderValue, ORIGIN};
 use serde_json::json;
 
@@ -32,6 +32,7 @@ async fn try_foreign_origin(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
         let note = format!("A handshake with the header Origin: {FOREIGN_ORIGIN} was accepted.");
         (caller.journal().find(Code::OriginUnchecked, note, &[])).at(exchange.request);
     }
+    caller.notes.ran(Check::Origin, None);
     Ok(())
 }
 
@@ -97,6 +98,8 @@ async fn try_other_credentials(caller: &mut Caller<'_, '_>) -> Result<(), Stop> 
     if !is_guarded && !has_refused {
         let reason = "All that was tried also works with no credential.";
         caller.notes.skip(Area::Security, CREDENTIALS, None, reason);
+    } else {
+        caller.notes.ran(Check::Credentials, None);
     }
     caller.notes.is_guarded |= has_refused;
     Ok(())

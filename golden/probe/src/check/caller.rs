@@ -9,6 +9,7 @@ use super::exchange::{Answer, Asked, Exchange};
 use super::notes::Notes;
 use super::options::Options;
 use super::plan::Subject;
+use super::writers::Writing;
 use super::{names, text};
 use crate::journal::{Journal, shown, tool_name};
 use crate::mcp::{self, Session, mirrored_headers};
@@ -18,6 +19,8 @@ use crate::tools::Tool;
 /// A refusal needs no work, so one that takes this long is not coming.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 const MOST_LOST_SESSIONS: usize = 3;
+/// In seconds, after each error whose words tell of a rate limit.
+const WAITS: [u64; 3] = [1, 2, 4];
 
 /// Why nothing more can be sent, as a sentence for what is left unchecked.
 #[derive(Debug)]
@@ -63,6 +66,14 @@ impl<'a, 'g> Caller<'a, 'g> {
         &mut self.session.gate.journal
     }
 
+    pub fn has_a_credential(&self) -> bool {
+        let gate = &self.session.gate;
+        !gate
+            .credentials
+            .towards(&self.session.endpoint.url)
+            .is_empty()
+    }
+
     /// How long to wait for a reply that should need no work.
     pub fn patience(&self) -> Duration {
         LEAST_PATIENCE.max(2 * self.slowest)
@@ -88,7 +99,7 @@ impl<'a, 'g> Caller<'a, 'g> {
         let (tool, mut arguments) = (subject.tool, arguments.clone());
         self.make_sure_of_room()?;
         let left_before = self.notes.left_on_server.len();
-        if subject.may_create {
+        if subject.writing == Some(Writing::Adds) {
             // It is noted first, as the user may stop the check while the call is on its way.
             let name = self.names.renew(&mut arguments);
             let name = name.unwrap_or_else(|| shown(&arguments.to_string(), 300));
@@ -100,7 +111,7 @@ impl<'a, 'g> Caller<'a, 'g> {
         exchange.arguments = arguments;
         if matches!(
             exchange.answer,
-            Answer::Refusal(_) | Answer::Denied | Answer::Unreachable
+            Answer::Refusal(_) | Answer::Denied | Answer::Limited | Answer::Unreachable
         ) {
             self.notes.left_on_server.truncate(left_before);
         }
@@ -115,6 +126,7 @@ impl<'a, 'g> Caller<'a, 'g> {
         is_bad_input: bool,
         build: impl Fn(&mut Session) -> Request,
     ) -> Result<Exchange, Stop> {
+        let mut waits = WAITS.into_iter();
         loop {
             let mut request = build(self.session);
             if is_bad_input {
@@ -140,6 +152,23 @@ impl<'a, 'g> Caller<'a, 'g> {
                 {
                     exchange.answer = Answer::Explained;
                 }
+                Answer::Refusal(_) if text::failure::tells_of_a_rate_limit(&exchange.text) => {
+                    if let Some(seconds) = waits.next() {
+                        self.session.gate.back_off(Duration::from_secs(seconds));
+                        continue;
+                    }
+                    exchange.answer = Answer::Limited;
+                }
+                Answer::Denied if self.control.is_some() => {
+                    let control = self.sign_of_life().await?;
+                    if control.answer == Answer::Denied {
+                        return Err(self.lose_access(&control));
+                    }
+                    // Others get through, so words about a key are the tool's own.
+                    if !matches!(exchange.status, Some(401..=403)) {
+                        exchange.answer = Answer::Refusal(Value::Null);
+                    }
+                }
                 Answer::Result(_) => self.slowest = self.slowest.max(exchange.took),
                 _ => {}
             }
@@ -156,11 +185,11 @@ impl<'a, 'g> Caller<'a, 'g> {
             is_in_a_session: request.headers.contains_key("mcp-session-id"),
             expects_refusal: request.expects_refusal,
         };
-        let start = Instant::now();
+        let (start, waited) = (Instant::now(), self.session.gate.waited);
         let reply = self.session.attempt(request).await;
         let mut exchange = Exchange::of(reply, &asked, self.journal());
         self.notes.privacy.note_reply(&exchange);
-        exchange.took = start.elapsed();
+        exchange.took = (start.elapsed()).saturating_sub(self.session.gate.waited - waited);
         if self.session.gate.is_blocked() {
             self.make_sure_of_room()?;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use coldconnect_golden::{Area, Outcome};
+use coldconnect_golden::{Area, Check, Outcome};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
@@ -70,8 +70,25 @@ pub async fn connect(
 }
 
 /// Notes what the sign-in left unchecked. That is known only at the end, as any call may start one.
-pub fn conclude(session: &mut Session, notes: &mut Notes) {
+pub fn conclude(session: &mut Session, has_key: bool, notes: &mut Notes) {
     take_discovery(session, notes);
+    let is_signed_in = session.is_signed_in();
+    let ran = [
+        (Check::GettingIn, notes.got_in),
+        // Some servers ask for a credential only when a tool is called.
+        (
+            Check::Discovery,
+            notes.report.auth.is_some() || notes.has_run(Check::Result),
+        ),
+        (
+            Check::Key,
+            has_key && notes.has_run(Check::Result) && !is_signed_in,
+        ),
+        (Check::SignIn, is_signed_in),
+    ];
+    for (check, _) in ran.into_iter().filter(|(_, has_run)| *has_run) {
+        notes.ran(check, None);
+    }
     let admission = session.admission.take();
     for (check, reason) in admission.map(Admission::into_unchecked).unwrap_or_default() {
         notes.skip(Area::Connect, check, None, &reason);

@@ -13,9 +13,6 @@ use crate::journal::{Journal, clipped};
 use crate::tools::schema::{self, Part};
 use crate::tools::{Fault, Tool, hosts, words};
 
-/// What is never checked in a directory's area. No finding code belongs to it.
-pub const REST_OF_THE_REVIEW: &str = "the rest of the review";
-
 static RULES: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../data/directories.json")).expect("the tests read it")
 });
@@ -46,7 +43,7 @@ pub fn review_tools(tools: &[Tool], repeated: &[String], notes: &mut Notes, jour
             text(area, "for_a_person"),
             text(area, "read")
         );
-        notes.skip(area, REST_OF_THE_REVIEW, None, &reason);
+        notes.skip(area, "the rest of the review", None, &reason);
     }
 }
 
@@ -183,7 +180,7 @@ fn reads_and_writes(tool: &Tool) -> Option<String> {
         return None;
     }
     let all = inputs(tool.input_schema());
-    all.iter().filter(|it| it.picks_an_action()).find_map(|input| {
+    all.iter().filter(|it| it.slot(tool).is_named_an_action()).find_map(|input| {
         let choices = input.choices();
         let verbs = choices.iter().filter_map(|it| {
             let choice = words::split(&clipped(it.as_str()?, 200));

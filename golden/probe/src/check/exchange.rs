@@ -9,9 +9,10 @@ use crate::mcp::{INVALID_PARAMS, Trouble, accepted, blames_the_session, result_o
 use crate::net::{Failure, NoReply, Reply};
 
 const MAX_QUOTED_CHARS: usize = 300;
+const MAX_KEPT_CHARS: usize = 2_000;
 const INTERNAL_ERROR: i64 = -32603;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
     /// A result that is not marked as an error.
     Result(Value),
@@ -26,6 +27,8 @@ pub enum Answer {
     /// The credential does not reach this far.
     Denied,
     SessionGone,
+    /// An error that tells of a rate limit, and that waiting did not end.
+    Limited,
     /// More came than the tester reads.
     Flood,
     /// No client could read the response.
@@ -39,6 +42,7 @@ pub struct Exchange {
     /// Its place in the log.
     pub request: usize,
     pub answer: Answer,
+    pub status: Option<u16>,
     /// Ends a sentence that starts with the request.
     pub how: String,
     /// What a model would be shown of the reply.
@@ -59,9 +63,11 @@ pub struct Asked {
 
 impl Exchange {
     pub fn of(reply: Result<Reply, Trouble>, asked: &Asked, journal: &mut Journal) -> Self {
-        let sent = journal.requests.len().saturating_sub(1);
+        let sent = journal.latest();
+        let got = reply.as_ref().map_or_else(Trouble::reply, Some);
         let mut exchange = Self {
-            request: reply.as_ref().map_or(sent, |it| it.request),
+            request: got.map_or(sent, |it| it.request),
+            status: got.map(|it| it.status),
             answer: Answer::Explained,
             how: String::new(),
             text: String::new(),
@@ -89,7 +95,12 @@ impl Exchange {
     }
 
     fn take_trouble(&mut self, trouble: &Trouble, asked: &Asked) {
-        self.how = trouble.summary();
+        self.how = match trouble {
+            Trouble::Auth(reply) if reply.status >= 400 => {
+                format!("was refused with {}", reply.status)
+            }
+            _ => trouble.summary(),
+        };
         let error = trouble.reply().and_then(Reply::rpc_error);
         match (error, trouble.reply()) {
             (Some(error), _) => append_strings(error, &mut self.text),
@@ -128,6 +139,21 @@ impl Exchange {
         match &self.answer {
             Answer::Result(result) => Some(result),
             _ => None,
+        }
+    }
+
+    /// A copy to keep, with only the start of the server's words.
+    pub fn abridged(&self) -> Self {
+        Self {
+            answer: match &self.answer {
+                Answer::Result(_) => Answer::Result(Value::Null),
+                Answer::Refusal(_) => Answer::Refusal(Value::Null),
+                other => other.clone(),
+            },
+            how: self.how.clone(),
+            text: shown(&self.text, MAX_KEPT_CHARS),
+            arguments: Value::Null,
+            ..*self
         }
     }
 

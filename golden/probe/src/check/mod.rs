@@ -6,7 +6,9 @@ mod calls;
 mod connect;
 mod definitions;
 mod directories;
+mod dry_run;
 mod exchange;
+mod failures;
 mod names;
 mod notes;
 mod options;
@@ -17,18 +19,18 @@ mod steps;
 mod survival;
 mod text;
 mod trials;
+mod writers;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use coldconnect_golden::{Area, Checkup, Outcome};
+use coldconnect_golden::{Area, Check, Checkup, NotChecked, Outcome, Shortfall};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
 use self::caller::{Caller, Stop};
-pub use self::directories::REST_OF_THE_REVIEW;
 use self::notes::Notes;
 pub use self::options::{Event, Options, SignIn, USUAL_MAX_REQUESTS, USUAL_RATE};
-pub use self::steps::CALLING_THE_TOOL;
 use crate::journal::Journal;
 use crate::mcp::{Session, ToolList};
 use crate::net::{Gate, Link, Metronome, Terms};
@@ -50,7 +52,8 @@ pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<
         () = run(&mut session, key, options, &mut notes, &mut listed) => false,
         () = stop => true,
     };
-    connect::conclude(&mut session, &mut notes);
+    connect::conclude(&mut session, !options.headers.is_empty(), &mut notes);
+    failures::conclude(&mut notes, options, &mut gate.journal);
     if interrupted {
         notes.give_up(options, "The check was interrupted.");
     }
@@ -116,19 +119,19 @@ async fn run(
     let mut caller = Caller::new(session, notes, options);
     let mut subjects = trials::plan(&mut caller, listed);
     let ending = match entry.may_go_on {
+        true if options.is_dry_run => {
+            caller.notes.plan = Some(dry_run::plan(&caller, &subjects));
+            caller.notes.give_up(options, "This is a dry run.");
+            Ok(())
+        }
         true => trials::take(&mut caller, &mut subjects).await,
         false => Err(Stop(
             "The session broke down while the tools were listed.".into(),
         )),
     };
-    let needs_a_call = entry.may_go_on && trials::needs_only_one_call(&caller);
-    match ending {
-        Err(Stop(reason)) => {
-            notes.cut_short = true;
-            notes.give_up(options, &reason);
-        }
-        Ok(()) if needs_a_call => _ = visit::try_a_tool(session, listed, &mut notes.report).await,
-        Ok(()) => {}
+    if let Err(Stop(reason)) = ending {
+        notes.cut_short = true;
+        notes.give_up(options, &reason);
     }
     session.close().await;
 }
@@ -139,9 +142,11 @@ fn review_list(list: &ToolList, notes: &mut Notes, journal: &mut Journal) {
     directories::review_tools(&list.tools, &list.repeated, notes, journal);
     for tool in &list.tools {
         definitions::review_tool(tool, journal);
+        notes.ran(Check::Definition, Some(tool));
         notes.tool_costs.push(definitions::cost(tool));
     }
     if !list.complete {
+        notes.shortfall = Some(Shortfall::ListUnfinished);
         let reason = "The tool list was not read to its end.";
         notes.skip(Area::Connect, "any further tools", None, reason);
     }
@@ -172,11 +177,24 @@ fn open(options: &Options) -> Result<(Gate, Link), Error> {
 fn finish(mut notes: Notes, mut journal: Journal, options: &Options) -> Checkup {
     let is_wanted = |area| area == Area::Connect || options.covers(area);
     journal.keep_areas(is_wanted);
+    let mut seen = HashSet::new();
+    let is_new = |it: &NotChecked| {
+        seen.insert((
+            it.check.clone(),
+            it.tool.clone(),
+            it.reason.clone(),
+            it.area,
+        ))
+    };
+    notes.not_checked.retain(is_new);
     notes.not_checked.retain(|it| is_wanted(it.area));
     for area in Area::ALL.iter().copied().filter(|&it| !is_wanted(it)) {
         notes.skip(area, "the whole area", None, "--only leaves it out.");
     }
-    let mut checkup = Checkup::new(visit::finish(notes.report, journal));
+    let (checked, has_a_result) = (notes.checked(), notes.has_run(Check::Result));
+    let mut checkup = Checkup::new(visit::finish(notes.report, journal, has_a_result));
+    (checkup.checked, checkup.unmarked, checkup.plan) = (checked, notes.unmarked, notes.plan);
+    checkup.shortfall = notes.shortfall;
     checkup.got_in = notes.got_in;
     checkup.cut_short = notes.cut_short;
     checkup.not_checked = notes.not_checked;

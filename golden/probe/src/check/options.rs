@@ -18,10 +18,14 @@ pub struct Options {
     pub allowed_hosts: Vec<String>,
     /// Whether the user lets the tool of this name be called, though it is not known to be safe.
     pub allows_writes: Box<dyn Fn(&str) -> bool>,
+    /// Whether the user vouches that the unmarked tool of this name only reads.
+    pub assumes_read_only: Box<dyn Fn(&str) -> bool>,
     pub makes_calls: bool,
+    /// Lists the tools, and only says which would be called.
+    pub is_dry_run: bool,
     /// Real arguments for the tools of these names.
     pub arguments: BTreeMap<String, Vec<Map<String, Value>>>,
-    /// Connecting is always checked, as the other areas need it.
+    /// Connecting is always checked, as the other areas need it. Named here, it includes one call.
     pub areas: Vec<Area>,
     /// Whether the report may hold what healthy tools return.
     pub shows_results: bool,
@@ -70,7 +74,9 @@ impl Options {
             sign_in: None,
             allowed_hosts: Vec::new(),
             allows_writes: Box::new(|_| false),
+            assumes_read_only: Box::new(|_| false),
             makes_calls: true,
+            is_dry_run: false,
             arguments: BTreeMap::new(),
             areas: Area::ALL.to_vec(),
             shows_results: false,

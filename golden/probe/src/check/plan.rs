@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::options::Options;
+use super::writers::{self, Writing};
 use crate::mcp::has_valid_marks;
 use crate::tools::{Tool, safety, schema, words};
 
@@ -14,9 +15,10 @@ const QUICK: Duration = Duration::from_secs(3);
 /// A tool that may be called.
 pub struct Subject<'a> {
     pub tool: &'a Tool,
-    /// The user has allowed it, and it does more than retrieve.
-    pub writes: bool,
-    pub may_create: bool,
+    /// None for a tool that only reads.
+    pub writing: Option<Writing>,
+    /// Why it may be called.
+    pub ground: &'static str,
     /// Set by its first call, unless that showed that no other call would tell anything.
     pub base: Option<Base>,
 }
@@ -31,37 +33,79 @@ pub struct Base {
     pub took: Duration,
 }
 
+/// Why a tool is not called.
+pub enum Uncalled {
+    /// Nothing speaks against a call, and nobody has vouched for the tool.
+    Unmarked,
+    Because(String),
+}
+
+impl Uncalled {
+    pub fn reason(&self) -> &str {
+        match self {
+            Self::Unmarked => {
+                "It is not marked readOnlyHint: true. If it only reads, mark it, or name it with --assume-read-only."
+            }
+            Self::Because(reason) => reason,
+        }
+    }
+}
+
 impl<'a> Subject<'a> {
-    /// The error says why the tool is not called.
-    pub fn of(tool: &'a Tool, is_stateless: bool, options: &Options) -> Result<Self, String> {
-        if !options.makes_calls {
-            return Err(NO_CALLS.into());
+    pub fn of(tool: &'a Tool, is_stateless: bool, options: &Options) -> Result<Self, Uncalled> {
+        let obstacle = if !options.makes_calls {
+            Some(NO_CALLS)
+        } else if tool.input_schema_flaw().is_some() {
+            Some("Its inputSchema cannot be read.")
+        } else if tool.needs_a_task() {
+            Some("It can be called only as a task.")
+        } else if is_stateless && !has_valid_marks(tool) {
+            Some("Its x-mcp-header marks are invalid, so no client may call it.")
+        } else {
+            None
+        };
+        if let Some(obstacle) = obstacle {
+            return Err(Uncalled::Because(obstacle.into()));
         }
-        if tool.input_schema_flaw().is_some() {
-            return Err("Its inputSchema cannot be read.".into());
-        }
-        if tool.needs_a_task() {
-            return Err("It can be called only as a task.".into());
-        }
-        if is_stateless && !has_valid_marks(tool) {
-            return Err("Its x-mcp-header marks are invalid, so no client may call it.".into());
-        }
-        if let Some(doubt) =
-            safety::doubt_about(tool).filter(|_| !(options.allows_writes)(&tool.name))
-        {
-            return Err(format!(
-                "{doubt} If a call does no harm, allow it with --allow-writes."
-            ));
-        }
-        let writes = !safety::only_retrieves(tool);
-        let name = tool.name_words();
-        let removes = (name.iter()).any(|word| words::is_among(word, &["delete", "remove"]));
+        let voucher = match tool.hint("readOnlyHint") {
+            Some(true) => Some("It is marked read-only."),
+            None if (options.assumes_read_only)(&tool.name) => Some("--assume-read-only names it."),
+            _ => None,
+        };
+        let (writing, ground) = match (safety::doubt_about(tool), voucher) {
+            (None, Some(voucher)) => (None, voucher),
+            _ if (options.allows_writes)(&tool.name) => {
+                // A mere mention is no reason to treat a marked tool as one that writes.
+                let reads = voucher.is_some()
+                    && safety::may_only_read(tool)
+                    && writers::kind(tool) != Writing::Removes;
+                (
+                    (!reads).then(|| writers::kind(tool)),
+                    "--allow-writes names it.",
+                )
+            }
+            (None, None) => return Err(Uncalled::Unmarked),
+            (Some(doubt), _) => {
+                let reason =
+                    format!("{doubt} If a call does no harm, allow it with --allow-writes.");
+                return Err(Uncalled::Because(reason));
+            }
+        };
         Ok(Self {
             tool,
-            writes,
-            may_create: writes && !removes,
+            writing,
+            ground,
             base: None,
         })
+    }
+
+    pub fn writes(&self) -> bool {
+        self.writing.is_some()
+    }
+
+    /// Such a tool gets one call for each thing that it may act on, and no other.
+    pub fn may_destroy(&self) -> bool {
+        self.writing > Some(Writing::Adds)
     }
 
     pub fn working_arguments(&self) -> Option<&Value> {
@@ -70,10 +114,10 @@ impl<'a> Subject<'a> {
 
     /// Tools that need no input come first, as their results hold the ids that others need. The
     /// plainest lead, as a change that is made only once shows only in what was read before it.
-    pub fn turn(&self) -> (bool, usize, bool, bool) {
+    pub fn turn(&self) -> (Option<Writing>, usize, bool, bool) {
         let name = self.tool.name_words();
         (
-            self.writes,
+            self.writing,
             schema::required(self.tool.input_schema()).count(),
             !name
                 .iter()

@@ -1,6 +1,6 @@
 //! Requests that no server can fulfil: an unknown tool, an unknown method and malformed JSON.
 
-use coldconnect_golden::{Area, Code};
+use coldconnect_golden::{Area, Check, Code};
 use serde_json::json;
 
 use super::caller::{Caller, Stop, call_request};
@@ -20,9 +20,11 @@ pub async fn try_bad_requests(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
             let build = |session: &mut Session| call_request(session, &tool, &json!({}));
             try_one(caller, "A call to an unknown tool", build).await?;
         }
-        None => caller
-            .notes
-            .skip(Area::Robustness, "an unknown tool", None, NO_CALLS),
+        None => {
+            _ = caller
+                .notes
+                .skip(Area::Robustness, "an unknown tool", None, NO_CALLS)
+        }
     }
     let build = |session: &mut Session| session.next_request(UNKNOWN_METHOD, json!({}));
     try_one(caller, "A request with an unknown method", build).await?;
@@ -32,7 +34,11 @@ pub async fn try_bad_requests(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
         request.rpc = None;
         request
     };
-    try_one(caller, MALFORMED, build).await
+    try_one(caller, MALFORMED, build).await?;
+    if caller.options.makes_calls {
+        caller.notes.ran(Check::BadRequests, None);
+    }
+    Ok(())
 }
 
 const MALFORMED: &str = "A request of malformed JSON";

@@ -8,9 +8,6 @@ use coldconnect_golden::Area;
 use super::options::{Event, Options};
 use crate::tools::Tool;
 
-/// What is not checked of a tool that gets no call. It is noted in one area, and holds for all.
-pub const CALLING_THE_TOOL: &str = "calling the tool";
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Step {
     FirstCall,
@@ -24,7 +21,12 @@ impl Step {
     /// The areas that it serves, with its own first.
     pub fn areas(self) -> &'static [Area] {
         match self {
-            Self::FirstCall => &[Area::Contract, Area::Robustness, Area::Security],
+            Self::FirstCall => &[
+                Area::Contract,
+                Area::Robustness,
+                Area::Security,
+                Area::Connect,
+            ],
             Self::Values => &[Area::Contract, Area::Security],
             Self::Access => &[Area::Security],
             Self::BadInput => &[Area::Robustness, Area::Contract, Area::Security],
@@ -39,7 +41,7 @@ impl Step {
 
     pub fn name(self) -> &'static str {
         match self {
-            Self::FirstCall => CALLING_THE_TOOL,
+            Self::FirstCall => "calling the tool",
             Self::Values => "its choices and bounds",
             Self::Access => "who else is let in",
             Self::BadInput => "bad input",

@@ -15,6 +15,9 @@ impl Caller<'_, '_> {
     /// False where the server had to be reached anew, which has its finding.
     pub async fn has_survived(&mut self) -> Result<bool, Stop> {
         let first = self.sign_of_life().await?;
+        if first.answer == Answer::Denied && self.control.is_some() {
+            return Err(self.lose_access(&first));
+        }
         if is_alive(&first) {
             return Ok(true);
         }
@@ -54,7 +57,7 @@ impl Caller<'_, '_> {
         Ok(false)
     }
 
-    async fn sign_of_life(&mut self) -> Result<Exchange, Stop> {
+    pub async fn sign_of_life(&mut self) -> Result<Exchange, Stop> {
         let mut request = match &self.control {
             Some((tool, arguments)) => call_request(self.session, tool, arguments),
             None if self.session.is_stateless() => greeting(self.session),

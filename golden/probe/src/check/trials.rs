@@ -5,9 +5,10 @@ use coldconnect_golden::Area;
 
 use super::caller::{Caller, Stop};
 use super::calls::Rounds;
-use super::plan::Subject;
+use super::plan::{Subject, Uncalled};
 use super::steps::Step;
-use super::{access, protocol};
+use super::{access, dry_run, failures, protocol};
+use crate::journal::tool_name;
 use crate::tools::Tool;
 
 /// Requests that the tools leave to the checks of the whole server, with room for one more tool.
@@ -17,14 +18,17 @@ const FOR_THE_WHOLE_SERVER: usize = 200;
 pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Subject<'a>> {
     let (options, is_stateless) = (caller.options, caller.session.is_stateless());
     let mut subjects = Vec::new();
+    let is_for_one_call = Step::FirstCall.area(options) == Some(Area::Connect);
     if let Some(area) = Step::FirstCall.area(options) {
         for tool in tools {
             match Subject::of(tool, is_stateless, options) {
                 Ok(subject) => subjects.push(subject),
-                Err(reason) => {
-                    caller
-                        .notes
-                        .skip(area, Step::FirstCall.name(), Some(&tool.name), &reason)
+                Err(why) => {
+                    let (notes, what) = (&mut caller.notes, Step::FirstCall.name());
+                    notes.skip(area, what, Some(&tool.name), why.reason());
+                    if matches!(why, Uncalled::Unmarked) {
+                        notes.unmarked.push(tool_name(&tool.name));
+                    }
                 }
             }
         }
@@ -37,6 +41,13 @@ pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Subject<'a>> {
         }
     }
     subjects.sort_by_cached_key(Subject::turn);
+    if is_for_one_call {
+        // One call shows whether a client can get as far as a result.
+        let plainest = subjects.into_iter().find(|it| {
+            !it.writes() && dry_run::first_arguments(it, options, &caller.names).is_ok()
+        });
+        subjects = Vec::from_iter(plainest);
+    }
 
     for step in [
         Step::FirstCall,
@@ -79,7 +90,12 @@ pub async fn take<'a>(
                     .notes
                     .skip(area, step.name(), Some(&subjects[place].tool.name), reason);
             }
-            Step::FirstCall => rounds.first_call(caller, subjects, place).await?,
+            Step::FirstCall => {
+                rounds.first_call(caller, subjects, place).await?;
+                if place + 1 == subjects.len() {
+                    failures::explain_refusals(caller).await?;
+                }
+            }
             Step::Values => rounds.values(caller, subjects, place).await?,
             Step::Access => access::try_others(caller).await?,
             Step::BadInput => rounds.bad_input(caller, &subjects[place]).await?,
@@ -88,10 +104,4 @@ pub async fn take<'a>(
         caller.notes.agenda.end();
     }
     Ok(())
-}
-
-/// Where no area calls the tools, one call shows whether a client can get as far as a result.
-pub fn needs_only_one_call(caller: &Caller) -> bool {
-    let options = caller.options;
-    options.makes_calls && options.covers(Area::Connect) && Step::FirstCall.area(options).is_none()
 }

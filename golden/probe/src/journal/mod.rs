@@ -36,6 +36,8 @@ pub struct Journal {
     pub errors: Vec<ErrorEntry>,
     /// One for each of `requests`.
     exchanges: Vec<Evidence>,
+    /// The place of the request whose reply was read last.
+    latest: Option<usize>,
     entries: Vec<Entry>,
     /// The code, tool and subject of each entry.
     seen: HashSet<(&'static str, Option<String>, String)>,
@@ -161,21 +163,34 @@ impl Journal {
     /// The code of the latest finding, if the latest request showed it.
     pub fn latest_cause(&self) -> Option<Code> {
         let entry = self.entries.last()?;
-        let is_latest = entry.request == self.requests.len().checked_sub(1);
+        let is_latest = entry.request == self.latest;
         entry.finding.known_code().filter(|_| is_latest)
     }
 
     pub fn log(&mut self, mut request: RequestEntry, mut evidence: Evidence) {
         request.url = secrets::masked(&request.url).into_owned();
         evidence.request = self.requests.len();
+        self.latest = Some(evidence.request);
         self.requests.push(request);
         self.exchanges.push(evidence);
+    }
+
+    /// Makes an earlier request the latest, as more of its reply has come.
+    pub fn return_to(&mut self, request: usize) {
+        self.latest = Some(request);
+    }
+
+    pub fn latest(&self) -> usize {
+        self.latest.unwrap_or_default()
     }
 
     /// Records an error of the latest request, at that request's time.
     pub fn error(&mut self, text: impl AsRef<str>) {
         self.errors.push(ErrorEntry {
-            time: self.requests.last().and_then(|entry| entry.time.clone()),
+            time: self
+                .requests
+                .get(self.latest())
+                .and_then(|entry| entry.time.clone()),
             text: shown(text.as_ref(), MAX_NOTE_CHARS),
         });
     }
@@ -230,7 +245,7 @@ impl Journal {
             note: None,
             quotes: Vec::new(),
         };
-        let mut entry = Entry::new(finding, details, self.requests.len().checked_sub(1));
+        let mut entry = Entry::new(finding, details, self.latest);
         // One fault is often met twice, such as a refused issuer at each of its URLs.
         let key = (name, tool, clipped(&subject, MAX_NOTE_CHARS));
         let is_new = !self.is_closed && !self.seen.contains(&key);

@@ -106,7 +106,8 @@ fn report_trouble(tool: &Tool, arguments: &Arguments, trouble: &Trouble, journal
         _ => false,
     };
     let entry = report_failure(
-        tool,
+        &tool.name,
+        tool.description(),
         may_be_ours,
         &trouble.summary(),
         trouble.excerpt(),
@@ -119,7 +120,8 @@ fn report_trouble(tool: &Tool, arguments: &Arguments, trouble: &Trouble, journal
 
 /// `outcome` ends a sentence that starts with "A call".
 pub fn report_failure<'a>(
-    tool: &Tool,
+    tool: &str,
+    description: &str,
     may_be_ours: bool,
     outcome: &str,
     error: &str,
@@ -136,7 +138,7 @@ pub fn report_failure<'a>(
         ),
     };
     let error = shown(error, MAX_QUOTED_ERROR_CHARS);
-    let entry = journal.find_in_tool(code, &tool.name, note, &[tool.description(), &error]);
+    let entry = journal.find_in_tool(code, tool, note, &[description, &error]);
     match may_be_ours {
         true => entry.fix("Mark each input that the tool needs as required, and give it a working value under examples."),
         false => entry.fix("Read the tool's error and the server's log, and repair what the tool depends on."),
@@ -148,7 +150,8 @@ fn check_result(tool: &Tool, arguments: &Arguments, result: &Value, journal: &mu
         let text = result["content"][0]["text"].as_str().unwrap_or_default();
         let may_be_ours = may_be_about_arguments(arguments, text, false);
         report_failure(
-            tool,
+            &tool.name,
+            tool.description(),
             may_be_ours,
             "gave a result marked isError",
             text,
@@ -159,13 +162,14 @@ fn check_result(tool: &Tool, arguments: &Arguments, result: &Value, journal: &mu
     }
 }
 
-pub fn check_output(tool: &Tool, result: &Value, journal: &mut Journal) {
+/// False where the schema could not be applied.
+pub fn check_output(tool: &Tool, result: &Value, journal: &mut Journal) -> bool {
     // A result that asks the client for more input is not the tool's output yet.
     let is_final = result["resultType"]
         .as_str()
         .is_none_or(|kind| kind == "complete");
     let Some(schema) = tool.output_schema().filter(|_| is_final) else {
-        return;
+        return true;
     };
     let quotes = [tool.description()];
     match result
@@ -184,8 +188,10 @@ pub fn check_output(tool: &Tool, result: &Value, journal: &mut Journal) {
                 .measured("call-result.structuredContent unfit")
                 .summing_up(&how);
         }
-        Some(Fit::Fits | Fit::Unknown) => {}
+        Some(Fit::Fits) => {}
+        Some(Fit::Unknown) => return false,
     }
+    true
 }
 
 #[cfg(test)]
@@ -202,8 +208,7 @@ mod tests {
     #[case(json!({"isError": true, "content": 5}), Some("tool-failed"))]
     fn holds_a_result_to_the_output_schema(#[case] result: Value, #[case] expected: Option<&str>) {
         let schema = json!({"type": "object", "properties": {"size": {"type": "integer"}}});
-        let entry =
-            json!({"name": "get_size", "inputSchema": {"type": "object"}, "outputSchema": schema});
+        let entry = json!({"name": "get_size", "inputSchema": {"type": "object"}, "outputSchema": schema, "annotations": {"readOnlyHint": true}});
         let tools = [Tool::new(entry).unwrap()];
         let (tool, arguments) = crate::tools::choose(&tools).unwrap();
         let mut journal = Journal::default();

@@ -34,7 +34,7 @@ pub async fn handshake(
     match answer {
         Ok(result) => {
             session.instructions = result["instructions"].as_str().unwrap_or_default().into();
-            session.greeted_at = session.gate.journal.requests.len().saturating_sub(1);
+            session.greeted_at = session.gate.journal.latest();
             adopt(session, &result, facts)
         }
         Err(trouble) => {

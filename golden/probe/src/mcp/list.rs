@@ -18,7 +18,7 @@ const MAX_TOOLS: usize = 10_100;
 /// Names are whole until they come to this, and cut short after that.
 const MAX_WHOLE_NAME_BYTES: usize = 1 << 20;
 const MAX_LATE_NAME_CHARS: usize = 32;
-const METHOD_NOT_FOUND: i64 = -32601;
+pub const METHOD_NOT_FOUND: i64 = -32601;
 
 #[derive(Default)]
 pub struct ToolList {
@@ -48,7 +48,7 @@ impl ToolList {
         journal: &mut Journal,
     ) -> bool {
         for mut tool in entries.into_iter().filter_map(Tool::new) {
-            tool.listed_at = journal.requests.len().saturating_sub(1);
+            tool.listed_at = journal.latest();
             if self.tools.len() == MAX_TOOLS {
                 let note = format!(
                     "The server lists more than {MAX_TOOLS} tools, and the probe keeps no more."

@@ -8,9 +8,10 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::{Value, json};
 
 use super::answer::{Trouble, accepted, result_of};
+use super::list::METHOD_NOT_FOUND;
 use super::revision::Revision;
 use crate::form;
-use crate::net::{Gate, Link, NoReply, Reach, Reply, Request, StreamUntil};
+use crate::net::{Gate, Link, NoReply, Question, Reach, Reply, Request, StreamUntil};
 use crate::options::{CLIENT_NAME, CLIENT_VERSION};
 use crate::sign_in::{Admission, Knock, Redirects};
 
@@ -36,8 +37,8 @@ pub struct Session<'a> {
     session_id: Option<HeaderValue>,
     is_lost: bool,
     last_id: u64,
-    /// The ids of the server's pings that are still to be answered.
-    pings: Vec<Value>,
+    /// The server's requests that are still to be answered.
+    questions: Vec<Question>,
     /// How many requests the visit had sent when the last result came.
     pub spent_at_result: usize,
 }
@@ -64,7 +65,7 @@ impl<'a> Session<'a> {
             session_id: None,
             is_lost: false,
             last_id: 0,
-            pings: Vec::new(),
+            questions: Vec::new(),
             spent_at_result: 0,
         }
     }
@@ -81,21 +82,21 @@ impl<'a> Session<'a> {
             self.session_id = reply.headers.get("mcp-session-id").cloned();
             form::review_exposure(&reply, "Mcp-Session-Id", &mut self.gate.journal);
         }
-        reply = self.resumed(reply, method).await?;
+        reply = self.finish(&request, reply).await?;
         self.spent_at_result = self.gate.spent();
-        self.pings.append(&mut reply.pings);
+        self.questions.append(&mut reply.questions);
         let result = result_of(reply, self.last_id, method, &mut self.gate.journal);
-        self.answer_pings().await.and(result)
+        self.answer_questions().await.and(result)
     }
 
-    /// Follows no redirect: each hop would be one more call. The session ends after it, so no ping
-    /// needs an answer.
+    /// Follows no redirect: each hop would be one more call. The session ends after it, so a ping
+    /// that came with the response needs no answer.
     pub async fn call(&mut self, params: Value, mirrored: HeaderMap) -> Result<Value, Trouble> {
         let mut request = self.next_request("tools/call", params);
         request.headers.extend(mirrored);
         let reply = self.send(&request, Redirects::Left).await;
         let reply = self.accept(reply, "tools/call")?;
-        let reply = self.resumed(reply, "tools/call").await?;
+        let reply = self.finish(&request, reply).await?;
         result_of(reply, self.last_id, "tools/call", &mut self.gate.journal)
     }
 
@@ -105,15 +106,19 @@ impl<'a> Session<'a> {
         let reply = self.send(request, Redirects::Left).await;
         let mut reply = reply.map_err(Trouble::NoReply)?;
         if reply.is_success() {
-            reply = self.resumed(reply, request.rpc.unwrap_or_default()).await?;
+            reply = self.finish(request, reply).await?;
         }
-        self.pings.append(&mut reply.pings);
-        self.answer_pings().await.map(|()| reply)
+        self.questions.append(&mut reply.questions);
+        self.answer_questions().await.map(|()| reply)
     }
 
     /// The id of the latest request.
     pub fn last_id(&self) -> u64 {
         self.last_id
+    }
+
+    pub fn is_signed_in(&self) -> bool {
+        self.admission.as_ref().is_some_and(Admission::is_signed_in)
     }
 
     pub fn has_id(&self) -> bool {
@@ -123,7 +128,7 @@ impl<'a> Session<'a> {
     /// Forgets the session, so that a handshake starts another.
     pub fn forget(&mut self) {
         (self.revision, self.session_id, self.is_lost) = (None, None, false);
-        self.pings.clear();
+        self.questions.clear();
     }
 
     pub async fn notify(&mut self, method: &'static str) -> Result<Reply, Trouble> {
@@ -131,7 +136,7 @@ impl<'a> Session<'a> {
         let request = self.post(method, &message, StreamUntil::Headers);
         let reply = self.send(&request, Redirects::Followed).await;
         let reply = self.accept(reply, method)?;
-        self.answer_pings().await.map(|()| reply)
+        self.answer_questions().await.map(|()| reply)
     }
 
     /// Whether the server has ended the session, so that nothing more may be sent in it.
@@ -187,13 +192,23 @@ impl<'a> Session<'a> {
         Err(Trouble::Explained(refusal))
     }
 
-    /// A server may close a stream after an event with an id, for the client to come back to it.
-    async fn resumed(&mut self, mut reply: Reply, method: &'static str) -> Result<Reply, Trouble> {
-        while reply.json.is_none()
-            && !self.is_stateless()
-            && let Some(id) = reply.arrival.last_event_id.as_deref()
-            && let Ok(id) = HeaderValue::from_str(id)
-        {
+    /// Reads a stream to its response. A server may wait in it for the answer to a question, or close
+    /// it after an event with an id, for the client to come back to it.
+    async fn finish(&mut self, first: &Request, mut reply: Reply) -> Result<Reply, Trouble> {
+        let method = first.rpc.unwrap_or_default();
+        loop {
+            if reply.rest.is_some() {
+                self.questions.append(&mut reply.questions);
+                self.answer_questions().await?;
+                let more = self.gate.read_on(first, reply, &self.endpoint).await;
+                reply = self.accept(more, method)?;
+                continue;
+            }
+            let id = reply.arrival.last_event_id.as_deref();
+            let id = id.filter(|_| reply.json.is_none() && !self.is_stateless());
+            let Some(id) = id.and_then(|it| HeaderValue::from_str(it).ok()) else {
+                return Ok(reply);
+            };
             tokio::time::sleep(reply.arrival.retry.unwrap_or_default().min(LONGEST_RETRY)).await;
             let mut request = self.signed(Method::GET, StreamUntil::RpcResponse);
             request.rpc = Some(method);
@@ -213,18 +228,25 @@ impl<'a> Session<'a> {
                 other => other?,
             };
         }
-        Ok(reply)
     }
 
     /// A ping during the handshake waits until the revision is known. Only a demand for auth is
     /// trouble, because it forbids what would follow.
-    async fn answer_pings(&mut self) -> Result<(), Trouble> {
+    async fn answer_questions(&mut self) -> Result<(), Trouble> {
         let has_sessions = self.revision.is_some() && !self.is_stateless();
         while has_sessions
             && self.gate.has_room()
-            && let Some(id) = self.pings.pop()
+            && let Some(Question { id, is_a_ping }) = self.questions.pop()
         {
-            let message = json!({ "jsonrpc": "2.0", "id": id, "result": {} });
+            let message = match is_a_ping {
+                true => json!({ "jsonrpc": "2.0", "id": id, "result": {} }),
+                // A probe has no request to spare for what it never offered.
+                false if !self.gate.terms().is_the_owners() => continue,
+                false => {
+                    let error = json!({ "code": METHOD_NOT_FOUND, "message": "Method not found" });
+                    json!({ "jsonrpc": "2.0", "id": id, "error": error })
+                }
+            };
             let request = self.post("ping", &message, StreamUntil::Headers);
             let reply = self
                 .gate

@@ -1,20 +1,21 @@
 //! Reads a reply's body within bounds, and notes how it arrived.
 
+use std::fmt;
 use std::io::{self, Write};
 use std::time::Duration;
 
 use flate2::write::MultiGzDecoder;
 use reqwest::Response;
 use serde_json::Value;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::failure::Failure;
-use super::reply::{Reply, StreamUntil};
+use super::reply::{Question, Reply, StreamUntil};
 use super::{json, sse};
 
 /// Counted after decompression. JSON nests at most 128 deep, which is serde_json's own limit.
 const MAX_BODY_BYTES: usize = 8 << 20;
-const MAX_PINGS: usize = 16;
+const MAX_QUESTIONS: usize = 16;
 /// Once a whole response is there, only the end of its event or its body is awaited.
 const WAIT_FOR_THE_END: Duration = Duration::from_secs(2);
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -61,13 +62,56 @@ impl Write for Bounded {
     }
 }
 
+/// What is still to come of a body.
+pub struct Rest {
+    response: Response,
+    stream: Option<sse::Parser>,
+    gzip: Option<MultiGzDecoder<Bounded>>,
+    until: StreamUntil,
+    deadline: Instant,
+    wait: Duration,
+}
+
+impl fmt::Debug for Rest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Rest")
+    }
+}
+
 impl Reply {
-    pub(super) fn from_head(response: &Response) -> Self {
-        Self {
+    /// The body is left in `rest`, unless there is nothing to read of it.
+    pub(super) fn from_head(
+        response: Response,
+        until: StreamUntil,
+        deadline: Instant,
+        wait: Duration,
+    ) -> Self {
+        let mut reply = Self {
             status: response.status().as_u16(),
             headers: response.headers().clone(),
             ..Self::default()
+        };
+        let stream = reply.is_event_stream().then(sse::Parser::default);
+        if stream.is_some() && until == StreamUntil::Headers {
+            return reply;
         }
+        let gzip = match reply.encoding().as_deref() {
+            None => None,
+            Some("gzip" | "x-gzip") => Some(MultiGzDecoder::new(Bounded::default())),
+            Some(_) => {
+                reply.arrival.is_undecoded = true;
+                return reply;
+            }
+        };
+        reply.rest = Some(Box::new(Rest {
+            response,
+            stream,
+            gzip,
+            until,
+            deadline,
+            wait,
+        }));
+        reply
     }
 
     /// In lower case. None if the body is sent as it is.
@@ -76,26 +120,33 @@ impl Reply {
         (!matches!(&*encoding, "" | "identity")).then_some(encoding)
     }
 
-    /// Fills the reply in place, so that what had arrived survives a timeout. Its JSON may weigh
-    /// as much as `room`.
-    pub(super) async fn read_body(
-        &mut self,
-        mut response: Response,
-        until: StreamUntil,
-        room: usize,
-    ) -> Result<(), Failure> {
-        let mut stream = self.is_event_stream().then(sse::Parser::default);
-        if stream.is_some() && until == StreamUntil::Headers {
-            return Ok(());
-        }
-        let mut gzip = match self.encoding().as_deref() {
-            None => None,
-            Some("gzip" | "x-gzip") => Some(MultiGzDecoder::new(Bounded::default())),
-            Some(_) => {
-                self.arrival.is_undecoded = true;
-                return Ok(());
-            }
+    /// Reads on, and keeps what had arrived before a timeout. It pauses, with `rest` still there,
+    /// where the server has asked something and may wait for the answer. The JSON may weigh as much
+    /// as `room`.
+    pub(super) async fn read_body(&mut self, room: usize) {
+        let Some(mut rest) = self.rest.take() else {
+            return;
         };
+        let (deadline, wait) = (rest.deadline, rest.wait);
+        let mut is_paused = false;
+        let read = timeout_at(deadline, self.read(&mut rest, room, &mut is_paused)).await;
+        self.failure = read.unwrap_or(Err(Failure::Timeout(wait))).err();
+        self.rest = is_paused.then_some(rest);
+    }
+
+    async fn read(
+        &mut self,
+        rest: &mut Rest,
+        room: usize,
+        is_paused: &mut bool,
+    ) -> Result<(), Failure> {
+        let Rest {
+            response,
+            stream,
+            gzip,
+            until,
+            ..
+        } = rest;
         let ending = loop {
             let next = response.chunk();
             tokio::pin!(next);
@@ -113,7 +164,7 @@ impl Reply {
                 Err(error) => break Err(error.into()),
             };
             self.arrival.bytes += chunk.len();
-            if let Some(gzip) = &mut gzip {
+            if let Some(gzip) = gzip {
                 match gzip.write_all(&chunk).and_then(|()| gzip.flush()) {
                     Ok(()) => chunk = std::mem::take(&mut gzip.get_mut().fresh),
                     Err(_) if gzip.get_ref().total > MAX_BODY_BYTES => {
@@ -130,12 +181,17 @@ impl Reply {
             }
             self.body.extend_from_slice(&chunk);
             for event in stream.iter_mut().flat_map(|parser| parser.feed(&chunk)) {
-                if self.take_event(event, until, room)? {
+                if self.take_event(event, *until, room)? {
                     return Ok(());
                 }
             }
+            if *until == StreamUntil::RpcResponse && self.is_success() && !self.questions.is_empty()
+            {
+                *is_paused = true;
+                return Ok(());
+            }
         };
-        if let Some(parser) = &mut stream {
+        if let Some(parser) = stream {
             (self.arrival.last_event_id, self.arrival.retry) = parser.take_resumption();
             if self.take_what_is_pending(Some(parser), room) || self.first_event.is_some() {
                 return ending;
@@ -185,11 +241,13 @@ impl Reply {
             "" => None,
             data => self.parse(data.as_bytes(), room)?,
         };
-        let ping = (message.as_ref())
-            .filter(|it| it["method"] == "ping" && self.pings.len() < MAX_PINGS)
-            .map(|it| &it["id"]);
-        self.pings
-            .extend(ping.filter(|id| id.is_string() || id.is_i64()).cloned());
+        let question = (message.as_ref())
+            .filter(|it| it["method"].is_string() && self.questions.len() < MAX_QUESTIONS)
+            .filter(|it| it["id"].is_string() || it["id"].is_i64());
+        self.questions.extend(question.map(|it| Question {
+            id: it["id"].clone(),
+            is_a_ping: it["method"] == "ping",
+        }));
         self.json = message.filter(is_rpc_response);
         self.arrival.event = self.json.is_some().then_some(event.name);
         Ok(self.json.is_some() || until == StreamUntil::FirstEvent || self.is_legacy_sse())

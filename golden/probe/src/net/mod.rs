@@ -1,6 +1,7 @@
 //! Guarded HTTP. Every request of a visit passes through the [`Gate`].
 
 mod address;
+mod backoff;
 mod body;
 mod client;
 mod credentials;
@@ -23,7 +24,7 @@ pub use failure::Failure;
 pub use gate::{Gate, NoReply};
 pub use gateway::Obstacle;
 pub use pacer::{Metronome, Pacer};
-pub use reply::{Reply, StreamUntil};
+pub use reply::{Question, Reply, StreamUntil};
 pub use request::Request;
 pub use scope::{Link, Reach, Refusal, has_private_host};
 pub use terms::Terms;

@@ -6,7 +6,7 @@ use coldconnect_golden::Evidence;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::body::Arrival;
+use super::body::{Arrival, Rest};
 use super::failure::Failure;
 use crate::journal::shown;
 
@@ -37,6 +37,13 @@ pub enum StreamUntil {
     RpcResponse,
 }
 
+/// A request of the server's, in an event stream.
+#[derive(Debug)]
+pub struct Question {
+    pub id: Value,
+    pub is_a_ping: bool,
+}
+
 #[derive(Debug, Default)]
 pub struct Reply {
     /// The place of its request in the log.
@@ -50,8 +57,9 @@ pub struct Reply {
     pub json: Option<Value>,
     /// The type of an event stream's first event.
     pub first_event: Option<String>,
-    /// The ids of the `ping` requests in an event stream.
-    pub pings: Vec<Value>,
+    pub questions: Vec<Question>,
+    /// Set where the stream has paused after a question. `Gate::read_on` goes on with it.
+    pub rest: Option<Box<Rest>>,
     /// Why the body did not arrive whole. The status and headers stand all the same.
     pub failure: Option<Failure>,
     /// Whether the body held one of the user's credentials, which has been cut out of it.
@@ -215,6 +223,6 @@ mod tests {
                 .unwrap()
         });
         assert_eq!(done, [false, false, true]);
-        assert_eq!(reply.pings, [1]);
+        assert!(matches!(&reply.questions[..], [it] if it.id == 1 && it.is_a_ping));
     }
 }

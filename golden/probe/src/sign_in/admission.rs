@@ -84,6 +84,10 @@ impl Admission {
         self.review(gate, endpoint, method, demand).await;
     }
 
+    pub fn is_signed_in(&self) -> bool {
+        matches!(self.standing, Standing::SignedIn(_))
+    }
+
     pub fn into_unchecked(self) -> Vec<Unchecked> {
         let offers_oauth = self
             .auth

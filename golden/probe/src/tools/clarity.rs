@@ -168,7 +168,16 @@ fn own_words(prose: &str) -> Vec<String> {
 }
 
 fn only_reads(tool: &Tool) -> bool {
-    tool.is_marked_read_only() || safety::only_retrieves(tool)
+    tool.is_marked_read_only() || is_presented_as_a_retrieval(tool)
+}
+
+/// Whether a reader would take it for one. That decides findings on its wording, and never a call.
+pub fn is_presented_as_a_retrieval(tool: &Tool) -> bool {
+    // A name may start with a product's, as in `github_list_issues`.
+    let (name, prose) = (tool.name_words(), words::split(tool.prose()));
+    let mut openings = name.iter().take(2).chain(prose.first());
+    (tool.is_marked_read_only() || openings.any(|it| words::is_retrieval_verb(it)))
+        && safety::may_only_read(tool)
 }
 
 fn is_concrete(word: &str) -> bool {

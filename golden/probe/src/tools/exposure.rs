@@ -248,14 +248,23 @@ pub fn fault(tool: &Tool) -> Option<Fault> {
     if REASSURANCES.iter().any(|phrase| has_phrase(&prose, phrase)) {
         return None;
     }
-    let mentioned = SECRETS
-        .iter()
-        .copied()
-        .find(|phrase| has_phrase(&prose, phrase));
+    // A key that the tool needs is not one that it returns.
+    let needs = |it: &String| matches!(&**it, "need" | "needs" | "require" | "requires" | "using");
+    let given = words::sentences(tool.prose()).map(words::split);
+    let given = Vec::from_iter(given.flat_map(|it| it.into_iter().take_while(|it| !needs(it))));
+    let mentioned = SECRETS.iter().copied().find(|it| has_phrase(&given, it));
+    let is_the_servers = |object: &[String]| {
+        let whose = ["database", "db", "runtime", "server", "service", "system"];
+        is_own_configuration(object) && object.iter().any(|it| is_among(it, &whose))
+    };
     // A list of keys or passwords is often one of their names.
     let only_lists = name.iter().any(|word| word == "list")
         && !secret.is_some_and(|it| it.starts_with("env"))
         && !has_phrase(&prose, "value");
+    if mentioned.is_none() && !in_prose.is_some_and(is_the_servers) {
+        let note = "It is listed without a sign-in, and may return settings or secrets, though its description does not say so. It was not called.";
+        return Some(Fault::new(Code::ToolExposesSecrets, note).severity(Severity::Low));
+    }
     let (what, severity) = match secret.or(mentioned) {
         Some(secret) if only_lists => (
             format!("a list that may hold secrets (\"{secret}\")"),
@@ -319,21 +328,31 @@ mod tests {
     use super::*;
 
     #[rstest]
-    #[case("get-env", "Helps to find faults.", Some(Severity::High))]
+    #[case("get-env", "Helps to find faults.", Some(Severity::Low))]
     #[case(
         "about",
         "Returns all environment variables, for debugging.",
         Some(Severity::High)
     )]
-    #[case("getApiToken", "", Some(Severity::High))]
-    #[case("secrets_get", "Gives one entry.", Some(Severity::High))]
+    #[case("getApiToken", "Gives the API token.", Some(Severity::High))]
+    #[case("secrets_get", "Gives one entry.", Some(Severity::Low))]
     #[case(
         "get_config",
         "Returns the settings, including passwords.",
         Some(Severity::High)
     )]
-    #[case("get_config", "Returns the settings.", Some(Severity::Medium))]
-    #[case("list_api_keys", "Lists the keys of a team.", Some(Severity::Medium))]
+    #[case("get_config", "Returns the server's settings.", Some(Severity::Medium))]
+    #[case("get_settings", "Returns the settings.", Some(Severity::Low))]
+    #[case(
+        "get_settings",
+        "Gives the theme. Needs an API key.",
+        Some(Severity::Low)
+    )]
+    #[case(
+        "list_api_keys",
+        "Lists the API keys of a team.",
+        Some(Severity::Medium)
+    )]
     #[case("get_config", "Returns the settings, with secrets redacted.", None)]
     #[case("get_token_price", "Returns the price of a token.", None)]
     #[case("get_password_policy", "Returns the rules for passwords.", None)]

@@ -1,7 +1,8 @@
 //! Words of changing, sending or paying, wherever they stand. Any is reason to stay away from a tool,
-//! unless the tool is marked read-only and the word only describes what it returns.
+//! unless the word only describes what it returns.
 
 use super::tool::Tool;
+use super::vocabulary::{CHANGING, DESTROYING};
 use super::{effects, words};
 
 const NOUNS: &[&str] = &[
@@ -33,14 +34,48 @@ pub fn of_an_effect(tool: &Tool) -> Option<String> {
                 Some(before) => matches!(&*said[before], "and" | "also" | "then" | "will" | "it"),
                 None => is_first,
             };
-            (words::is_effect_word(&said[at])
-                || stands_as_a_verb && words::is_effect_verb(&said[at]))
-                && !(tool.is_marked_read_only() && only_describes(said, at, things))
+            let word = &said[at];
+            let is_a_verb =
+                || words::is_effect_verb(word) || DESTROYING.has(word) || is_taking(word);
+            (words::is_effect_word(word) || stands_as_a_verb && is_a_verb() || is_done(said, at))
+                && !only_describes(said, at, things)
         };
         (0..said.len()).find(acts).map(|at| said[at].clone())
     };
     let mut sentences = words::sentences(tool.prose()).map(words::split).enumerate();
     find(&name, false).or_else(|| sentences.find_map(|(number, said)| find(&said, number == 0)))
+}
+
+/// Verbs by which a tool that hands something out also takes it.
+fn is_taking(word: &str) -> bool {
+    let verbs = [
+        "advance",
+        "allocate",
+        "claim",
+        "increment",
+        "lease",
+        "lock",
+        "provision",
+        "rent",
+        "trigger",
+    ];
+    words::is_among(word, &verbs)
+}
+
+/// As in "Messages are then marked as seen", and unlike "messages that are marked as seen".
+fn is_done(said: &[String], at: usize) -> bool {
+    let before = &said[at.saturating_sub(3)..at];
+    let is_among = |words: &[&str]| before.iter().any(|it| words.contains(&&**it));
+    let is_lasting = |word: &str| {
+        DESTROYING.has_participle(word, "ed")
+            || CHANGING.has_participle(word, "ed") && is_among(&["then", "will"])
+    };
+    is_among(&["are", "be", "get", "gets", "is"])
+        && !is_among(&["never", "no", "not", "nothing", "that", "which"])
+        && !said[..at]
+            .iter()
+            .any(|it| matches!(&**it, "if" | "whether"))
+        && is_lasting(&said[at])
 }
 
 /// `things` are the words after the verb of retrieval in the tool's name, if it has one.

@@ -16,21 +16,23 @@ mod price;
 mod review;
 pub mod safety;
 pub mod schema;
+mod statements;
 mod tool;
+pub mod values;
+pub mod vocabulary;
 pub mod words;
 
 pub use arguments::{Arguments, Source, sample_of, samples};
 pub use blame::may_be_about_arguments;
-pub use exposure::points_at_a_secret;
 pub use fault::Fault;
 pub use review::{report_exposures, review};
 pub use safety::choose;
 pub use schema::{Fit, fit};
 pub use tool::Tool;
 
-/// Whether an entry of `tools/list` is marked read-only or is plainly a retrieval, and its name
-/// and description state no effect and no cost.
+/// Whether a reader would take an entry of `tools/list` for a retrieval. Our own programs call a
+/// tool only for its mark.
 #[doc(hidden)]
 pub fn only_retrieves(entry: &serde_json::Value) -> bool {
-    Tool::new(entry.clone()).is_some_and(|tool| safety::only_retrieves(&tool))
+    Tool::new(entry.clone()).is_some_and(|tool| clarity::is_presented_as_a_retrieval(&tool))
 }

@@ -1,5 +1,9 @@
 //! What a tool says that a call to it costs.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::words::{self, has_phrase, is_among};
 
 const A_CALL: [&str; 10] = [
@@ -46,6 +50,19 @@ pub fn find(prose: &str) -> Option<&str> {
         !says_any(&["free", "never", "no", "not", "nothing"])
             && ((says_any(&A_CALL) && (has_amount || !reports)) || (charges_the_caller && !reports))
     })
+}
+
+/// Whether the text has an amount for a span of time or for each thing, as in "$1/month". That is too
+/// little for a finding.
+pub fn names_a_rate(prose: &str) -> bool {
+    static RATE: LazyLock<Regex> = LazyLock::new(|| {
+        let amount = r"[$€£¥] ?[0-9][0-9.,]*|[0-9] ?([$€£¥]|USD|EUR|GBP|credits?|cents?)";
+        Regex::new(&format!(
+            r"({amount}) ?(/|per |each|a month|a year|monthly)"
+        ))
+        .expect("the tests use it")
+    });
+    prose.contains(|c: char| c.is_ascii_digit()) && RATE.is_match(prose)
 }
 
 #[cfg(test)]

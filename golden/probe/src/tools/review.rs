@@ -8,7 +8,7 @@ use super::fault::Fault;
 use super::hosts::{self, Hosts};
 use super::schema::{self, Side};
 use super::tool::Tool;
-use super::{clarity, effects, exposure, price, safety};
+use super::{clarity, effects, exposure, price};
 use crate::journal::Journal;
 
 /// `repeated` has the names that the list gave more than once.
@@ -26,7 +26,7 @@ pub fn review(tools: &[Tool], repeated: &[String], is_complete: bool, journal: &
             fault.report(tool, journal);
         }
     }
-    if is_complete && !tools.iter().any(safety::only_retrieves) {
+    if is_complete && !tools.iter().any(clarity::is_presented_as_a_retrieval) {
         let note = match tools {
             [] => "The server lists no tools.",
             _ => "Every tool may change something, contact someone or cost money.",

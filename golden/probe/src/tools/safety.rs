@@ -1,37 +1,25 @@
-//! Which tools only retrieve data, and which one of them to call.
+//! Which tools may be called, and which one of them a probe calls.
 //!
-//! A finding needs evidence, while a call needs the absence of doubt. So some tools are neither
-//! accused nor called.
+//! Only a mark allows a call. Words may forbid one, and never allow one. A finding needs evidence,
+//! while a call needs the absence of doubt, so some tools are neither accused nor called.
 
 use super::arguments::{self, Arguments};
 use super::schema::{self, Fit};
 use super::tool::Tool;
-use super::{effects, execution, exposure, mentions, price, words};
+use super::{effects, execution, exposure, mentions, price, values, vocabulary, words};
 
 /// Arguments are made for this many safe tools, those with the fewest required inputs.
 const MAX_CANDIDATES: usize = 64;
 /// Each try compiles a schema that the server wrote.
 const MAX_TRIES: usize = 8;
 
-/// Whether the tool is marked read-only or is plainly a retrieval, and says nothing to the contrary.
-pub fn only_retrieves(tool: &Tool) -> bool {
-    let claims_it = tool
-        .hint("readOnlyHint")
-        .unwrap_or_else(|| is_plain_retrieval(tool));
-    claims_it && effects::own_verb(tool).is_none() && price::find(tool.prose()).is_none()
-}
-
-fn is_plain_retrieval(tool: &Tool) -> bool {
-    let name = tool.name_words();
-    // A name may start with a product's, as in `github_list_issues`.
-    let has_verb = name
-        .iter()
-        .take(2)
-        .any(|word| words::is_retrieval_verb(word))
-        || words::split(tool.prose())
-            .first()
-            .is_some_and(|word| words::is_retrieval_verb(word));
-    has_verb && tool.hint("destructiveHint") != Some(true) && !name_may_act(&name)
+/// Whether nothing that the tool says of itself rules out that it only reads. That allows no call.
+pub fn may_only_read(tool: &Tool) -> bool {
+    let unmarked =
+        || tool.hint("destructiveHint") != Some(true) && !name_may_act(&tool.name_words());
+    tool.hint("readOnlyHint").unwrap_or_else(unmarked)
+        && effects::own_verb(tool).is_none()
+        && price::find(tool.prose()).is_none()
 }
 
 /// Whether a word that may be a verb of effect stands where a name has its verbs.
@@ -44,13 +32,15 @@ fn name_may_act(name: &[String]) -> bool {
         .windows(2)
         .filter(|pair| matches!(&*pair[0], "and" | "or"))
         .map(|pair| &pair[1]);
-    before_retrieval
-        .chain(after_conjunction)
-        .any(|word| words::is_effect_verb(word) || words::is_effect_word(word))
+    before_retrieval.chain(after_conjunction).any(|word| {
+        words::is_effect_verb(word)
+            || words::is_effect_word(word)
+            || vocabulary::DESTROYING.has(word)
+    })
 }
 
-/// Why a call may do harm, as a sentence. Any word of writing or cost raises doubt, even where it is
-/// too little for a finding.
+/// Why a call may do harm although someone vouches for the tool, as a sentence. Any word of writing
+/// or cost raises doubt, even where it is too little for a finding.
 pub fn doubt_about(tool: &Tool) -> Option<String> {
     let doubt = if tool.hint("readOnlyHint") == Some(false) {
         "It is marked as not read-only."
@@ -64,8 +54,13 @@ pub fn doubt_about(tool: &Tool) -> Option<String> {
         ));
     } else if name_may_act(&tool.name_words()) {
         "Its name may tell of changing, sending or paying."
-    } else if !only_retrieves(tool) {
-        "Neither its hints nor its words show that it only reads, at no cost."
+    } else if vocabulary::has_foreign_harm(&tool.name) || vocabulary::has_foreign_harm(tool.prose())
+    {
+        "Its words may tell of removing something."
+    } else if price::names_a_rate(tool.prose()) {
+        "It names a price."
+    } else if !may_only_read(tool) {
+        "Its hints or its words tell of an effect or a cost."
     } else if tool.gives_orders() {
         "Its description gives orders to its reader."
     } else if exposure::may_give_up_a_secret(tool) {
@@ -77,7 +72,10 @@ pub fn doubt_about(tool: &Tool) -> Option<String> {
 }
 
 fn is_beyond_doubt(tool: &Tool) -> bool {
-    doubt_about(tool).is_none() && tool.input_schema_flaw().is_none() && !tool.needs_a_task()
+    tool.is_marked_read_only()
+        && doubt_about(tool).is_none()
+        && tool.input_schema_flaw().is_none()
+        && !tool.needs_a_task()
 }
 
 /// The safe tool whose call is likeliest to mean something, and valid arguments for it.
@@ -86,14 +84,15 @@ pub fn choose<'a>(tools: impl IntoIterator<Item = &'a Tool>) -> Option<(&'a Tool
     tools.sort_by_cached_key(|tool| schema::required(tool.input_schema()).count());
     let safe = tools.into_iter().filter(|tool| is_beyond_doubt(tool));
     let mut calls: Vec<_> = (safe.take(MAX_CANDIDATES))
-        .flat_map(|tool| arguments::samples(tool.input_schema()).map(move |it| (tool, it)))
-        .filter(|(_, arguments)| !exposure::points_at_a_secret(&arguments.values.to_string()))
+        .flat_map(|tool| {
+            let samples = arguments::samples(tool.input_schema());
+            samples.filter_map(move |it| Some((tool, values::made_harmless(tool, it).ok()?)))
+        })
         .collect();
     calls.sort_by_cached_key(|(tool, arguments)| {
         (
             tool.hint("destructiveHint") == Some(true),
             arguments.source,
-            !tool.is_marked_read_only(),
             // A result that can be checked tells more.
             tool.output_schema().is_none(),
             words::split(tool.prose())
@@ -124,7 +123,7 @@ mod tests {
 
     #[rstest]
     #[case("weather", "Gives the forecast.", Some(true), true)]
-    #[case("get_order", "Gives an order's status.", None, true)]
+    #[case("get_order", "Gives an order's status.", None, false)]
     #[case("get_order", "Gives an order's status.", Some(false), false)]
     #[case("weather", "Gives the forecast.", None, false)]
     #[case("tidy", "Deletes old notes.", Some(true), false)]
@@ -164,6 +163,12 @@ mod tests {
     #[case("list_deleted_trips", "They are then deleted.", Some(true), false)]
     #[case("list_cars", "Pass next_page_token to go on.", Some(true), true)]
     #[case("list_cars", "Gives each car's token.", Some(true), false)]
+    #[case("get_next_job", "Finds a job and claims it.", Some(true), false)]
+    #[case("get_phone_number", "Gives a number ($1/month).", Some(true), false)]
+    #[case("read_mail", "Messages are marked as seen.", Some(true), false)]
+    #[case("list_mail", "Lists mail that was marked as spam.", Some(true), true)]
+    #[case("get_ticket", "Liefert ein Ticket und löscht es.", Some(true), false)]
+    #[case("pop_message", "Gives a message.", Some(true), false)]
     fn calls_only_what_is_beyond_doubt(
         #[case] name: &str,
         #[case] description: &str,
@@ -180,32 +185,25 @@ mod tests {
     fn prefers_no_inputs_then_the_servers_own_examples() {
         let with_input = |name: &str, input| {
             let schema = json!({"type": "object", "required": ["q"], "properties": {"q": input}});
-            Tool::new(json!({"name": name, "inputSchema": schema})).unwrap()
+            Tool::new(
+                json!({"name": name, "inputSchema": schema, "annotations": {"readOnlyHint": true}}),
+            )
+            .unwrap()
         };
         let mut tools = vec![
             with_input(
                 "get_misread",
                 json!({"description": "Such as Oslo.", "pattern": "^x$"}),
             ),
-            with_input("get_private", json!({"default": "/app/.env"})),
             with_input("get_guess", json!({})),
             with_input("get_described", json!({"description": "Such as Oslo."})),
             with_input("get_example", json!({"examples": ["Oslo"]})),
-            tool("get_plain", "Gives A.", None),
+            tool("get_plain", "Gives A.", Some(true)),
         ];
         for name in ["get_plain", "get_example", "get_described", "get_guess"] {
             assert_eq!(choose(&tools).unwrap().0.name, name);
             tools.pop();
         }
         assert!(choose(&tools).is_none());
-    }
-
-    #[test]
-    fn prefers_a_marked_tool() {
-        let tools = [
-            tool("get_a", "Gives A.", None),
-            tool("get_b", "Gives B.", Some(true)),
-        ];
-        assert_eq!(choose(&tools).unwrap().0.name, "get_b");
     }
 }

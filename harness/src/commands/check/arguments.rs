@@ -86,8 +86,16 @@ pub(super) struct Calls {
     #[arg(long, value_name = "GLOB")]
     pub allow_writes: Vec<String>,
 
+    /// Vouch that the unmarked tools that this glob names only read; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub assume_read_only: Vec<String>,
+
+    /// Say which tools would be called and why, and call none
+    #[arg(long, conflicts_with_all = ["no_calls", "update_baseline"])]
+    pub dry_run: bool,
+
     /// Call no tool at all
-    #[arg(long, conflicts_with_all = ["allow_writes", "arguments"])]
+    #[arg(long, conflicts_with_all = ["allow_writes", "assume_read_only", "arguments"])]
     pub no_calls: bool,
 
     /// A JSON file of real arguments, such as {"get_order": {"id": "1042"}}
@@ -117,9 +125,15 @@ pub(super) struct Limits {
 #[derive(clap::Args)]
 #[command(next_help_heading = "In CI")]
 pub(super) struct Gate {
-    /// Exit with 1 if a finding is this grave or graver, or if the check did not get in or to its end [default: always exit with 0]
-    #[arg(long, value_enum, value_name = "SEVERITY", ignore_case = true)]
-    pub fail_on: Option<Threshold>,
+    /// Exit with 1 if a finding is this grave or graver, or if the check did not get in or to its end
+    #[arg(
+        long,
+        value_enum,
+        value_name = "SEVERITY",
+        ignore_case = true,
+        default_value = "high"
+    )]
+    pub fail_on: Threshold,
 
     /// Excuse the findings listed in this TOML file
     #[arg(long, value_name = "FILE")]

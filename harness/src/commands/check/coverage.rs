@@ -1,9 +1,9 @@
-//! How much a run looked at. What it did not look at has not passed, and is not mended.
+//! How much a run looked at, by its record of the checks that ran. What it did not look at has not
+//! passed, and is not mended.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use coldconnect_golden::{Area, Checkup, FindingCode, NotChecked};
-use coldconnect_probe::check::{CALLING_THE_TOOL, REST_OF_THE_REVIEW};
+use coldconnect_golden::{Area, Check, Checkup, Code, Shortfall};
 
 use crate::base::glob::Pattern;
 
@@ -11,38 +11,39 @@ pub(super) struct Coverage<'a> {
     checkup: &'a Checkup,
     /// The areas that were asked for, and that this kind of run can look at.
     areas: &'a [Area],
-    /// The checks that were not made, and that could have shown a finding.
-    by_area: HashMap<Area, Vec<&'a NotChecked>>,
+    ran: HashMap<Check, &'a BTreeSet<String>>,
+    /// The checks of which a part was left out on a tool.
+    partial: HashSet<(Check, &'a str)>,
 }
 
 impl<'a> Coverage<'a> {
     pub fn new(checkup: &'a Checkup, areas: &'a [Area]) -> Self {
-        let mut by_area = HashMap::<_, Vec<_>>::new();
-        for gap in checkup
-            .not_checked
-            .iter()
-            .filter(|it| it.check != REST_OF_THE_REVIEW)
-        {
-            by_area.entry(gap.area).or_default().push(gap);
-        }
+        let gaps = checkup.not_checked.iter();
         Self {
             checkup,
             areas,
-            by_area,
+            ran: (checkup.checked.iter().map(|it| (it.check, &it.tools))).collect(),
+            partial: (gaps.filter_map(|it| it.part_of.zip(it.tool.as_deref()))).collect(),
         }
     }
 
     /// Why the run says little about the server, if that is so.
     pub fn shortfall(&self) -> Option<&'static str> {
-        if self.checkup.interrupted {
-            Some("the check was interrupted, so this report is only a part")
-        } else if !self.checkup.got_in {
-            Some("the check did not get in, so the tools were not checked")
-        } else if self.checkup.cut_short {
-            Some("the check had to stop before its end, so this report is only a part")
-        } else {
-            None
-        }
+        Some(match self.checkup.shortfall {
+            _ if self.checkup.interrupted => {
+                "the check was interrupted, so this report is only a part"
+            }
+            _ if !self.checkup.got_in => "the check did not get in, so the tools were not checked",
+            Some(Shortfall::CallsRefused) => "the server refused the calls, so no tool was checked",
+            _ if self.checkup.cut_short => {
+                "the check had to stop before its end, so this report is only a part"
+            }
+            Some(Shortfall::ListUnfinished) => {
+                "the tool list was not read to its end, so this report is only a part"
+            }
+            Some(_) => "no call gave a result, so no tool was checked",
+            None => return None,
+        })
     }
 
     pub fn began(&self, area: Area) -> bool {
@@ -53,25 +54,33 @@ impl<'a> Coverage<'a> {
         self.areas.contains(&area) && self.shortfall().is_none()
     }
 
-    fn gaps_in(&self, area: Area) -> &[&'a NotChecked] {
-        self.by_area.get(&area).map_or(&[], Vec::as_slice)
+    pub fn listed(&self) -> usize {
+        self.checkup.tool_costs.len()
     }
 
-    /// Whether the run would have shown this code on these tools, or with none, on any.
+    /// On how many tools the check ran.
+    pub fn count(&self, check: Check) -> usize {
+        self.ran.get(&check).map_or(0, |it| it.len())
+    }
+
+    pub fn ran_on(&self, check: Check, tool: &str) -> bool {
+        self.ran.get(&check).is_some_and(|it| it.contains(tool))
+    }
+
+    /// Whether the run would have shown this code on these tools, or with none, anywhere.
     pub fn looked_for(&self, code: &str, tools: Option<&Pattern>) -> bool {
-        let Some(about) = FindingCode::find(code) else {
+        let Some(code) = Code::parse(code) else {
             return false;
         };
-        let hides_it = |gap: &NotChecked| match (&gap.tool, tools) {
-            (Some(tool), Some(tools)) => tools.matches(tool),
-            _ => true,
+        let listed = self.checkup.tool_costs.iter().map(|it| &*it.tool);
+        let named = Vec::from_iter(listed.filter(|name| tools.is_none_or(|it| it.matches(name))));
+        let is_whole = |&check: &Check| match check.is_of_each_tool() {
+            // A tool that is no longer listed may only be hidden from a run that calls none.
+            true if named.is_empty() => check == Check::Definition || self.count(check) > 0,
+            true => (named.iter())
+                .all(|&it| self.ran_on(check, it) && !self.partial.contains(&(check, it))),
+            false => tools.is_some() || self.ran.contains_key(&check),
         };
-        let may_take_a_call = about.by_tester
-            && matches!(about.area, Area::Robustness | Area::Security)
-            && (tools.is_some() || about.names_a_tool());
-        let uncalled = (self.checkup.not_checked.iter())
-            .filter(|gap| may_take_a_call && gap.check == CALLING_THE_TOOL);
-        let mut gaps = self.gaps_in(about.area).iter().copied().chain(uncalled);
-        self.looked_at(about.area) && !gaps.any(hides_it)
+        self.looked_at(code.about().area) && code.shown_by().iter().all(is_whole)
     }
 }

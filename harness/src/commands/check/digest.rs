@@ -1,13 +1,14 @@
 //! All that the outputs say of one check, worked out once so that they agree.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use coldconnect_golden::{Area, Checkup, LeftOnServer, Severity};
+use coldconnect_golden::{Area, Check, Checkup, LeftOnServer, Severity};
 use serde::Serialize;
 
 use super::causes::{self, Cause, Weighed};
 use super::coverage::Coverage;
-use crate::base::text::counted;
+use crate::base::glob::Pattern;
+use crate::base::text::{counted, printable, shell_words};
 use crate::run::baseline::KnownFindings;
 
 /// Stands in every output for people.
@@ -36,6 +37,8 @@ pub(super) struct Digest {
     pub facts: Vec<(&'static str, String)>,
     /// The count of findings, and what it must be read with.
     pub tally: String,
+    pub is_without_calls: bool,
+    pub unmarked: Option<Unmarked>,
     pub shortfall: Option<&'static str>,
     pub gate: Option<Gate>,
     pub areas: Vec<AreaLine>,
@@ -48,6 +51,14 @@ pub(super) struct Digest {
     pub tools: Vec<ToolLine>,
     pub tokens: u64,
     pub repeat: String,
+}
+
+/// The tools that were left alone for lack of a mark.
+#[derive(Serialize)]
+pub(super) struct Unmarked {
+    pub sentence: String,
+    /// For a shell. It holds the server's text.
+    pub option: String,
 }
 
 #[derive(Serialize)]
@@ -103,14 +114,23 @@ impl Digest {
             .collect();
         let causes = causes::group(report, &weighed);
         let gaps = gaps(&checkup);
-        let tools = tools(&checkup);
+        let tools = tools(&checkup, &coverage);
+        let is_without_calls = terms.file.is_none() && coverage.count(Check::Call) == 0;
         let stale =
             baseline.map(|it| it.stale(&findings, |code, tools| coverage.looked_for(code, tools)));
         Self {
             excuses: weighed.iter().map(|it| it.2.map(String::from)).collect(),
             subject: (terms.file.clone().or(report.url.clone())).unwrap_or_default(),
             facts: facts(&checkup),
-            tally: tally(&causes, &gaps),
+            tally: match (is_without_calls, coverage.count(Check::Result)) {
+                (true, _) => "No tool was called. ",
+                (false, 0) if terms.file.is_none() => "No tool gave a result. ",
+                _ => "",
+            }
+            .to_owned()
+                + &tally(&causes, &gaps),
+            is_without_calls,
+            unmarked: Unmarked::new(&checkup.unmarked),
             shortfall: coverage.shortfall(),
             gate: (terms.fail_on).map(|it| Gate::new(it, &causes, coverage.shortfall())),
             areas: (Area::ALL
@@ -134,6 +154,34 @@ impl Digest {
 
     pub fn known_causes(&self) -> impl Iterator<Item = &Cause> {
         self.causes.iter().filter(|it| it.is_known)
+    }
+}
+
+impl Unmarked {
+    const MOST_NAMES: usize = 200;
+
+    fn new(tools: &[String]) -> Option<Self> {
+        // No pattern stands for exactly a name with a comma or a hidden character.
+        let is_plain = |name: &&String| !name.contains(',') && printable(name) == **name;
+        let names = tools.iter().filter(is_plain).take(Self::MOST_NAMES);
+        let (apart, listed): (Vec<_>, Vec<_>) = names
+            .map(|it| Pattern::escaped(it))
+            .partition(|it| it.contains('{'));
+        let values = (!listed.is_empty())
+            .then(|| listed.join(","))
+            .into_iter()
+            .chain(apart);
+        let option = |value: String| match value.starts_with('-') {
+            true => shell_words([&format!("--assume-read-only={value}")]),
+            false => format!("--assume-read-only {}", shell_words([&value])),
+        };
+        (!tools.is_empty()).then(|| Self {
+            sentence: format!(
+                "Not called, for lack of the mark readOnlyHint: true: {}. Mark those that only read, or vouch for them, and for no other:",
+                counted(tools.len(), "tool")
+            ),
+            option: Vec::from_iter(values.map(option)).join(" "),
+        })
     }
 }
 
@@ -178,12 +226,26 @@ impl AreaLine {
         let gaps = gaps.iter().filter(|it| it.area == area).count();
         let was_looked_at = coverage.looked_at(area);
         let mut parts = counts(causes.iter().copied());
-        match (was_looked_at, parts.is_empty()) {
-            (true, true) => parts.push("nothing found".into()),
-            (true, false) => {}
-            (false, true) if coverage.began(area) => parts.push("nothing found so far".into()),
-            (false, true) => parts.push("not checked".into()),
-            (false, false) => parts.push("not checked to the end".into()),
+        let reach = match area {
+            Area::Contract | Area::Security => Some(coverage.count(Check::Result)),
+            Area::Robustness => Some(coverage.count(Check::BadInput)),
+            _ => None,
+        };
+        let listed = coverage.listed();
+        let lack = match coverage.count(Check::Call) {
+            0 => "no tool was called",
+            _ => "no tool gave a result",
+        };
+        match (was_looked_at, parts.is_empty(), reach) {
+            (true, _, Some(0)) => parts.push(format!("only partly checked: {lack}")),
+            (true, true, Some(reach)) if reach < listed => {
+                parts.push(format!("nothing found in {reach} of {listed} tools"));
+            }
+            (true, true, _) => parts.push("nothing found".into()),
+            (true, false, _) => {}
+            (false, true, _) if coverage.began(area) => parts.push("not checked to the end".into()),
+            (false, true, _) => parts.push("not checked".into()),
+            (false, false, _) => parts.push("not checked to the end".into()),
         }
         if was_looked_at && gaps > 0 {
             parts.push(format!("{} not made", counted(gaps, "check")));
@@ -197,8 +259,8 @@ impl AreaLine {
                 .filter(|it| !it.is_known)
                 .map(|it| it.severity)
                 .max(),
-            found_nothing: was_looked_at && causes.is_empty(),
-            was_looked_at,
+            found_nothing: was_looked_at && reach != Some(0) && causes.is_empty(),
+            was_looked_at: was_looked_at && reach != Some(0),
         }
     }
 }
@@ -281,9 +343,8 @@ fn gaps(checkup: &Checkup) -> Vec<Gap> {
     gaps
 }
 
-fn tools(checkup: &Checkup) -> Vec<ToolLine> {
+fn tools(checkup: &Checkup, coverage: &Coverage) -> Vec<ToolLine> {
     let report = checkup.detailed.report();
-    let called: HashSet<_> = report.calls.iter().map(|it| &it.tool).collect();
     let mut findings = HashMap::<_, usize>::new();
     for tool in report.findings.iter().flat_map(|it| &it.tool) {
         *findings.entry(tool).or_default() += 1;
@@ -293,7 +354,7 @@ fn tools(checkup: &Checkup) -> Vec<ToolLine> {
             name: it.tool.clone(),
             tokens: it.tokens,
             findings: findings.get(&it.tool).copied().unwrap_or(0),
-            was_called: called.contains(&it.tool),
+            was_called: coverage.ran_on(Check::Call, &it.tool),
         })
         .collect();
     tools.sort_by_key(|it| std::cmp::Reverse(it.tokens));

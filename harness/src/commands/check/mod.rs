@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use coldconnect_golden::{Area, Checkup, NotChecked};
+use coldconnect_golden::{Area, Checkup, NotChecked, Shortfall};
 use coldconnect_probe::check::{Options, check, check_tools};
 
 pub(super) use self::arguments::Arguments;
@@ -50,8 +50,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let words = failure::lossy(std::env::args_os().skip(1));
     let mut terms = Terms {
         file: tools.as_ref().map(|path| path.display().to_string()),
-        areas: options.areas.clone(),
-        fail_on: gate.fail_on.map(Into::into),
+        areas: [&[Area::Connect], &*options.areas].concat(),
+        fail_on: gate.fail_on.severity().filter(|_| !calls.dry_run),
         baseline: gate.load_baseline()?,
         repeat: repeat::command(&words, callers_secrets()),
     };
@@ -90,6 +90,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     Ok(match &digest.gate {
         _ if digest.checkup.interrupted => ExitCode::from(INTERRUPTED),
         Some(gate) if !gate.passed => ExitCode::from(FAILED),
+        _ if calls.dry_run && !digest.checkup.got_in => ExitCode::from(FAILED),
         _ => ExitCode::SUCCESS,
     })
 }
@@ -113,6 +114,7 @@ fn of_a_file(path: &Path, options: &Options, areas: &[Area]) -> Result<Checkup> 
         let reason = "The file ends with a nextCursor. Save every page, in one JSON list.";
         let gap = |area: &Area| NotChecked::new(*area, "the tools on later pages", None, reason);
         checkup.not_checked.extend(areas.iter().map(gap));
+        checkup.shortfall = Some(Shortfall::ListUnfinished);
     }
     Ok(checkup)
 }
@@ -177,10 +179,18 @@ impl Outputs {
             return print(&terminal::render(digest)?);
         }
         print_plain(&json::render(digest)?)?;
-        // Whoever reads the log of a failed job must not have to search the JSON for why.
+        // Whoever reads the log of a job must not have to search the JSON for these.
         let failed = digest.gate.as_ref().filter(|gate| !gate.passed);
-        failed.map_or(Ok(()), |gate| {
-            print_aside(&format!("{}\n", gate.sentence()))
-        })
+        let uncalled = digest
+            .is_without_calls
+            .then(|| format!("{}.", digest.tally));
+        let unmarked = digest
+            .unmarked
+            .as_ref()
+            .map(|it| format!("{}\n  {}", it.sentence, it.option));
+        let lines = [unmarked, uncalled, failed.map(|it| it.sentence())];
+        print_aside(&String::from_iter(
+            lines.into_iter().flatten().map(|it| it + "\n"),
+        ))
     }
 }

@@ -15,7 +15,13 @@ const OUTPUTS: [&str; 6] = [
 /// Their values have been read as the names of variables.
 const NAMING_VARIABLES: [&str; 2] = ["--header-env", "--client-secret-env"];
 /// Their values may look like keys, and are public.
-const PUBLIC: [&str; 4] = ["--client-id", "--scope", "--allow-writes", "--seed"];
+const PUBLIC: [&str; 5] = [
+    "--client-id",
+    "--scope",
+    "--allow-writes",
+    "--assume-read-only",
+    "--seed",
+];
 
 /// `arguments` are those after the program's name.
 pub(super) fn command(arguments: &[String], mut given: Given) -> String {

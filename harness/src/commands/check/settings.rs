@@ -1,7 +1,7 @@
 //! From the command line, its files and its variables to the tester's options.
 
 use anyhow::{Context, Result, ensure};
-use coldconnect_golden::{Area, Checkup};
+use coldconnect_golden::Checkup;
 use coldconnect_probe::check::{Options, SignIn};
 
 use super::arguments::{Access, Arguments, Calls};
@@ -35,12 +35,15 @@ pub(super) fn options(arguments: &Arguments) -> Result<Options> {
     options.allowed_hosts = access.allow_host.clone();
     let writers = writers(calls)?;
     options.allows_writes = Box::new(move |tool| writers.iter().any(|(_, it)| it.matches(tool)));
-    options.makes_calls = !calls.no_calls;
+    let readers = globs("--assume-read-only", &calls.assume_read_only)?;
+    options.assumes_read_only =
+        Box::new(move |tool| readers.iter().any(|(_, it)| it.matches(tool)));
+    (options.makes_calls, options.is_dry_run) = (!calls.no_calls, calls.dry_run);
     if let Some(path) = &calls.arguments {
         options.arguments = read_arguments(path)?;
     }
     if !arguments.only.is_empty() {
-        (options.areas).retain(|area| *area == Area::Connect || arguments.only.contains(area));
+        (options.areas).retain(|area| arguments.only.contains(area));
     }
     options.shows_results = arguments.outputs.show_results;
     options.seed = calls.seed;
@@ -72,20 +75,19 @@ fn sign_in(access: &Access) -> Result<SignIn> {
     Ok(sign_in)
 }
 
-/// Each glob of tools that may write, as it was written and as a pattern.
 fn writers(calls: &Calls) -> Result<Vec<(String, Pattern)>> {
     let given = match calls.allow_writes.is_empty() {
         true => Vec::from_iter(setting("TESTER_ALLOW_WRITES")),
         false => calls.allow_writes.clone(),
     };
+    globs("--allow-writes", &given)
+}
+
+/// Each glob of tools, as it was written and as a pattern.
+fn globs(option: &'static str, given: &[String]) -> Result<Vec<(String, Pattern)>> {
     // Outside braces, a comma can only part two names.
     let globs = (given.iter()).flat_map(|glob| glob.split(|c| c == ',' && !glob.contains('{')));
-    let pattern = |glob: &str| {
-        Ok((
-            glob.to_owned(),
-            Pattern::new(glob).context("--allow-writes")?,
-        ))
-    };
+    let pattern = |glob: &str| Ok((glob.to_owned(), Pattern::new(glob).context(option)?));
     globs.map(str::trim).map(pattern).collect()
 }
 
@@ -103,7 +105,9 @@ pub(super) fn slips(calls: &Calls, options: &Options, checkup: &Checkup) -> Resu
         return Ok(slips);
     };
     let names = || listed.names.iter().map(String::as_str);
+    let readers = globs("--assume-read-only", &calls.assume_read_only)?.into_iter();
     let globs = writers(calls)?.into_iter().map(|it| ("--allow-writes", it));
+    let globs = globs.chain(readers.map(|it| ("--assume-read-only", it)));
     let exact = |tool: &String| ("--arguments", (tool.clone(), Pattern::Exact(tool.clone())));
     let unused = (globs.chain(options.arguments.keys().map(exact)))
         .filter(|(_, (_, pattern))| !names().any(|name| pattern.matches(name)));

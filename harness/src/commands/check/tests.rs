@@ -1,5 +1,4 @@
 use coldconnect_golden::{Area, Checkup, DetailedReport, Report, Severity};
-use coldconnect_probe::check::CALLING_THE_TOOL;
 use coldconnect_scenarios::Source;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use rstest::rstest;
@@ -18,8 +17,37 @@ fn sample() -> Value {
     serde_json::from_str(SAMPLE).unwrap()
 }
 
+/// The sample, with a record in which every check ran, on every tool but those that are left out.
+fn with_a_record(left_out: &[&str]) -> Value {
+    let mut tree = sample();
+    let listed = Vec::from_iter(
+        tree["tool_costs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| &it["tool"]),
+    );
+    let called = Vec::from_iter(
+        listed
+            .iter()
+            .filter(|it| !left_out.contains(&it.as_str().unwrap())),
+    );
+    let of_calls = "call result output-schema values hidden-writes missing-input bad-input";
+    let mut checked = vec![json!({ "check": "definition", "tools": listed })];
+    checked.extend(
+        of_calls
+            .split(' ')
+            .map(|it| json!({ "check": it, "tools": called })),
+    );
+    let of_the_server = "getting-in discovery origin credentials bad-requests";
+    checked.extend(of_the_server.split(' ').map(|it| json!({ "check": it })));
+    tree["checked"] = checked.into();
+    tree
+}
+
 fn full_of_markup() -> Value {
     let mut tree = sample();
+    tree["unmarked"] = json!(["get_order"]);
     markup::plant(&mut tree, &["outcome", "code", "area", "severity"]);
     tree
 }
@@ -34,6 +62,8 @@ fn checkup(tree: &Value) -> Checkup {
     checkup.got_in = read(&tree["got_in"]);
     checkup.interrupted = read(&tree["interrupted"]);
     checkup.cut_short = tree["cut_short"] == true;
+    checkup.checked = read::<Option<_>>(&tree["checked"]).unwrap_or_default();
+    checkup.unmarked = read::<Option<_>>(&tree["unmarked"]).unwrap_or_default();
     checkup.not_checked = read(&tree["not_checked"]);
     checkup.left_on_server = read(&tree["left_on_server"]);
     checkup.tool_costs = read(&tree["tool_costs"]);
@@ -94,13 +124,19 @@ fn a_finding_about_the_whole_server_stands_under_no_tool() {
 
 #[test]
 fn text_of_every_part() {
-    let text = terminal::render(&digest(&sample(), Some(Severity::Medium), Some(BASELINE)));
+    let text = terminal::render(&digest(
+        &with_a_record(&["get_order"]),
+        Some(Severity::Medium),
+        Some(BASELINE),
+    ));
     insta::assert_snapshot!(anstream::adapter::strip_str(&text.unwrap()).to_string());
 }
 
 #[test]
 fn markup_stays_text_in_every_output() {
-    let both = [full_of_markup(), sample()].map(|it| digest(&it, Some(Severity::High), None));
+    let mut plain = sample();
+    plain["unmarked"] = json!(["get_order"]);
+    let both = [full_of_markup(), plain].map(|it| digest(&it, Some(Severity::High), None));
     markup::assert_text_at_a_terminal(&terminal::render(&both[0]).unwrap());
     markup::assert_text_in_xml(both.each_ref().map(|it| junit::render(it).unwrap()));
     markup::assert_text_in_markdown(both.each_ref().map(|it| markdown::render(it, 0)));
@@ -156,8 +192,8 @@ fn the_gate_and_junit_count_new_findings_alone(
 
 #[rstest]
 #[case("got_in", false, "not checked")]
-#[case("interrupted", true, "nothing found so far")]
-#[case("cut_short", true, "nothing found so far")]
+#[case("interrupted", true, "not checked to the end")]
+#[case("cut_short", true, "not checked to the end")]
 fn a_part_of_a_check_passes_nothing(#[case] key: &str, #[case] value: bool, #[case] state: &str) {
     let mut tree = sample();
     (tree[key], tree["findings"]) = (json!(value), json!([]));
@@ -168,13 +204,16 @@ fn a_part_of_a_check_passes_nothing(#[case] key: &str, #[case] value: bool, #[ca
 }
 
 #[rstest]
-#[case("code = 'stack-trace'", true)]
+#[case("code = 'wrong-key-accepted'", true)]
 #[case("code = 'bad-input-crash'\ntool = 'add_note'", true)]
-#[case("code = 'bad-input-crash'\ntool = 'get_order'", false)]
-#[case("code = 'optional-input-needed'\ntool = 'add_note'", true)]
-#[case::it_was_not_checked("code = 'optional-input-needed'\ntool = 'get_*'", false)]
+#[case::it_is_found("code = 'bad-input-crash'\ntool = 'get_order'", false)]
+#[case("code = 'allowed-value-refused'\ntool = 'add_note'", true)]
+#[case::a_part_was_left_out("code = 'allowed-value-refused'\ntool = 'get_*'", false)]
+#[case::there_was_no_sign_in("code = 'refresh-failed'", false)]
 fn an_entry_is_stale_only_where_the_check_looked(#[case] keys: &str, #[case] is_stale: bool) {
-    let stale = digest(&sample(), None, Some(&entry(keys))).stale;
+    let mut tree = with_a_record(&[]);
+    tree["not_checked"][0]["part_of"] = json!("values");
+    let stale = digest(&tree, None, Some(&entry(keys))).stale;
     assert_eq!(stale.len(), usize::from(is_stale), "{stale:?}");
 }
 
@@ -182,14 +221,16 @@ fn an_entry_is_stale_only_where_the_check_looked(#[case] keys: &str, #[case] is_
 #[case("code = 'bad-input-hang'\ntool = 'get_order'", false)]
 #[case("code = 'read-only-writes'\ntool = 'get_*'", false)]
 #[case("code = 'bad-input-hang'\ntool = 'add_note'", true)]
-#[case("code = 'tool-instructions'\ntool = 'get_order'", true)]
+#[case("code = 'tool-output-wrong'\ntool = 'get_order'", false)]
+#[case("code = 'timeout'\ntool = 'get_order'", false)]
+#[case("code = 'stack-trace'", false)]
+#[case("code = 'tool-inputs-unclear'\ntool = 'get_order'", true)]
 #[case("code = 'wrong-key-accepted'", true)]
 fn a_tool_that_was_not_called_keeps_the_entries_that_take_a_call(
     #[case] keys: &str,
     #[case] is_stale: bool,
 ) {
-    let mut tree = sample();
-    tree["not_checked"][0]["check"] = json!(CALLING_THE_TOOL);
+    let tree = with_a_record(&["get_order"]);
     let stale = digest(&tree, None, Some(&entry(keys))).stale;
     assert_eq!(stale.len(), usize::from(is_stale), "{stale:?}");
 }

@@ -35,14 +35,16 @@ pub(crate) enum Threshold {
     High,
     Medium,
     Low,
+    Never,
 }
 
-impl From<Threshold> for Severity {
-    fn from(threshold: Threshold) -> Self {
-        match threshold {
-            Threshold::High => Self::High,
-            Threshold::Medium => Self::Medium,
-            Threshold::Low => Self::Low,
+impl Threshold {
+    pub fn severity(self) -> Option<Severity> {
+        match self {
+            Self::High => Some(Severity::High),
+            Self::Medium => Some(Severity::Medium),
+            Self::Low => Some(Severity::Low),
+            Self::Never => None,
         }
     }
 }

@@ -64,7 +64,8 @@ pub(super) fn execute(arguments: Arguments) -> Result<ExitCode> {
             options.domain == std::env::var(DOMAIN_VARIABLE).ok(),
             "with --from each URL has its own domain, so give them in a CSV column named domain"
         );
-        return (arguments.crawl).execute(&options, arguments.fail_on.map(Into::into));
+        return (arguments.crawl)
+            .execute(&options, arguments.fail_on.and_then(Threshold::severity));
     }
     let report = on_one_thread(async { Ok(probe_in_detail(&options).await?) })?;
     let text = if Format::is_text(arguments.format) {
@@ -73,6 +74,7 @@ pub(super) fn execute(arguments: Arguments) -> Result<ExitCode> {
         printable_json(&serde_json::to_string_pretty(&report)?).into_owned()
     };
     print_plain(&format!("{}\n", text.trim_end()))?;
-    let fails = (arguments.fail_on).is_some_and(|it| report.gravest() >= Some(it.into()));
+    let fail_on = arguments.fail_on.and_then(Threshold::severity);
+    let fails = fail_on.is_some() && report.gravest() >= fail_on;
     Ok(ExitCode::from(u8::from(fails)))
 }

@@ -2,16 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use coldconnect_golden::{Area, Code, Severity};
+use coldconnect_golden::{Area, Check, Code, Severity};
 use serde_json::Value;
 
-use super::candidates::{fits, is_harmless};
+use super::candidates::fits;
 use super::inputs::{Ground, Input, inputs};
 use super::outcome::{has_worked, review_result};
 use crate::check::caller::{Caller, Stop};
 use crate::check::exchange::{Answer, Exchange};
 use crate::check::plan::Subject;
 use crate::check::text::failure;
+use crate::check::writers::is_an_id;
 use crate::journal::shown;
 use crate::tools::words;
 
@@ -44,6 +45,7 @@ pub async fn try_values(caller: &mut Caller<'_, '_>, subject: &Subject<'_>) -> R
         return Ok(());
     };
     let inputs = inputs(subject.tool.input_schema());
+    caller.notes.ran(Check::Values, Some(subject.tool));
     let (mut calls, start) = (0, Instant::now());
     for input in &inputs {
         for (ground, value) in values_of(caller, subject, input, base) {
@@ -133,15 +135,17 @@ fn values_of(
     let holds_the_name = input
         .value_in(base)
         .is_some_and(|it| caller.names.are_in(it));
-    let may_vary = !subject.writes || only_adds && caller.names.are_in(base) && !holds_the_name;
+    let may_vary = !subject.writes()
+        || only_adds && caller.names.are_in(base) && !holds_the_name && !is_an_id(input);
     let offered = values.len();
-    values.retain(|(_, value)| may_vary && is_harmless(input, value));
+    let slot = input.slot(tool);
+    values.retain(|(_, value)| may_vary && slot.reads(value));
     if values.len() < offered {
         skip(
             caller,
             subject,
             input,
-            "Some of its values might change or give up more than one call that was allowed.",
+            "Some of its values are not known to only read. Give those that do with --arguments.",
         );
     }
     values
@@ -226,5 +230,5 @@ fn skip(caller: &mut Caller, subject: &Subject, input: &Input, reason: &str) {
     let check = format!("each value of {}", input.name());
     caller
         .notes
-        .skip(Area::Contract, &check, Some(&subject.tool.name), reason);
+        .skip_part(Check::Values, Area::Contract, &check, subject.tool, reason);
 }

@@ -3,69 +3,71 @@
 use serde_json::Value;
 
 use super::harvest::Harvest;
-use super::inputs::Input;
+use super::inputs::{Input, inputs};
 use crate::check::names::Names;
+use crate::check::options::Options;
 use crate::check::plan::Subject;
-use crate::tools::{Arguments, Fit, Source, fit, points_at_a_secret, samples, words};
+use crate::check::writers::{self, Creations, UNUSED_NUMBER};
+use crate::tools::values::made_harmless;
+use crate::tools::{Arguments, Fit, Source, fit, samples, words};
 
-/// An id that is unlikely to be anyone's.
-const UNUSED_NUMBER: u64 = 2_000_000_011;
-const FREE_TEXTS: [&str; 14] = [
-    "body",
-    "comment",
-    "content",
-    "description",
-    "item",
-    "key",
-    "label",
-    "message",
-    "name",
-    "note",
-    "subject",
-    "summary",
-    "text",
-    "title",
-];
+pub const NO_ARGUMENTS: &str =
+    "No arguments that fit its schema could be made. Give some with --arguments.";
 
-/// They need not fit the schema, which may ask for one of several optional inputs.
+/// What earlier results have shown.
+#[derive(Default)]
+pub struct Known<'a> {
+    pub harvest: Harvest,
+    pub created: Creations<'a>,
+}
+
+/// The owner's arguments for the tool.
+pub fn given(subject: &Subject, options: &Options) -> Vec<Arguments> {
+    let given = options.arguments.get(&subject.tool.name).into_iter();
+    Vec::from_iter(given.flatten().map(|values| Arguments {
+        values: values.clone().into(),
+        source: Source::Schema,
+    }))
+}
+
+/// They need not fit the schema, which may ask for one of several optional inputs. The error says
+/// why there are none.
 pub fn candidates(
     subject: &Subject,
-    inputs: &[Input],
-    harvest: &Harvest,
+    known: &Known,
     names: &Names,
-) -> Vec<Arguments> {
-    let mut all = Vec::from_iter(samples(subject.tool.input_schema()));
-    if subject.writes {
-        all.truncate(1);
-        all.iter_mut()
-            .for_each(|it| make_harmless(subject, inputs, names, it));
-        return all;
+) -> Result<Vec<Arguments>, String> {
+    let tool = subject.tool;
+    if let Some(writing) = subject.writing {
+        return writers::arguments(tool, writing, &known.created, names).map(|it| vec![it]);
     }
-    for arguments in &mut all {
-        avoid_doubtful_choices(inputs, &mut arguments.values);
+    let (mut all, mut reason) = (Vec::new(), NO_ARGUMENTS.to_owned());
+    for sample in samples(tool.input_schema()) {
+        match made_harmless(tool, sample) {
+            Ok(arguments) => all.push(arguments),
+            Err(doubtful) => reason = doubtful.reason(),
+        }
     }
-    if let Some(first) = all.first() {
-        let mut values = first.values.clone();
-        for input in inputs
-            .iter()
-            .filter(|it| it.is_required && it.choices().is_empty())
-        {
-            values = changed_if_it_fits(
-                subject,
-                input,
-                values,
-                harvest.value_for(subject.tool, input),
-            );
-        }
-        if values != first.values {
-            // Real ids come before made-up ones, and after the server's own examples.
-            let place = usize::from(first.source < Source::MadeUp);
-            let source = Source::Description;
-            all.insert(place, Arguments { values, source });
-        }
+    let first = all.first().ok_or(reason)?;
+    let mut values = first.values.clone();
+    let inputs = inputs(tool.input_schema());
+    for input in inputs
+        .iter()
+        .filter(|it| it.is_required && it.choices().is_empty())
+    {
+        let real = known.harvest.value_for(tool, input);
+        let real = real.filter(|it| input.slot(tool).reads(it));
+        let changed = real.map(|it| input.set(&values, Some(it)));
+        values = changed.filter(|it| fits(subject, it)).unwrap_or(values);
+    }
+    if values != first.values {
+        // Real ids come before made-up ones, and after the server's own examples.
+        let place = usize::from(first.source < Source::MadeUp);
+        let source = Source::Description;
+        all.insert(place, Arguments { values, source });
     }
     all.dedup_by(|a, b| a.values == b.values);
-    all
+    Ok(all)
 }
 
 /// `arguments` with an id that fits the schema and that nothing has, if the input is an id.
@@ -84,62 +86,6 @@ pub fn unknown_id(
     values.extend(real.map(|it| it.replace(|c: char| c.is_ascii_digit(), "9").into()));
     let mut changed = values.into_iter().map(|it| input.set(arguments, Some(it)));
     changed.find(|it| it != arguments && fits(subject, it))
-}
-
-/// Whether a safe tool may be given this value for this input.
-pub fn is_harmless(input: &Input, value: &Value) -> bool {
-    let text = value.to_string();
-    let acts = |words: &[String]| words.first().is_some_and(|it| words::is_writing_action(it));
-    let asks_to_act = match value {
-        Value::Bool(is_on) => *is_on && acts(&input.words()),
-        _ => input.picks_an_action() && acts(&words::split(&text)),
-    };
-    !asks_to_act && !points_at_a_secret(&text)
-}
-
-fn avoid_doubtful_choices(inputs: &[Input], arguments: &mut Value) {
-    for input in inputs {
-        if input
-            .value_in(arguments)
-            .is_some_and(|it| !is_harmless(input, it))
-            && let Some(other) = input
-                .choices()
-                .into_iter()
-                .find(|it| is_harmless(input, it))
-        {
-            *arguments = input.set(arguments, Some(other));
-        }
-    }
-}
-
-/// What is created gets a name of this run. A tool that may destroy gets no example either, which
-/// could be a real record's id.
-fn make_harmless(subject: &Subject, inputs: &[Input], names: &Names, arguments: &mut Arguments) {
-    let may_destroy = subject.tool.hint("destructiveHint") != Some(false);
-    for input in inputs.iter().filter(|it| it.choices().is_empty()) {
-        let last = input.words().pop().unwrap_or_default();
-        let is_free_text = FREE_TEXTS.contains(&last.as_str());
-        let value = match input.value_in(&arguments.values) {
-            Some(Value::String(text)) if may_destroy || is_free_text || text == "test" => {
-                Value::from(names.of("0"))
-            }
-            Some(Value::Number(_)) if may_destroy && last == "id" => UNUSED_NUMBER.into(),
-            None if matches!(&*last, "name" | "title") => names.of("0").into(),
-            _ => continue,
-        };
-        arguments.values = changed_if_it_fits(subject, input, arguments.values.take(), Some(value));
-        arguments.source = Source::MadeUp;
-    }
-}
-
-fn changed_if_it_fits(
-    subject: &Subject,
-    input: &Input,
-    arguments: Value,
-    to: Option<Value>,
-) -> Value {
-    let changed = to.map(|value| input.set(&arguments, Some(value)));
-    changed.filter(|it| fits(subject, it)).unwrap_or(arguments)
 }
 
 pub fn fits(subject: &Subject, arguments: &Value) -> bool {

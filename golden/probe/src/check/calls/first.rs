@@ -1,21 +1,22 @@
 //! A tool's first calls: finds arguments that work, and says why if there are none.
 
-use coldconnect_golden::{Area, Call, Code, Severity};
+use coldconnect_golden::{Area, Call, Check, Code, Severity};
 use serde_json::Value;
 
-use super::candidates::{candidates, fits, is_harmless};
+use super::candidates::{Known, NO_ARGUMENTS, candidates, fits, given};
 use super::harvest::Harvest;
 use super::inputs::{Input, inputs};
 use super::outcome::{data_of, has_worked, review_result};
 use crate::check::caller::{Caller, Stop};
 use crate::check::exchange::{Answer, Exchange};
+use crate::check::failures::Failure;
 use crate::check::plan::{Base, Subject};
-use crate::check::steps::CALLING_THE_TOOL;
+use crate::check::steps::Step;
 use crate::check::text::failure;
+use crate::check::writers::{Writing, is_an_id};
 use crate::journal::response;
 use crate::journal::secrets::{mask_texts, masked_name};
-use crate::mcp::{INVALID_PARAMS, report_failure};
-use crate::tools::{Arguments, Source, may_be_about_arguments, words};
+use crate::tools::words;
 
 const MAX_CALLS_IN_THE_REPORT: usize = 200;
 const MAX_REPAIRS: usize = 8;
@@ -33,28 +34,28 @@ const OF_A_NEED: [&str; 7] = [
 pub async fn find_base<'a>(
     caller: &mut Caller<'a, '_>,
     subject: &mut Subject<'a>,
-    harvest: &mut Harvest,
+    known: &mut Known<'a>,
 ) -> Result<(), Stop> {
     let inputs = inputs(subject.tool.input_schema());
-    let given = caller.options.arguments.get(&subject.tool.name);
-    let given = Vec::from_iter(given.into_iter().flatten().map(|values| Arguments {
-        values: values.clone().into(),
-        source: Source::Schema,
-    }));
+    let given = given(subject, caller.options);
     let is_given = !given.is_empty();
-    let is_safe = |it: &Arguments| {
-        let is_safe = |input: &Input| {
-            input
-                .value_in(&it.values)
-                .is_none_or(|it| is_harmless(input, it))
-        };
-        subject.writes || inputs.iter().all(is_safe)
+    let area = Step::FirstCall
+        .area(caller.options)
+        .unwrap_or(Area::Contract);
+    let skip = |caller: &mut Caller, what, reason: &str| {
+        (caller.notes).skip(area, what, Some(&subject.tool.name), reason);
     };
-    let mut tries = match is_given {
-        true => given,
-        false => candidates(subject, &inputs, harvest, &caller.names),
+    let made = match is_given {
+        true => Ok(given),
+        false => candidates(subject, known, &caller.names),
     };
-    tries.retain(|it| is_given || is_safe(it));
+    let mut tries = match made {
+        Ok(tries) => tries,
+        Err(reason) => {
+            skip(caller, Step::FirstCall.name(), &reason);
+            return Ok(());
+        }
+    };
     let start = tries.first().map(|it| it.values.clone());
     tries.retain(|it| is_given || fits(subject, &it.values));
 
@@ -73,34 +74,44 @@ pub async fn find_base<'a>(
             break;
         }
     }
-    let may_be_repaired =
-        worked.is_none() && failed.as_ref().is_none_or(|(_, it)| may_go_better(it));
+    let may_be_repaired = worked.is_none()
+        && !subject.may_destroy()
+        && failed.as_ref().is_none_or(|(_, it)| may_go_better(it));
     if let Some(start) = start.filter(|_| may_be_repaired) {
         let refusal = failed.as_ref().map(|(_, it)| it);
-        worked = repair(caller, subject, &inputs, harvest, &start, refusal).await?;
+        worked = repair(caller, subject, &inputs, &known.harvest, &start, refusal).await?;
         failed.take_if(|_| worked.is_some());
     }
 
     match &failed {
         Some((arguments, exchange)) if is_given || worked.is_none() => {
-            report(caller, subject, arguments, exchange, is_given);
+            let failure = Failure::new(subject.tool, arguments, is_given, exchange);
+            skip(caller, "its results, choices and bounds", failure.reason());
+            caller.notes.failures.push(failure);
         }
-        None if worked.is_none() => {
-            let reason = "No harmless arguments that fit its schema could be made. Give some with --arguments.";
-            caller.notes.skip(
-                Area::Contract,
-                CALLING_THE_TOOL,
-                Some(&subject.tool.name),
-                reason,
-            );
-        }
+        None if worked.is_none() => skip(caller, Step::FirstCall.name(), NO_ARGUMENTS),
         _ => {}
     }
-    if let Some((arguments, exchange)) = worked.as_ref().filter(|_| !subject.writes) {
-        harvest.gather(subject.tool, &data_of(exchange));
-        caller
-            .control
-            .get_or_insert((subject.tool, arguments.clone()));
+    if let Some((arguments, exchange)) = &worked {
+        let (tool, data) = (subject.tool, data_of(exchange));
+        caller.notes.ran(Check::Result, Some(tool));
+        match subject.writing {
+            None => {
+                known.harvest.gather(tool, &data);
+                caller.control.get_or_insert((tool, arguments.clone()));
+            }
+            Some(Writing::Adds) => {
+                (known.created).gather(tool, &exchange.arguments, &data, &caller.names)
+            }
+            Some(_) => {}
+        }
+    }
+    if subject.may_destroy() {
+        let reason = "It may destroy, so it gets no call but the first.";
+        if worked.is_some() {
+            skip(caller, "its choices, its bounds and bad input", reason);
+        }
+        return Ok(());
     }
     let failed = failed
         .filter(|(_, it)| may_go_better(it))
@@ -141,14 +152,16 @@ async fn repair(
     for input in inputs {
         let values = match input.value_in(start) {
             Some(now) => Vec::from_iter(input.choices().into_iter().filter(|it| it != now).take(2)),
+            None if subject.writes() && is_an_id(input) => Vec::new(),
             None => {
                 let real = harvest
                     .value_for(subject.tool, input)
-                    .filter(|_| !subject.writes);
+                    .filter(|_| !subject.writes());
                 Vec::from_iter(real.into_iter().chain(input.sample()))
             }
         };
-        let harmless = values.into_iter().filter(|it| is_harmless(input, it));
+        let slot = input.slot(subject.tool);
+        let harmless = values.into_iter().filter(|it| slot.reads(it));
         repairs.extend(harmless.map(|it| (input, input.set(start, Some(it)))));
     }
     repairs.sort_by_key(|(input, _)| !words::has_phrase(&said, &input.words().join(" ")));
@@ -206,61 +219,9 @@ async fn confirm_the_need(
     Ok(())
 }
 
-fn report(
-    caller: &mut Caller,
-    subject: &Subject,
-    arguments: &Arguments,
-    exchange: &Exchange,
-    is_given: bool,
-) {
-    let (tool, how, quote) = (subject.tool, &exchange.how, exchange.quote());
-    let is_guessed = !is_given && arguments.source >= Source::Description;
-    let journal = caller.journal();
-    let reason = match exchange.answer {
-        Answer::Denied => {
-            caller.notes.is_guarded |= caller.control.is_none();
-            "The server wants a credential for this tool, or one that allows more."
-        }
-        Answer::Silence => {
-            let note = format!("A call with valid arguments {how}.");
-            (journal.find_in_tool(Code::Timeout, &tool.name, note, &[]))
-                .at(exchange.request)
-                .area(Area::Robustness)
-                .fix("Answer within the time that hosts wait, or offer the tool as a task.");
-            "It gave no answer."
-        }
-        Answer::Crash if is_guessed => {
-            let note = format!("A call with made-up arguments that fit the schema {how}.");
-            (journal.find_in_tool(Code::BadInputCrash, &tool.name, note, &[&quote]))
-                .at(exchange.request);
-            "It failed on made-up arguments. Give real ones with --arguments."
-        }
-        Answer::Refusal(_) | Answer::Crash | Answer::Unreadable => {
-            let blames_params = exchange.error_code() == Some(INVALID_PARAMS);
-            let lacks_the_data =
-                arguments.source != Source::NoInputs && failure::lacks_data(&exchange.text);
-            let may_be_ours = matches!(exchange.answer, Answer::Refusal(_))
-                && !is_given
-                && (lacks_the_data
-                    || may_be_about_arguments(arguments, &exchange.text, blames_params));
-            report_failure(tool, may_be_ours, how, &quote, journal).at(exchange.request);
-            match may_be_ours {
-                true => "It failed on made-up arguments. Give real ones with --arguments.",
-                false => "Its first call failed.",
-            }
-        }
-        _ => "Its first call gave no usable result.",
-    };
-    caller.notes.skip(
-        Area::Contract,
-        "its results, choices and bounds",
-        Some(&tool.name),
-        reason,
-    );
-}
-
 /// Keeps a tool's first call for the report.
 fn record(caller: &mut Caller, subject: &Subject, exchange: &Exchange) {
+    caller.notes.ran(Check::Call, Some(subject.tool));
     let tool = masked_name(&subject.tool.name).into_owned();
     let calls = &mut caller.notes.report.calls;
     if calls.len() == MAX_CALLS_IN_THE_REPORT || calls.last().is_some_and(|it| it.tool == tool) {

@@ -1,6 +1,6 @@
 //! Each required input left out, each mistyped, and an id that nothing has.
 
-use coldconnect_golden::{Area, Code, Severity};
+use coldconnect_golden::{Area, Check, Code, Severity};
 
 use super::candidates::unknown_id;
 use super::inputs::{Input, inputs};
@@ -9,6 +9,7 @@ use crate::check::caller::{Caller, Stop};
 use crate::check::exchange::{Answer, Exchange};
 use crate::check::plan::{Base, Subject};
 use crate::check::protocol::report_breakdown;
+use crate::check::steps::Step;
 use crate::check::text::failure;
 use crate::tools::{Fit, fit};
 
@@ -43,13 +44,15 @@ pub async fn try_bad_input(
     for wrong in [Wrong::Missing, Wrong::Mistyped, Wrong::Unknown] {
         let targets = match wrong {
             // Without its filter, a tool that does not check might change everything.
-            Wrong::Missing if subject.writes && tool.hint("destructiveHint") != Some(false) => {
+            Wrong::Missing if subject.writes() && tool.hint("destructiveHint") != Some(false) => {
                 if !required.is_empty() {
                     let reason = "It may be destructive, and might then act on everything.";
-                    caller.notes.skip(
+                    let what = "leaving out a required input";
+                    (caller.notes).skip_part(
+                        Check::MissingInput,
                         Area::Contract,
-                        "leaving out a required input",
-                        Some(&tool.name),
+                        what,
+                        tool,
                         reason,
                     );
                 }
@@ -60,7 +63,7 @@ pub async fn try_bad_input(
                 [&*required, &optional].concat()
             }
             Wrong::Unknown
-                if base.worked && !subject.writes && caller.options.covers(Area::Robustness) =>
+                if base.worked && !subject.writes() && caller.options.covers(Area::Robustness) =>
             {
                 required.clone()
             }
@@ -70,10 +73,25 @@ pub async fn try_bad_input(
             if hangs.0[wrong as usize] == MOST_HANGS {
                 let reason =
                     format!("{MOST_HANGS} other tools had already left such a call unanswered.");
-                caller
-                    .notes
-                    .skip(Area::Robustness, "bad input", Some(&tool.name), &reason);
+                (caller.notes).skip_part(
+                    Check::BadInput,
+                    Area::Robustness,
+                    "bad input",
+                    tool,
+                    &reason,
+                );
                 break;
+            }
+            if input.slot(tool).can_act() {
+                if wrong == Wrong::Mistyped || !caller.options.covers(Area::Robustness) {
+                    let what = format!("a wrong or missing {}", input.name());
+                    let reason = "It may pick an action, and a server may take anything for a yes.";
+                    let area = Step::BadInput
+                        .area(caller.options)
+                        .unwrap_or(Area::Robustness);
+                    caller.notes.skip(area, &what, Some(&tool.name), reason);
+                }
+                continue;
             }
             let (what, arguments) = match wrong {
                 Wrong::Missing => (
@@ -107,6 +125,10 @@ pub async fn try_bad_input(
                 break;
             }
         }
+    }
+    caller.notes.ran(Check::MissingInput, Some(tool));
+    if caller.options.covers(Area::Robustness) {
+        caller.notes.ran(Check::BadInput, Some(tool));
     }
     if has_sent_any {
         caller.has_survived().await?;

@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::tools::{Fit, fit, sample_of, schema, words};
+use crate::tools::values::Slot;
+use crate::tools::{Fit, Tool, fit, sample_of, schema, words};
 
 const MAX_INPUTS: usize = 64;
 const MAX_DEPTH: usize = 3;
@@ -129,22 +130,9 @@ impl Input<'_> {
         own.chain(of_items.map(|it| json!([it]))).collect()
     }
 
-    /// Whether its choices say what the tool does, and so may make it write.
-    pub fn picks_an_action(&self) -> bool {
-        const NAMES: [&str; 9] = [
-            "action",
-            "cmd",
-            "command",
-            "method",
-            "mode",
-            "op",
-            "operation",
-            "subcommand",
-            "verb",
-        ];
-        self.words()
-            .last()
-            .is_some_and(|it| NAMES.contains(&it.as_str()))
+    /// What is known of the harm that its values can do.
+    pub fn slot<'t>(&self, tool: &'t Tool) -> Slot<'t> {
+        (self.path.iter()).fold(Slot::root(tool), |slot, name| slot.field(name))
     }
 
     /// The values other than choices that the schema offers, and those at its bounds.

@@ -1,6 +1,6 @@
 //! Holds the result of a valid call to the tool's own word.
 
-use coldconnect_golden::Code;
+use coldconnect_golden::{Area, Check, Code};
 use serde_json::Value;
 
 use crate::check::caller::Caller;
@@ -35,7 +35,13 @@ pub fn review_result(caller: &mut Caller, subject: &Subject, exchange: &Exchange
         (journal.find_in_tool(Code::ErrorAsSuccess, &tool.name, note, &[&exchange.quote()]))
             .at(exchange.request);
     } else if has_the_shape_of_a_result(result, is_stateless, journal) {
-        check_output(tool, result, journal);
+        if check_output(tool, result, journal) {
+            caller.notes.ran(Check::OutputSchema, Some(tool));
+        } else {
+            let reason = "The schema cannot be compiled, or would take too long to apply.";
+            let what = "its result against its outputSchema";
+            (caller.notes).skip_part(Check::OutputSchema, Area::Contract, what, tool, reason);
+        }
     }
 }
 

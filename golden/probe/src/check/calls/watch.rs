@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coldconnect_golden::{Code, Severity};
+use coldconnect_golden::{Check, Code, Severity};
 
 use super::harvest::{nouns, singular};
 use super::sight::Sight;
@@ -44,8 +44,12 @@ impl Watch {
         }
     }
 
+    pub fn has_dismissed(&self, place: usize) -> bool {
+        self.dismissed.contains(&place)
+    }
+
     pub fn admit(&mut self, place: usize, subject: &Subject) {
-        if subject.writes || !subject.is_quick() {
+        if subject.writes() || !subject.is_quick() {
             return;
         }
         let lists = nouns(subject.tool).into_iter();
@@ -80,7 +84,7 @@ impl Watch {
         let mut fresh = std::mem::take(&mut self.fresh);
         let mut readings = Vec::new();
         let is_judged = self.dismissed.contains(&place);
-        if is_judged || all[place].writes || !all[place].tool.is_marked_read_only() {
+        if is_judged || all[place].writes() {
             return Ok(readings);
         }
         for (witness, is_related) in self.witnesses(place, &all[place]) {
@@ -115,6 +119,7 @@ impl Watch {
                 self.look_closer(caller, all, place, (&reading, &now), &others)
                     .await?;
             }
+            caller.notes.ran(Check::HiddenWrites, Some(all[place].tool));
             self.fresh.insert(reading.witness, now);
         }
         if has_looked_closer {
@@ -177,7 +182,12 @@ impl Watch {
         };
         self.dismissed.insert(place);
         let note = format!(
-            "It is marked read-only, yet a call to it changed the result of {}. {how_sure}",
+            "{} read-only, yet a call to it changed the result of {}. {how_sure}",
+            if all[place].tool.is_marked_read_only() {
+                "It is marked"
+            } else {
+                "It was assumed to be"
+            },
             shown_by.tool.name
         );
         let tool = all[place].tool;

@@ -37,6 +37,24 @@ static OPENS_AS_AN_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the tests use it")
 });
 
+/// What the runtimes of the common languages say of a slip in a program.
+static EXCEPTION: LazyLock<Regex> = LazyLock::new(|| {
+    let signs = [
+        r"(Attribute|Import|ModuleNotFound|Name|NoMethod|Reference|Type|UnboundLocal)Error",
+        r"(ClassCast|NullPointer|NullReference)Exception",
+        r"Cannot (read|set|destructure) propert|is not a (function|constructor)|\w is not defined",
+        r"has no attribute|object is not (callable|iterable|subscriptable)|nil pointer dereference",
+    ];
+    Regex::new(&format!("(?-u){}", signs.join("|"))).expect("the tests use it")
+});
+
+const OF_A_RATE_LIMIT: &[&str] = &[
+    "rate limit exceeded",
+    "rate limit reached",
+    "rate limited",
+    "too many calls",
+    "too many requests",
+];
 /// The words of the fields that wrap an error, and hold no data.
 const OF_AN_ENVELOPE: &[&str] = &[
     "code",
@@ -140,6 +158,14 @@ fn is_an_envelope(fields: &Map<String, Value>) -> bool {
         && fields
             .iter()
             .all(|(name, value)| wraps(name) || is_empty(value))
+}
+
+pub fn is_an_exception(text: &str) -> bool {
+    EXCEPTION.is_match(&text[..text.floor_char_boundary(MAX_READ_BYTES)])
+}
+
+pub fn tells_of_a_rate_limit(text: &str) -> bool {
+    says_any(&words_of(text), OF_A_RATE_LIMIT)
 }
 
 pub fn may_tell_of_bad_input(text: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Whether a request may leave, and when: its pace, its scope and the budget.
 
 use coldconnect_golden::{Code, Severity};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
 
 use super::{Gate, NoReply};
 use crate::net::pins::Lookup;
@@ -28,12 +28,18 @@ impl Gate {
     /// Waits for this request's turn, which counts against no timeout.
     pub(super) async fn pace(&mut self, link: &Link, reach: Reach<'_>) -> Result<(), NoReply> {
         let would_leave = self.scope.check(&link.url, reach).is_ok() && self.has_room();
+        let start = Instant::now();
+        if let Some(turn) = self.backoff.not_before.filter(|_| would_leave) {
+            sleep_until(turn).await;
+            self.waited += start.elapsed();
+        }
         let Some(pacer) = self.pacer.clone().filter(|_| would_leave) else {
             return Ok(());
         };
         let start = Instant::now();
         let is_admitted = pacer.admit(&link.url).await;
         self.visit_deadline += start.elapsed();
+        self.waited += start.elapsed();
         match is_admitted {
             true => Ok(()),
             false => Err(self.give_up(link, "its host is left alone after a rate limit")),

@@ -11,6 +11,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
+use super::backoff::Backoff;
 use super::client::Clients;
 use super::credentials::Credentials;
 use super::failure::Failure;
@@ -60,6 +61,10 @@ pub struct Gate {
     spent: usize,
     issuer_hosts: HashSet<String>,
     blocked: bool,
+    backoff: Backoff,
+    has_called_a_tool: bool,
+    /// How long requests have waited for their turn.
+    pub waited: Duration,
     /// The weight of the JSON that was read. Any of it may still be in use.
     weight: usize,
 }
@@ -93,6 +98,9 @@ impl Gate {
             spent: 0,
             issuer_hosts: HashSet::new(),
             blocked: false,
+            backoff: Backoff::default(),
+            has_called_a_tool: false,
+            waited: Duration::ZERO,
             weight: 0,
         };
         Ok((gate, endpoint))
@@ -128,8 +136,44 @@ impl Gate {
         self.scope.check(&link.url, reach).err()
     }
 
-    /// Sends one request, and follows no redirect.
+    /// Sends one request, and follows no redirect. A tester sends it again after a rate limit.
     pub async fn send(
+        &mut self,
+        request: &Request,
+        link: &Link,
+        reach: Reach<'_>,
+    ) -> Result<Reply, NoReply> {
+        loop {
+            match self.send_once(request, link, reach).await {
+                Err(NoReply::Blocked(_)) if !self.blocked => {}
+                ending => return ending,
+            }
+        }
+    }
+
+    /// For a rate limit that only the words of an error tell of.
+    pub fn back_off(&mut self, wait: Duration) {
+        self.backoff.wait(Some(wait));
+    }
+
+    /// Goes on with a stream that has paused, whose request then is the latest again.
+    pub async fn read_on(
+        &mut self,
+        request: &Request,
+        mut reply: Reply,
+        link: &Link,
+    ) -> Result<Reply, NoReply> {
+        reply.read_body(self.room()).await;
+        self.credentials.scrubber.scrub(&mut reply);
+        self.journal.return_to(reply.request);
+        self.inspect(request, reply, link)
+    }
+
+    fn room(&self) -> usize {
+        json::MAX_WEIGHT.saturating_sub(self.weight)
+    }
+
+    async fn send_once(
         &mut self,
         request: &Request,
         link: &Link,
@@ -191,11 +235,9 @@ impl Gate {
         let response = timeout_at(deadline, builder.send())
             .await
             .map_err(|_| Failure::Timeout(wait))??;
-        let mut reply = Reply::from_head(&response);
+        let mut reply = Reply::from_head(response, request.until, deadline, wait);
         reply.request = self.journal.requests.len();
-        let room = json::MAX_WEIGHT.saturating_sub(self.weight);
-        let read = timeout_at(deadline, reply.read_body(response, request.until, room)).await;
-        reply.failure = read.unwrap_or(Err(Failure::Timeout(wait))).err();
+        reply.read_body(self.room()).await;
         Ok(reply)
     }
 }

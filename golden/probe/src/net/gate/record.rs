@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use coldconnect_golden::{Code, RequestEntry};
+use coldconnect_golden::{Code, RequestEntry, Severity};
 
 use super::{Gate, NoReply};
 use crate::journal::shown;
@@ -61,6 +61,13 @@ impl Gate {
             self.weight += reply.arrival.weight;
         }
         let block = Block::of(&reply);
+        let is_a_testers_limit = block == Some(Block::RateLimit) && self.terms.is_the_owners();
+        if !is_a_testers_limit {
+            self.backoff.ease();
+            self.has_called_a_tool |= request.rpc == Some("tools/call");
+        } else if self.has_room() && self.backoff.wait(reply.retry_after()) {
+            return Err(NoReply::Blocked(Box::new(reply)));
+        }
         let is_error = reply.rpc_error().is_some() && !request.expects_refusal;
         if block.is_some() || reply.status >= 500 || is_error {
             self.journal.error(reply.error_text());
@@ -80,7 +87,11 @@ impl Gate {
             link.url,
             reply.status
         );
-        self.journal.find(block.code(), note, &[reply.excerpt()]);
+        let entry = self.journal.find(block.code(), note, &[reply.excerpt()]);
+        // Servers must limit calls, so only a limit that keeps a newcomer out is a fault.
+        if is_a_testers_limit && self.has_called_a_tool {
+            (entry.severity(Severity::Low)).fix("To let the check finish, lower --rate or exempt your address, or send a Retry-After of at most two minutes.");
+        }
         Err(NoReply::Blocked(Box::new(reply)))
     }
 }

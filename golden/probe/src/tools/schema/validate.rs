@@ -3,7 +3,7 @@
 use jsonschema::{Draft, PatternOptions, Registry, Validator};
 use serde_json::{Value, json};
 
-use super::cost::is_affordable;
+use super::cost::{Affordable, affordable};
 use super::walk::holds;
 use crate::net::json::weight;
 
@@ -56,12 +56,17 @@ fn remove_patterns(schema: &mut Value) {
 }
 
 fn apply(schema: &Value, value: &Value) -> Fit {
-    let Some(validator) = is_affordable(schema, value)
-        .then(|| compile(schema))
-        .flatten()
-    else {
+    let affordable = affordable(schema, value);
+    let validator = (affordable != Affordable::Nothing).then(|| compile(schema));
+    let Some(validator) = validator.flatten() else {
         return Fit::Unknown;
     };
+    if affordable == Affordable::Verdict {
+        return match validator.is_valid(value) {
+            true => Fit::Fits,
+            false => Fit::Breaks("somewhere in a value too large to search for the place".into()),
+        };
+    }
     match validator.validate(value) {
         Ok(()) => Fit::Fits,
         Err(error) => Fit::Breaks(match error.instance_path().as_str() {
@@ -107,6 +112,8 @@ mod tests {
     #[case(json!({"$ref": "#/$defs/a", "$defs": {"a": {}}, "maximum": 0}), json!(1), false)]
     #[case(json!({"$id": "urn:a", "$ref": "#/$defs/a", "$defs": {"a": false}}), json!(1), false)]
     #[case(json!({"$schema": DRAFT_7, "items": [{"type": "string"}]}), json!([1]), false)]
+    #[case(json!({"properties": {"a": {}}, "unevaluatedProperties": false}), json!({"a": 1}), true)]
+    #[case(json!({"allOf": [{"properties": {"a": {}}}], "unevaluatedProperties": false}), json!({"b": 1}), false)]
     fn applies_the_schemas_own_draft(
         #[case] schema: Value,
         #[case] value: Value,
@@ -163,6 +170,19 @@ mod tests {
         let schema =
             json!({"$ref": "#/$defs/d0", "$defs": Value::from_iter((0..levels).map(level))});
         assert_eq!(fit(&schema, &json!({"a": {}})), expected);
+    }
+
+    #[test]
+    fn many_rows_of_optional_fields_are_checked() {
+        let optional = json!({"anyOf": [{"type": "integer"}, {"type": "null"}]});
+        let fields = Value::from_iter((0..40).map(|n| (format!("f{n}"), optional.clone())));
+        let schema = json!({"items": {"properties": fields}});
+        let mut rows = vec![Value::from_iter((0..40).map(|n| (format!("f{n}"), n))); 2_000];
+        rows[1_999]["f9"] = "nine".into();
+        let rows = Value::from(rows);
+        assert!(matches!(fit(&schema, &rows), Fit::Breaks(how) if how.contains("/1999/f9")));
+        let or_null = json!({"anyOf": [schema, {"type": "null"}]});
+        assert!(matches!(fit(&or_null, &rows), Fit::Breaks(_)));
     }
 
     #[test]

@@ -52,6 +52,10 @@ fn heading(digest: &Digest) -> String {
         format!("{}{}\n", code(&digest.subject), String::from_iter(facts)),
     ];
     parts.extend((!verdict.is_empty()).then(|| format!("**{verdict}**\n")));
+    parts.extend(
+        (digest.unmarked.as_ref())
+            .map(|it| format!("{}\n\n{}", it.sentence, fenced(&format!("{}\n", it.option)))),
+    );
     parts.push(table(["Area", "Question", "Result"], rows));
     parts.push(format!("{NO_PROMISE}\n"));
     parts.join("\n")

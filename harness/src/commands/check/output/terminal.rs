@@ -3,13 +3,13 @@
 use std::fmt::{self, Write};
 
 use anstyle::Style;
-use coldconnect_golden::Severity;
+use coldconnect_golden::{PlannedCall, Severity};
 
 use super::cases::{BRIEF, blocks, name, names, sentence};
 use crate::base::console::{BOLD, DIM, GREEN, RED, YELLOW};
-use crate::base::text::{counted, printable};
+use crate::base::text::{clipped, counted, printable};
 use crate::commands::check::causes::Cause;
-use crate::commands::check::digest::{Digest, NO_PROMISE};
+use crate::commands::check::digest::{Digest, NO_PROMISE, Unmarked};
 
 pub(crate) fn render(digest: &Digest) -> Result<String, fmt::Error> {
     let mut out = String::new();
@@ -23,6 +23,13 @@ pub(crate) fn render(digest: &Digest) -> Result<String, fmt::Error> {
         .iter()
         .map(|(label, value)| format!("{label} {}", name(value)));
     writeln!(out, "{DIM}{}{DIM:#}", Vec::from_iter(facts).join(", "))?;
+    if let Some(Unmarked { sentence, option }) = &digest.unmarked {
+        writeln!(out, "\n{YELLOW}{sentence}{YELLOW:#}\n  {option}")?;
+    }
+    if let Some(calls) = &digest.checkup.plan {
+        plan(&mut out, calls)?;
+        return Ok(out);
+    }
     digest.new_causes().try_for_each(|it| cause(&mut out, it))?;
     baseline(&mut out, digest)?;
     gaps(&mut out, digest)?;
@@ -35,6 +42,36 @@ pub(crate) fn render(digest: &Digest) -> Result<String, fmt::Error> {
     tools(&mut out, digest)?;
     summary(&mut out, digest)?;
     Ok(out)
+}
+
+fn plan(out: &mut String, calls: &[PlannedCall]) -> fmt::Result {
+    for group in calls.chunk_by(|a, b| a.called == b.called) {
+        heading(
+            out,
+            if group[0].called {
+                "Would be called"
+            } else {
+                "Would not be called"
+            },
+        )?;
+        for call in group {
+            let arguments = call
+                .arguments
+                .as_ref()
+                .map(|it| clipped(&format!(" {it}"), 400));
+            let arguments = arguments.unwrap_or_default();
+            writeln!(out, "  {}{}", name(&call.tool), printable(&arguments))?;
+            writeln!(out, "    {DIM}{}{DIM:#}", printable(&call.reason))?;
+        }
+    }
+    writeln!(
+        out,
+        "\n{BOLD}No tool was called. This was a dry run.{BOLD:#}"
+    )?;
+    writeln!(
+        out,
+        "A check starts with these arguments. It then tries ids from results, other values that only read, and bad input."
+    )
 }
 
 fn style(severity: Severity) -> Style {
