@@ -53,7 +53,7 @@ pub(super) const CHECK: &str = "\
 Examples:
   coldconnect check http://127.0.0.1:3000/mcp                            a development server
   coldconnect check https://mcp.example.com/mcp --sign-in                OAuth, in your browser
-  coldconnect check URL --header-env X-API-Key=SHOP_KEY --fail-on high   in CI, with the key in $SHOP_KEY
+  coldconnect check URL --header-env X-API-Key=SHOP_KEY                  in CI, with the key in $SHOP_KEY
   coldconnect check --tools tools.json                                   a saved list; nothing is sent";
 
 pub(super) const REPRODUCE: &str = "\
