@@ -141,7 +141,7 @@ codes! {
         severity: High,
         meaning: "The name does not resolve, or the connection was refused or reset.",
         effect: "No client can connect.",
-        fix: "Check the DNS record, and that the server listens on port 443.",
+        fix: "Check that the host's name resolves, and that the server runs and listens on the URL's port.",
         basis: "MCP 2025-11-25, Transports: Streamable HTTP",
     }
     ProxyFailed = "proxy-failed" {
@@ -156,6 +156,19 @@ codes! {
         effect: "Any client on this machine that honours the variable fails in the same way.",
         fix: "Correct or unset HTTPS_PROXY, or add the host to NO_PROXY.",
         basis: "RFC 9110 section 9.3.6",
+    }
+    NetworkFailed = "network-failed" {
+        since: "0.3.0",
+        refines: &[Unreachable],
+        names_a_tool: false,
+        by_tester: false,
+        area: Connect,
+        group: "No MCP answer",
+        severity: High,
+        meaning: "The probe's own machine has no working resolver, or no route to the server. Nothing is known of the server.",
+        effect: "Any client on this machine fails in the same way.",
+        fix: "Mend this machine's network or its resolver, and try again.",
+        basis: "RFC 1034 section 5.2.3",
     }
     TlsError = "tls-error" {
         since: "0.1.0",

@@ -101,8 +101,8 @@ fn every_code_but_two_is_owed_somewhere() {
         .map(|finding| finding.codes[0])
         .collect();
     let all: BTreeSet<_> = FindingCode::all().iter().map(|known| known.code).collect();
-    // One is a matter of speed, and one is no fault of a server.
-    let never_owed = ["slow-reply", "proxy-failed"];
+    // One is a matter of speed, and the others are no fault of a server.
+    let never_owed = ["slow-reply", "proxy-failed", "network-failed"];
     assert_eq!(&all - &owed, never_owed.into());
 }
 

@@ -1,6 +1,70 @@
-//! The report's two sentences of judgement: the one repair, and what went well.
+//! The report's sentences of judgement: repairs that fit where the server is, and what went well.
 
-use coldconnect_golden::{Code, Details, Finding, Fix, Outcome, Report};
+use coldconnect_golden::{Code, Details, Finding, Fix, Outcome, Report, RequestEntry};
+use url::Url;
+
+use crate::journal::Journal;
+use crate::net::Place;
+
+/// The usual repairs of these codes are for a URL that a server gave. This one is the user's.
+pub fn for_an_unvisited_endpoint(place: Place, journal: &mut Journal) {
+    let private = match place {
+        Place::Public => {
+            "A probe visits only names with public addresses, so use `coldconnect check` if this server is yours, and check your resolver if the name should be public."
+        }
+        Place::ThisMachine | Place::PrivateNetwork => {
+            "A probe visits only public servers, so test this one with `coldconnect check`, or see it as if it were deployed with `coldconnect rehearse`."
+        }
+    };
+    for (code, fix) in [
+        (Code::PrivateAddress, private),
+        (
+            Code::InsecureUrl,
+            "A probe visits only https, so give the server's https URL, or use `coldconnect check` if this server is yours.",
+        ),
+        (
+            Code::OffDomain,
+            "Give a proven domain that this URL's host lies under, or give none.",
+        ),
+        (
+            Code::CredentialsInUrl,
+            "A probe sends no credentials, so take them out of the URL, or use `coldconnect check` if this server is yours.",
+        ),
+    ] {
+        if let Some(entry) = journal.found(code) {
+            entry.fix(fix);
+        }
+    }
+}
+
+/// The usual repairs of these codes suppose a deployment, with its gateway and its cold starts.
+pub fn fit_to_the_place(findings: &mut [(Finding, Details)], requests: &[RequestEntry]) {
+    let place_of = |request: &RequestEntry| Url::parse(&request.url).ok().map(|it| Place::of(&it));
+    // Only an owner's check gets as far as a request to such an endpoint.
+    let is_in_development =
+        (requests.first().and_then(place_of)).is_some_and(|it| it != Place::Public);
+    for (finding, details) in findings {
+        let request = (details.evidence.as_ref()).and_then(|it| requests.get(it.request));
+        let code = (finding.known_code()).filter(|code| details.fix == code.about().fix);
+        let fix = match (code, request.and_then(place_of)) {
+            (Some(Code::PrivateAddress | Code::InsecureUrl), _) if is_in_development => {
+                "If this host is yours, name it with --allow-host, and give it a public https URL before you deploy."
+            }
+            (Some(Code::Timeout), Some(Place::ThisMachine)) => {
+                "Find in the server's log where the request is stuck, or wait longer with --timeout-ms."
+            }
+            (Some(Code::Timeout), Some(Place::PrivateNetwork)) => {
+                "Check that you are on the server's network, and find in its log whether the request arrived."
+            }
+            (Some(Code::SlowReply), Some(Place::ThisMachine)) => "Move slow work out of the reply.",
+            (Some(Code::NotMcp), Some(Place::ThisMachine | Place::PrivateNetwork)) => {
+                "Give the port and the path at which the server takes MCP POST requests, often /mcp."
+            }
+            _ => continue,
+        };
+        details.fix = fix.to_owned();
+    }
+}
 
 /// Repairs the first finding, which is the gravest.
 pub fn fix(findings: &[(Finding, Details)]) -> Fix {
@@ -57,14 +121,16 @@ pub fn worked(report: &Report, has_a_result: bool) -> String {
     .collect();
 
     if !successes.is_empty() {
-        successes.join(" ")
-    } else if report
-        .requests
-        .iter()
-        .any(|request| request.status.is_some())
-    {
-        "The host answers over HTTPS with a trusted certificate.".to_owned()
-    } else {
-        "Nothing: no reply was received.".to_owned()
+        return successes.join(" ");
     }
+    let answered = report.requests.iter().find(|it| it.status.is_some());
+    let sentence = match answered {
+        Some(request) if request.url.starts_with("https:") => {
+            "The host answers over HTTPS with a trusted certificate."
+        }
+        Some(_) => "The host answers over HTTP.",
+        None if report.requests.is_empty() => "Nothing: no request was sent.",
+        None => "Nothing: no reply was received.",
+    };
+    sentence.to_owned()
 }

@@ -33,7 +33,7 @@ pub use escape::{printable, printable_json};
 pub use fetch::{Fetched, FetchedReply, fetch_guarded};
 #[doc(hidden)]
 pub use journal::secrets::{self, masked};
-pub use net::Pacer;
+pub use net::{Pacer, is_proxied};
 pub use options::Options;
 pub use render::{render_detailed, render_text};
 pub use tools::only_retrieves;

@@ -19,6 +19,8 @@ pub struct Options {
     /// How long to wait for any one reply, from the lookup to its last byte.
     pub timeout: Duration,
     pub user_agent: String,
+    /// Whether a probe calls one read-only tool, once it has read the list.
+    pub calls_a_tool: bool,
     #[doc(hidden)]
     pub pacer: Option<Arc<dyn Pacer>>,
 }
@@ -31,6 +33,7 @@ impl Options {
             domain: None,
             timeout: Duration::from_secs(60),
             user_agent: format!("{CLIENT_NAME}/{CLIENT_VERSION}"),
+            calls_a_tool: true,
             pacer: None,
         }
     }

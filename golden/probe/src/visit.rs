@@ -5,7 +5,7 @@ use coldconnect_golden::{Code, DetailedReport, Outcome, Report};
 use crate::journal::secrets::{distinct_url, masked_url};
 use crate::journal::{Journal, redacted};
 use crate::mcp::{self, Halt, Session, ToolList};
-use crate::net::{Gate, Reach};
+use crate::net::{Gate, Place, Reach};
 use crate::options::{CLIENT_NAME, CLIENT_VERSION};
 use crate::tools::Tool;
 use crate::{Error, Options, advice, auth, tools};
@@ -31,11 +31,11 @@ pub async fn probe(options: &Options) -> Result<Report, Error> {
 pub async fn probe_in_detail(options: &Options) -> Result<DetailedReport, Error> {
     let (mut gate, endpoint) = Gate::open(options)?;
     let mut report = new_report(&options.url);
-    let port = endpoint.url.port();
+    let (port, place) = (endpoint.url.port(), Place::of(&endpoint.url));
 
     let mut session = Session::new(&mut gate, endpoint);
     let mut digests = Vec::new();
-    match converse(&mut session, &mut report, &mut digests).await {
+    match converse(&mut session, options, &mut report, &mut digests).await {
         Err(Halt::Auth(demand)) => {
             let found = auth::discover(session.gate, &session.endpoint, &demand, Reach::Domain);
             report.auth = Some(found.await.auth);
@@ -46,6 +46,10 @@ pub async fn probe_in_detail(options: &Options) -> Result<DetailedReport, Error>
     if let Some(port) = port.filter(|_| !gate.journal.requests.is_empty()) {
         let note = format!("The endpoint is on port {port}, and some hosted clients use only 443.");
         (gate.journal.find(Code::PortUnusual, note, &[&options.url])).at(0);
+    }
+
+    if gate.journal.requests.is_empty() {
+        advice::for_an_unvisited_endpoint(place, &mut gate.journal);
     }
 
     let has_a_result = (report.calls.iter()).any(|it| it.response.get("content").is_some());
@@ -67,7 +71,8 @@ pub(crate) fn finish(
     mut journal: Journal,
     has_a_result: bool,
 ) -> DetailedReport {
-    let findings = journal.take_findings();
+    let mut findings = journal.take_findings();
+    advice::fit_to_the_place(&mut findings, &journal.requests);
     report.requests = journal.requests;
     report.errors = journal.errors;
     report.findings = findings.iter().map(|(it, _)| it.clone()).collect();
@@ -79,6 +84,7 @@ pub(crate) fn finish(
 /// Speaks MCP for as long as the server lets it, and settles the outcome on the way.
 async fn converse(
     session: &mut Session<'_>,
+    options: &Options,
     report: &mut Report,
     digests: &mut Vec<String>,
 ) -> Result<(), Halt> {
@@ -87,8 +93,8 @@ async fn converse(
     let journal = &mut session.gate.journal;
     tools::review(&list.tools, &list.repeated, list.complete, journal);
     let ending = match ending {
-        Ok(()) => try_a_tool(session, &list.tools, report).await,
-        halt => halt,
+        Ok(()) if options.calls_a_tool => try_a_tool(session, &list.tools, report).await,
+        ending => ending,
     };
     if !matches!(ending, Err(Halt::Auth(_))) {
         tools::report_exposures(&list.tools, &mut session.gate.journal);

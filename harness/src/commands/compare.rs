@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use crate::base::files::{cannot_read, check_writable, open_text, write_atomically};
+use super::output_files::{Guard, Kind};
+use crate::base::files::{cannot_read, open_text, write_atomically};
 use crate::run::output::comparison;
 use crate::run::results::Results;
 
@@ -21,14 +22,14 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let target = check_writable(&arguments.html).context("--html")?;
+    Guard::of_inputs(arguments.files.iter().map(|it| ("an input", it.as_path()))).admit(
+        "--html",
+        &arguments.html,
+        Kind::Page,
+    )?;
     let mut columns = Vec::new();
     for file in &arguments.files {
         let shown = file.display();
-        anyhow::ensure!(
-            target.is_none() || file.canonicalize().ok() != target,
-            "--html would replace {shown}"
-        );
         let text = std::io::read_to_string(open_text(file)?).with_context(|| cannot_read(file))?;
         let results: Results = serde_json::from_str(&text)
             .with_context(|| format!("{shown} is not what `run --json` writes"))?;

@@ -116,7 +116,7 @@ fn a_baseline_excuses_a_client_and_runs_are_compared() {
             "old.json known.toml --html both.html",
             "known.toml is not what `run --json` writes",
         ),
-        ("old.json --html old.json", "--html would replace old.json"),
+        ("old.json --html old.json", "--html both name old.json"),
     ] {
         assert_has(
             &folder.coldconnect(&format!("compare {wrong}"), 2).stderr,

@@ -16,7 +16,10 @@ pub fn trials() -> Vec<Trial> {
         [Sandbox] => one_run_over_the_directory_gives_the_published_table, each_report_is_that_of_a_single_probe,
             a_run_that_is_killed_and_resumed_gives_the_same_reports, shards_have_whole_hosts_and_are_summarised_together,
             a_host_and_a_shared_issuer_are_paced, a_host_is_left_alone_after_a_rate_limit,
-            a_server_that_hangs_holds_up_no_other, an_earlier_output_is_kept_and_still_counts;
+            a_server_that_hangs_holds_up_no_other, an_earlier_output_is_kept_and_still_counts,
+            a_tool_is_called_only_if_asked, a_dead_proxy_costs_no_report_and_blames_no_server,
+            silence_counts_only_beside_a_host_that_answers, a_slip_replaces_no_file;
+        [Sandbox, Program("unshare")] => a_machine_without_a_network_blames_no_server;
         [Sandbox, Program("unshare"), Program("mount")] => a_full_disk_loses_nothing;
     ]
 }
@@ -144,7 +147,7 @@ fn each_report_is_that_of_a_single_probe() {
         "input/userinfo",
         "down/certificate-wrong-name",
     ];
-    let script = r#"crawl --out all
+    let script = r#"crawl --out all --call-tools
         sed '1d; s/,/ --domain /' "$PROBE_LIST" | xargs -L1 "$0" probe > single"#;
     let crawled = among(&scenarios.map(|id| (1, id)), script);
     assert_eq!(crawled.reports("all").len(), scenarios.len());
@@ -298,4 +301,80 @@ fn an_earlier_output_is_kept_and_still_counts() {
     // The server lets any other User-Agent in.
     let changes = counts(&crawled.summary(&["all", "--earlier", "first"]), "changes");
     assert_eq!(changes, json!([0, 1, 0, 0, 0, 0, 0, 0, 0, 0]));
+}
+
+fn a_tool_is_called_only_if_asked() {
+    let script = "crawl --out listed; crawl --out called --call-tools";
+    let crawled = among(&[(1, "tools/call-fails")], script);
+    let (listed, called) = (&crawled.values("listed")[0], &crawled.values("called")[0]);
+    let requests = |report: &Value| report["requests"].as_array().unwrap().len();
+    assert!(listed["calls"][0].is_null() && called["calls"][0].is_object());
+    assert_eq!(requests(listed) + 1, requests(called));
+    let summary = crawled.summary(&["listed", "--earlier", "called"]);
+    assert_eq!(counts(&summary, "changes"), json!(vec![0; 10]));
+}
+
+/// `cut_off` runs a command where no server can be reached.
+fn an_outage_blames_no_server(cut_off: &str, code: &str) {
+    let script = format!(
+        r#"crawl --out first
+        cp first kept
+        exits 3 {cut_off} "$0" probe --from "$PROBE_LIST" --out kept --overwrite
+        cmp first kept
+        exits 3 {cut_off} "$0" probe --from "$PROBE_LIST" --out all
+        cp all down
+        exits 3 {cut_off} "$0" probe https://mcp.acme-1.example.com/mcp --domain example.com > single
+        crawl --out all --resume"#
+    );
+    let crawled = among(&[(2, "open/healthy"), (1, "down/no-such-host")], &script);
+    assert_eq!(crawled.values("single")[0]["findings"][0]["code"], code);
+    let down = crawled.summary(&["down", "single", "--earlier", "first"]);
+    assert_eq!(counts(&down, "changes"), json!(vec![0; 10]));
+    assert_eq!(counts(&down, "unreported"), json!([3]));
+    assert_eq!(
+        counts(&crawled.summary(&["all"]), "groups"),
+        json!([2, 0, 1])
+    );
+}
+
+fn a_dead_proxy_costs_no_report_and_blames_no_server() {
+    an_outage_blames_no_server("env HTTPS_PROXY=http://127.0.0.1:9", "proxy-failed");
+}
+
+fn a_machine_without_a_network_blames_no_server() {
+    an_outage_blames_no_server("unshare -rn", "network-failed");
+}
+
+fn silence_counts_only_beside_a_host_that_answers() {
+    let script = r#"printf 'https://mcp.acme-%s.example.com/mcp\n' 1 2 3 4 5 > list
+        head -n 1 list | "$0" probe --from - --out few
+        exits 3 "$0" probe --from list --out many
+        sed 's/"outcome":"failed"/"outcome":"open"/' few > stale
+        head -n 2 list | exits 3 "$0" probe --from - --out stale --resume
+        crawl --out many --resume"#;
+    let crawled = among(&[(5, "down/no-such-host"), (1, "open/healthy")], script);
+    assert_eq!(crawled.values("stale")[1]["unvisited"], "our-side");
+    let groups = |file| counts(&crawled.summary(&[file]), "groups");
+    assert_eq!(groups("few"), json!([0, 0, 1]));
+    assert_eq!(groups("many"), json!([1, 0, 5]));
+}
+
+fn a_slip_replaces_no_file() {
+    let script = r#"unset PROBE_DOMAIN; crawl --out part-1.jsonl
+        cp part-1.jsonl part-2.jsonl; cp "$PROBE_LIST" list.csv; echo mine > notes.md
+        "$0" check https://mcp.acme-1.example.com/mcp --json check.json > /dev/null || true
+        cksum * > .sums
+        for file in part-1.jsonl list.csv notes.md check.json; do
+            for option in json csv html; do exits 2 "$0" summary --$option $file part-2.jsonl; done
+            for option in json html; do exits 2 "$0" survey --population registry-36 --$option $file; done
+        done
+        for option in json junit markdown html prompt; do
+            exits 2 "$0" check https://mcp.acme-1.example.com/mcp --$option part-1.jsonl
+        done
+        exits 2 "$0" probe --from part-1.jsonl --out list.csv --overwrite
+        exits 2 "$0" probe --from - --out part-1.jsonl --overwrite < part-1.jsonl
+        exits 2 env PROBE_CA_FILE=missing "$0" probe --from list.csv --out part-1.jsonl --overwrite
+        cksum * | cmp - .sums"#;
+    let crawled = among(&[(1, "open/healthy")], script);
+    assert_eq!(crawled.stderr.matches(" would replace ").count(), 26);
 }

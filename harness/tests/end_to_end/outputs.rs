@@ -15,6 +15,7 @@ pub fn trials() -> Vec<Trial> {
         [] => a_failure_marks_the_offending_requests,
             a_failure_shows_expected_beside_actual,
             an_unwritable_output_is_refused_before_the_run,
+            each_output_replaces_its_own_earlier_file,
             artifacts_replace_those_of_an_earlier_run;
         [Program("sh")] => an_output_can_have_standard_output_to_itself;
         [Python] => no_output_holds_a_credential_or_an_escape, a_terminal_gets_a_bar_and_ci_gets_lines;
@@ -70,9 +71,37 @@ fn an_unwritable_output_is_refused_before_the_run() {
         assert_has(&ran.stderr, "file/below");
         assert_eq!((ran.stdout.as_str(), ran.stderr.lines().count()), ("", 1));
     }
-    let ran = folder.run("--json file --html ./file", 2);
-    assert_has(&ran.stderr, "--json and --html both name ./file");
+    let ran = folder.run("--json new --html ./new", 2);
+    assert_has(&ran.stderr, "--json and --html both name ./new");
+    assert_has(
+        &folder.run("--json file", 2).stderr,
+        "--json would replace file",
+    );
     assert_eq!(folder.read("file"), "kept");
+}
+
+fn each_output_replaces_its_own_earlier_file() {
+    let folder = Folder::new();
+    folder.write(
+        "tools.json",
+        r#"{"tools": [{"name": "a", "inputSchema": {"type": "object"}}]}"#,
+    );
+    folder.write("report", r#"{"schema_version": 1, "outcome": "open"}"#);
+    folder.write("blank", "");
+    folder.write(
+        "one.toml",
+        "schema_version = 1\ntitle = 'One'\nfigure = []\n[[group]]\ncount = 1\nplanted = []\nscenario = 'open/healthy'",
+    );
+    for line in [
+        &format!("run --network proxy --only open/healthy {EVERY_OUTPUT}"),
+        "compare out/r.json --html blank",
+        "check --tools tools.json --json c1 --junit c2 --markdown c3 --html c4 --prompt c5",
+        "summary report --json s1 --csv s2 --html s3",
+        "survey --network proxy --population one.toml --json v1 --html v2",
+    ] {
+        folder.coldconnect(line, 0);
+        folder.coldconnect(line, 0);
+    }
 }
 
 fn artifacts_replace_those_of_an_earlier_run() {

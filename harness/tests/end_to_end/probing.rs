@@ -10,7 +10,7 @@ use crate::support::{BINARY, trials};
 pub fn trials() -> Vec<Trial> {
     trials![
         [] => fail_on_gates_by_each_findings_own_severity, a_finding_has_its_fix_and_evidence,
-            the_fix_fits_the_cause,
+            the_fix_fits_the_cause, the_fix_fits_a_server_on_this_machine,
             an_error_is_held_to_its_form_too, a_dead_proxy_is_named, a_key_in_the_url_is_not_printed,
             a_key_in_a_name_is_not_printed, a_flood_of_scopes_gives_a_report,
             pages_of_tiny_objects_give_a_report, ten_thousand_rows_are_cut;
@@ -114,6 +114,23 @@ fn the_fix_fits_the_cause() {
     }
 }
 
+fn the_fix_fits_a_server_on_this_machine() {
+    // The socket holds a port on which nothing listens.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let port = socket.local_addr().unwrap().port();
+    for (command, words) in [
+        ("probe", "`coldconnect check`".to_owned()),
+        ("check", format!("port {port} of this machine")),
+    ] {
+        let line = format!("{command} http://localhost:{port}/mcp --fail-on high");
+        let report: Value =
+            serde_json::from_str(&Folder::new().coldconnect(&line, 1).stdout).unwrap();
+        let fix = report["fix"]["text"].as_str().unwrap();
+        assert!(fix.contains(&words), "{fix}");
+    }
+}
+
 fn an_error_is_held_to_its_form_too() {
     let report = audited(
         "transport.fault = { on = 'tools-call', does = 'rpc-error' }
@@ -122,7 +139,7 @@ fn an_error_is_held_to_its_form_too() {
     assert_eq!(codes(&report), ["content-type-wrong", "tool-failed"]);
 }
 
-fn behind_a_dead_proxy(network: &str, no_proxy: &str) -> Value {
+fn behind_a_dead_proxy(network: &str, no_proxy: &str, code: i32) -> Value {
     // The socket holds a port on which nothing listens.
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
@@ -136,19 +153,19 @@ fn behind_a_dead_proxy(network: &str, no_proxy: &str) -> Value {
         "probe",
         "{url}",
     ]);
-    serde_json::from_str(&exits(&mut exec, 0).stdout).unwrap()
+    serde_json::from_str(&exits(&mut exec, code).stdout).unwrap()
 }
 
 fn a_dead_proxy_is_named() {
     assert_eq!(
-        codes(&behind_a_dead_proxy("proxy", "example.org")),
+        codes(&behind_a_dead_proxy("proxy", "example.org", 3)),
         ["proxy-failed"]
     );
 }
 
 fn no_proxy_goes_around_a_dead_proxy() {
     assert_eq!(
-        behind_a_dead_proxy("sandbox", "localhost,.example.com")["outcome"],
+        behind_a_dead_proxy("sandbox", "localhost,.example.com", 0)["outcome"],
         "open"
     );
 }

@@ -13,8 +13,8 @@ use crate::support::{
     Ran, coldconnect, judge, python, reference_reports, reports_of, repository, trials,
 };
 
-/// No reply can be slow within the suite's wait, and a proxy is no part of a server.
-const NOT_OF_A_SCENARIO: [&str; 2] = ["slow-reply", "proxy-failed"];
+/// No reply can be slow within the suite's wait, and the probe's side is no part of a server.
+const NOT_OF_A_SCENARIO: [&str; 3] = ["slow-reply", "proxy-failed", "network-failed"];
 const TESTER: [&str; 2] = ["--profile", "tester"];
 
 pub fn trials() -> Vec<Trial> {
@@ -423,7 +423,7 @@ fn bad_input_gets_one_error() {
             "a.toml",
             "report.json: larger than the limit of 8 MiB",
         ),
-        (sound, "report.toml", "report.json is the report itself"),
+        (sound, "report.toml", "the report and --out both name"),
         (sound, "a.json", "a scenario's name ends in .toml"),
         (sound, "a b.toml", "may hold only letters"),
     ];

@@ -112,7 +112,9 @@ impl Exchange {
                 Failure::Broken(_) => Answer::Crash,
                 Failure::Timeout(_) => Answer::Silence,
                 Failure::TooLarge | Failure::TooManyValues => Answer::Flood,
-                Failure::Connect(_) | Failure::Tls(_) | Failure::Proxy(_) => Answer::Unreachable,
+                Failure::Connect(_) | Failure::Tls(_) | Failure::Proxy(_) | Failure::Network(_) => {
+                    Answer::Unreachable
+                }
             },
             Trouble::Explained(reply) if asked.expects_refusal => {
                 match reply.body.is_empty() || reply.is_event_stream() {

@@ -19,6 +19,8 @@ use crate::Error;
 /// Far above what any client takes, so that the probe can say how large they are.
 const MAX_HEADER_BYTES: u32 = 1 << 20;
 
+const PROXY_VARIABLE: [&str; 2] = ["HTTPS_PROXY", "https_proxy"];
+
 pub struct Clients {
     direct: Client,
     /// The lookups that `direct` is held to.
@@ -48,12 +50,12 @@ impl Clients {
         };
         let unbuilt = |error: reqwest::Error| Error::Client(error.to_string());
         let mut proxied = None;
-        if let Some(url) = variable(["HTTPS_PROXY", "https_proxy"]) {
+        if let Some(url) = variable(PROXY_VARIABLE) {
             let proxy = Proxy::https(&url).map_err(|_| Error::Proxy)?;
-            let excepted = variable(["NO_PROXY", "no_proxy"]).unwrap_or_default();
-            let hosts = Matcher::builder().https("http://proxy").no(excepted);
-            let client = builder().proxy(proxy).build().map_err(unbuilt)?;
-            proxied = Some((client, hosts.build()));
+            proxied = Some((
+                builder().proxy(proxy).build().map_err(unbuilt)?,
+                proxied_hosts(),
+            ));
         }
         let pins = Pins::default();
         let direct = builder().dns_resolver(pins.clone()).build();
@@ -67,15 +69,32 @@ impl Clients {
     /// The client for a URL, and the lookups that it is held to. Behind a proxy there are none:
     /// the proxy resolves.
     pub fn towards(&self, url: &Url) -> (&Client, Option<&Pins>) {
-        let origin = format!("https://{}", url.host_str().unwrap_or_default()).parse();
-        let is_public = url.scheme() == "https" && !has_private_host(url);
-        match self.proxied.as_ref().filter(|_| is_public) {
-            Some((client, hosts)) if !origin.is_ok_and(|it| hosts.intercept(&it).is_none()) => {
-                (client, None)
-            }
+        match &self.proxied {
+            Some((client, hosts)) if is_among(url, hosts) => (client, None),
             _ => (&self.direct, Some(&self.pins)),
         }
     }
+}
+
+/// Whether a request to this URL would go through the proxy of `HTTPS_PROXY`.
+#[doc(hidden)]
+pub fn is_proxied(url: &str) -> bool {
+    variable(PROXY_VARIABLE).is_some()
+        && Url::parse(url).is_ok_and(|url| is_among(&url, &proxied_hosts()))
+}
+
+fn proxied_hosts() -> Matcher {
+    let excepted = variable(["NO_PROXY", "no_proxy"]).unwrap_or_default();
+    Matcher::builder()
+        .https("http://proxy")
+        .no(excepted)
+        .build()
+}
+
+fn is_among(url: &Url, hosts: &Matcher) -> bool {
+    let origin = format!("https://{}", url.host_str().unwrap_or_default()).parse();
+    let is_public = url.scheme() == "https" && !has_private_host(url);
+    is_public && !origin.is_ok_and(|it| hosts.intercept(&it).is_none())
 }
 
 fn variable(spellings: [&str; 2]) -> Option<String> {

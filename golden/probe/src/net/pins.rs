@@ -6,10 +6,11 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::Instant;
 
 use super::address::is_global;
 use super::failure::Failure;
+use super::lookup::{addresses_of, keep_the_routable};
 
 #[derive(Clone, Debug)]
 pub enum Lookup {
@@ -28,12 +29,10 @@ impl Pins {
         if let Some(known) = self.get(host) {
             return known;
         }
-        // Port 0 lets the connector take the port from the URL.
-        let lookup = match timeout_at(deadline, tokio::net::lookup_host((host, 0))).await {
-            Ok(Ok(addresses)) => judge(addresses.collect()),
-            Ok(Err(error)) => Lookup::Failed(Failure::Connect(format!("{host}: {error}"))),
-            Err(_) => Lookup::Failed(Failure::Connect(format!("the lookup of {host} timed out"))),
-        };
+        let mut lookup = (addresses_of(host, deadline).await).map_or_else(Lookup::Failed, judge);
+        if let Lookup::Public(addresses) | Lookup::Private(_, addresses) = &mut lookup {
+            keep_the_routable(addresses);
+        }
         let mut pins = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         pins.insert(host.to_owned(), lookup.clone());
         lookup

@@ -126,7 +126,7 @@ impl Step {
             _ => self.stops(format!("{} gave no answer ({reason}).", link.url)),
         };
         match reason {
-            NoReply::Failed(Failure::Proxy(_)) => {}
+            NoReply::Failed(Failure::Proxy(_) | Failure::Network(_)) => {}
             NoReply::Failed(failure) => _ = broken.report(journal, &[]).fix(failure.fix()),
             _ => {}
         }

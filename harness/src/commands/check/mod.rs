@@ -29,7 +29,7 @@ use self::digest::{Digest, Terms};
 use self::output::{html, json, junit, markdown, prompt, terminal};
 use self::watcher::Watcher;
 use super::options::{Format, callers_secrets};
-use super::output_files::{OutputFiles, Render};
+use super::output_files::{Kind, OutputFiles, Render};
 use super::{FAILED, INTERRUPTED, failure, interruption, on_one_thread};
 use crate::base::console::{note, print, print_aside, print_plain};
 use crate::base::files::check_writable;
@@ -159,15 +159,31 @@ impl Gate {
 impl Outputs {
     fn files(&self) -> OutputFiles<'_, Digest> {
         OutputFiles::new([
-            ("--json", &self.json, Render::Whole(json::render)),
-            ("--junit", &self.junit, Render::Whole(junit::render)),
+            (
+                "--json",
+                &self.json,
+                Render::Whole(Kind::CheckJson, json::render),
+            ),
+            (
+                "--junit",
+                &self.junit,
+                Render::Whole(Kind::Junit, junit::render),
+            ),
             (
                 "--markdown",
                 &self.markdown,
                 Render::Summary(markdown::render),
             ),
-            ("--html", &self.html, Render::Whole(html::render)),
-            ("--prompt", &self.prompt, Render::Whole(prompt::render)),
+            (
+                "--html",
+                &self.html,
+                Render::Whole(Kind::Page, html::render),
+            ),
+            (
+                "--prompt",
+                &self.prompt,
+                Render::Whole(Kind::Prompt, prompt::render),
+            ),
         ])
     }
 

@@ -24,9 +24,9 @@ fn open(path: &Path) -> std::io::Result<File> {
 }
 
 /// Fails now where [`append`] would fail later. Gives the file's one true name.
-pub(super) fn check(path: &Path) -> Result<Option<PathBuf>> {
+pub(super) fn check(path: &Path) -> Result<PathBuf> {
     let name = open(path).and_then(|_| path.canonicalize());
-    (name.map(Some)).with_context(|| cannot_write(path))
+    name.with_context(|| cannot_write(path))
 }
 
 /// `render` is told how many bytes the file holds, and gives nothing if there is no room.

@@ -1,17 +1,20 @@
 //! The files that a command is asked for: checked before it starts, and written when it ends.
 
+mod guard;
 mod job_summary;
+mod kind;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use crate::base::files::{check_writable, is_standard_output, true_name, write_atomically};
+pub(super) use self::guard::Guard;
+pub(super) use self::kind::{Kind, starts_as_a_crawl};
+use crate::base::files::{is_standard_output, write_atomically};
 
 /// How a file is made from a command's result.
 pub(super) enum Render<T> {
-    Whole(fn(&T) -> Result<String>),
+    Whole(Kind, fn(&T) -> Result<String>),
     /// Markdown, for a file that already holds so many bytes: GitHub's job summary is added to.
     Summary(fn(&T, usize) -> String),
 }
@@ -28,22 +31,18 @@ impl<'a, T> OutputFiles<'a, T> {
         Self(named.collect())
     }
 
-    /// Refuses a path that cannot be written, or that would replace another output or an input.
+    /// Passes each of them through the [`Guard`].
     pub fn check(&self, inputs: &[(&'static str, Option<&Path>)]) -> Result<()> {
-        let mut taken = BTreeMap::new();
-        for (option, path) in inputs {
-            // A baseline that does not exist yet is about to be written.
-            taken.extend(path.and_then(true_name).map(|name| (name, *option)));
-        }
+        let inputs = (inputs.iter()).filter_map(|(option, path)| Some((*option, (*path)?)));
+        let mut guard = Guard::of_inputs(inputs);
         for (option, path, render) in &self.0 {
-            let name = match render {
-                Render::Summary(_) if job_summary::is_at(path) => job_summary::check(path),
-                _ => check_writable(path),
-            };
-            let name = name.context(*option)?;
-            if let Some(other) = name.and_then(|name| taken.insert(name, option)) {
-                bail!("{other} and {option} both name {}", path.display());
-            }
+            match render {
+                Render::Summary(_) if job_summary::is_at(path) => {
+                    guard.reserve(option, path, job_summary::check(path).context(*option)?)
+                }
+                Render::Summary(_) => guard.admit(option, path, Kind::Markdown),
+                Render::Whole(kind, _) => guard.admit(option, path, *kind),
+            }?;
         }
         Ok(())
     }
@@ -60,7 +59,7 @@ impl<'a, T> OutputFiles<'a, T> {
                 job_summary::append(path, |taken| render(result, taken))
             }
             Render::Summary(render) => write_atomically(path, render(result, 0)),
-            Render::Whole(render) => write_atomically(path, render(result)?),
+            Render::Whole(_, render) => write_atomically(path, render(result)?),
         };
         let written: Vec<_> = self.0.iter().map(write).collect();
         written.into_iter().collect()
@@ -75,7 +74,7 @@ mod tests {
     fn a_missing_input_is_kept_from_the_outputs_and_gets_no_folder() {
         let folder = tempfile::tempdir().unwrap();
         let output = Some(folder.path().join("out.json"));
-        let render = Render::<()>::Whole(|_| Ok(String::new()));
+        let render = Render::<()>::Whole(Kind::RunJson, |_| Ok(String::new()));
         let files = OutputFiles::new([("--json", &output, render)]);
         assert!(files.check(&[("--baseline", output.as_deref())]).is_err());
         let mistyped = folder.path().join("mistyped/tools.json");

@@ -3,27 +3,29 @@
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use coldconnect_golden::Severity;
 use coldconnect_probe::Options;
 use indicatif::HumanDuration;
 use ring::digest::{SHA256, digest};
 
+use super::UNFINISHED;
+use super::control::Control;
 use super::line::{Why, identity};
 use super::list::List;
 use super::manners::{Manners, PaceBy};
 use super::output::{Earlier, Output};
 use super::queue::Queue;
-use super::visits::{Done, Visits};
+use super::visits::{Done, InDoubt, Visits};
 use crate::base::console::{note, print_aside};
 use crate::base::text::{counted, printable};
+use crate::commands::output_files::{Guard, Kind};
 use crate::commands::{FAILED, INTERRUPTED};
 use crate::run::selection::Shard;
 
-/// Some endpoints have no report yet.
-const UNFINISHED: u8 = 3;
 /// Four for its runtime, and the rest for lookups and connections, of which most visits have one
 /// or two. A visit that ran short would call its server unreachable.
 const FILES_A_VISIT: u64 = 9;
@@ -48,9 +50,13 @@ pub(super) struct CrawlOptions {
     #[arg(long, conflicts_with_all = ["url", "overwrite"])]
     resume: bool,
 
-    /// Replace what --out holds
+    /// Replace the reports that --out holds, once a server has answered
     #[arg(long, conflicts_with = "url")]
     overwrite: bool,
+
+    /// Also call one read-only tool on each server, as a single probe does
+    #[arg(long, conflicts_with = "url")]
+    pub call_tools: bool,
 
     /// The CSV column that holds the endpoints [default: found by its name]
     #[arg(long, value_name = "NAME", conflicts_with = "url")]
@@ -94,7 +100,10 @@ impl CrawlOptions {
         let (from, out) =
             (self.from.as_ref().zip(self.out.as_ref())).context("--from needs --out")?;
         let started = Instant::now();
-        let mut list = self.read_list(from, out)?;
+        if out != Path::new("-") {
+            Guard::of_inputs([("--from", from.as_path())]).admit("--out", out, Kind::Crawl)?;
+        }
+        let mut list = self.read_list(from)?;
         let earlier = match (self.resume, self.overwrite) {
             (true, _) => Earlier::Resume,
             (_, true) => Earlier::Overwrite,
@@ -104,29 +113,45 @@ impl CrawlOptions {
         print_aside(&introduction(&list))?;
 
         let (total, mut done) = (list.endpoints.len(), Done::default());
+        let control = Arc::new(Control::default());
         if !reported.is_empty() {
             list.endpoints.retain(|endpoint| {
-                let gravest = reported.get(&*identity(&endpoint.url));
-                done.gravest = done.gravest.max(gravest.copied().flatten());
-                gravest.is_none()
+                let Some(kept) = reported.get(&*identity(&endpoint.url)) else {
+                    return true;
+                };
+                done.gravest = done.gravest.max(kept.gravest);
+                if kept.has_answered {
+                    control.add(&endpoint.url);
+                }
+                false
             });
             let (kept, left) = (counted(reported.len(), "report"), list.endpoints.len());
             print_aside(&format!("{kept} kept, {left} to go\n"))?;
         }
         drop(reported);
 
-        let (done, is_interrupted) = self.visit_all(&list, options, &mut output, done)?;
-        let have = total - list.endpoints.len() + done.reports;
-        let way_on = match output.can_be_resumed() {
-            true => " The same command with --resume goes on.",
-            false => "",
+        let (done, is_interrupted) = self.visit_all(&list, options, &mut output, control, done)?;
+        if !is_interrupted {
+            output.finish(&[&list.bad_lines[..], &list.unsuited, &done.unvisited].concat())?;
+        }
+        let made = if output.is_untouched() {
+            0
+        } else {
+            done.reports
+        };
+        let have = total - list.endpoints.len() + made;
+        let way_on = match (output.can_be_resumed(), output.is_untouched()) {
+            (true, _) => " The same command with --resume goes on.",
+            (_, true) => {
+                " The earlier reports were left as they were, so run the same command again."
+            }
+            _ => "",
         };
         let count = format!("Reports on {have} of {}", counted(total, "endpoint"));
         if is_interrupted {
             print_aside(&format!("Interrupted. {count}.{way_on}\n"))?;
             return Ok(ExitCode::from(INTERRUPTED));
         }
-        output.finish(&[&list.bad_lines[..], &done.unvisited].concat())?;
         print_aside(&format!(
             "{count} in {:.1} s.\n",
             started.elapsed().as_secs_f64()
@@ -134,18 +159,16 @@ impl CrawlOptions {
         for (why, words) in [
             (Why::LeftAlone, "left alone after a rate limit"),
             (Why::Crashed, "on which the probe crashed"),
+            (
+                Why::OurSide,
+                "not reached, as this machine's proxy, resolver or network seems to be down",
+            ),
         ] {
-            match done
-                .unvisited
-                .iter()
-                .filter(|it| it.unvisited == why)
-                .count()
-            {
-                0 => {}
-                count => print_aside(&note(&format!(
-                    "{} {words}.{way_on}",
-                    counted(count, "endpoint")
-                )))?,
+            let records = Vec::from_iter(done.unvisited.iter().filter(|it| it.unvisited == why));
+            if let Some(first) = records.first() {
+                let (count, cause) = (counted(records.len(), "endpoint"), printable(&first.cause));
+                print_aside(&note(&format!("{count} {words}.{way_on}")))?;
+                print_aside(&format!("  {}: {cause}\n", printable(&first.place)))?;
             }
         }
         Ok(ExitCode::from(match fail_on {
@@ -155,15 +178,7 @@ impl CrawlOptions {
         }))
     }
 
-    fn read_list(&self, from: &Path, out: &Path) -> Result<List> {
-        let is_the_list = from
-            .canonicalize()
-            .is_ok_and(|from| from.is_file() && out.canonicalize().is_ok_and(|out| out == from));
-        ensure!(
-            !is_the_list,
-            "--out names the list itself, {}",
-            from.display()
-        );
+    fn read_list(&self, from: &Path) -> Result<List> {
         let mut list = List::read(from, self.url_column.as_deref())?;
         if let Some(shard) = self.shard {
             // A published hash, so that every machine and every release splits a list alike.
@@ -173,6 +188,7 @@ impl CrawlOptions {
                     .holds((hash.as_ref()[..8].iter()).fold(0, |sum, it| sum << 8 | u64::from(*it)))
             });
             list.bad_lines.retain(|_| shard.holds(0));
+            list.unsuited.retain(|_| shard.holds(0));
         }
         Ok(list)
     }
@@ -183,6 +199,7 @@ impl CrawlOptions {
         list: &List,
         options: &Options,
         output: &mut Output,
+        control: Arc<Control>,
         done: Done,
     ) -> Result<(Done, bool)> {
         let wanted = usize::from(self.jobs.get());
@@ -215,6 +232,8 @@ impl CrawlOptions {
         let mut visits = Visits {
             list,
             queue,
+            control,
+            in_doubt: InDoubt::default(),
             pace_by: self.pace_by,
             manners: Manners::new(
                 self.pace_by,
@@ -245,6 +264,10 @@ fn introduction(list: &List) -> String {
         (skipped.without_a_remote, "with no remote"),
         (skipped.templated, "with a templated URL"),
         (skipped.deleted, "deleted"),
+        (skipped.deprecated, "deprecated"),
+        (skipped.superseded, "with a later version"),
+        (list.unsuited.len(), "declared to need SSE or a header"),
+        (skipped.commented_out, "commented out"),
         (list.bad_lines.len(), "bad"),
     ]
     .iter()
@@ -259,6 +282,7 @@ fn introduction(list: &List) -> String {
     for bad in list.bad_lines.iter().take(MOST_BAD_LINES_SHOWN) {
         text += &format!("  {}: {}\n", printable(&bad.place), printable(&bad.cause));
     }
+    text.extend(list.remark.as_deref().map(note));
     if list.has_more_pages {
         text +=
             &note("The last page has a nextCursor, so the registry has more servers than these.");

@@ -1,6 +1,6 @@
 //! The lines of a crawl's output: reports, and records of what has none.
 
-use coldconnect_golden::{FindingCode, Severity};
+use coldconnect_golden::{Code, FindingCode, Severity};
 use coldconnect_probe::secrets::{MARK, distinct_url};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -24,15 +24,28 @@ pub(crate) enum Why {
     LeftAlone,
     /// The probe itself failed on it.
     Crashed,
+    /// The proxy, the resolver or the network of the machine that crawls was down.
+    OurSide,
+    /// The registry says that an anonymous visit over Streamable HTTP cannot work.
+    Unsuited,
 }
 
-/// A finding, as far as its gravity goes.
+/// A report with such a finding says nothing sure of its server.
+pub(crate) fn is_about_our_side(code: &str) -> bool {
+    [Code::ProxyFailed, Code::NetworkFailed]
+        .iter()
+        .any(|it| it.as_str() == code)
+}
+
+/// A finding, as far as its gravity and its evidence go.
 #[derive(Deserialize)]
 pub(crate) struct Weighed {
     pub code: String,
     /// Another probe may use this key in its own way.
     #[serde(default)]
     severity: serde_json::Value,
+    #[serde(default)]
+    pub evidence: serde_json::Value,
 }
 
 impl Weighed {

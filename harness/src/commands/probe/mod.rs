@@ -1,5 +1,6 @@
 //! `coldconnect probe`: the reference probe, on one endpoint or on a whole list.
 
+mod control;
 mod crawl;
 mod line;
 mod list;
@@ -14,11 +15,14 @@ use anyhow::{Result, ensure};
 use coldconnect_probe::{probe_in_detail, render_detailed};
 
 use self::crawl::CrawlOptions;
-pub(super) use self::line::{Unvisited, Weighed, Why, identity};
+pub(super) use self::line::{Unvisited, Weighed, Why, identity, is_about_our_side};
 use super::on_one_thread;
 use super::options::{DOMAIN_VARIABLE, Format, Threshold, VisitOptions};
 use crate::base::console::print_plain;
 use crate::base::text::printable_json;
+
+/// Nothing sure is known of some endpoint yet.
+const UNFINISHED: u8 = 3;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -37,7 +41,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "EMAIL|URL", value_parser = parse_contact)]
     contact: Option<String>,
 
-    /// Exit with 1 if a finding is this grave, or graver [default: always exit with 0]
+    /// Exit with 1 if a finding is this grave, or graver [default: no finding does]
     #[arg(long, value_enum, value_name = "SEVERITY", ignore_case = true)]
     fail_on: Option<Threshold>,
 
@@ -64,6 +68,7 @@ pub(super) fn execute(arguments: Arguments) -> Result<ExitCode> {
             options.domain == std::env::var(DOMAIN_VARIABLE).ok(),
             "with --from each URL has its own domain, so give them in a CSV column named domain"
         );
+        options.calls_a_tool = arguments.crawl.call_tools;
         return (arguments.crawl)
             .execute(&options, arguments.fail_on.and_then(Threshold::severity));
     }
@@ -74,6 +79,9 @@ pub(super) fn execute(arguments: Arguments) -> Result<ExitCode> {
         printable_json(&serde_json::to_string_pretty(&report)?).into_owned()
     };
     print_plain(&format!("{}\n", text.trim_end()))?;
+    if (report.findings()).any(|(finding, _)| is_about_our_side(&finding.code)) {
+        return Ok(ExitCode::from(UNFINISHED));
+    }
     let fail_on = arguments.fail_on.and_then(Threshold::severity);
     let fails = fail_on.is_some() && report.gravest() >= fail_on;
     Ok(ExitCode::from(u8::from(fails)))

@@ -1,7 +1,8 @@
 //! The file of reports, which is also the only record of how far a crawl has come.
 //!
 //! Each report is appended in one write. The records of what has no report follow the last of
-//! them, so going on means cutting the file after its last whole report.
+//! them, so going on means cutting the file after its last whole report. A file that is to be
+//! overwritten stays whole until some server has answered.
 
 use std::collections::HashMap;
 use std::fs::{File, OpenOptions, TryLockError};
@@ -12,15 +13,13 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use coldconnect_golden::{Outcome, Severity};
 use serde::{Deserialize, Serialize};
 
-use super::line::{Unvisited, Weighed, identity};
-use crate::base::files::{
-    cannot_read, cannot_write, check_writable, is_a_stream, is_standard_output,
-};
+use super::line::{Unvisited, Weighed, Why, identity, is_about_our_side};
+use crate::base::files::{cannot_read, cannot_write, is_a_stream, is_standard_output};
 use crate::base::text::printable_json;
+use crate::commands::output_files::starts_as_a_crawl;
 
 /// Far longer than any report.
 const MOST_LINE_BYTES: u64 = 64 << 20;
-const STARTS_OF_LINES: [&[u8]; 2] = [br#"{"schema_version":"#, br#"{"unvisited":"#];
 
 /// What to do with a file that holds something.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,12 +29,19 @@ pub(super) enum Earlier {
     Overwrite,
 }
 
-/// For each endpoint with a report, by its identity, the severity of its gravest finding.
-pub(super) type Reported = HashMap<Box<str>, Option<Severity>>;
+/// Each endpoint with a report, by its identity.
+pub(super) type Reported = HashMap<Box<str>, Kept>;
+
+pub(super) struct Kept {
+    pub gravest: Option<Severity>,
+    pub has_answered: bool,
+}
 
 pub(super) struct Output {
     path: PathBuf,
     sink: Sink,
+    /// The lines that wait while the file still holds an earlier crawl.
+    waiting: Option<String>,
 }
 
 enum Sink {
@@ -47,8 +53,7 @@ enum Sink {
 #[derive(Deserialize)]
 struct Written {
     url: String,
-    #[serde(rename = "outcome")]
-    _outcome: Outcome,
+    outcome: Outcome,
     findings: Vec<Weighed>,
 }
 
@@ -58,6 +63,7 @@ impl Output {
         let with = |sink| Self {
             path: path.to_owned(),
             sink,
+            waiting: None,
         };
         let mut options = OpenOptions::new();
         options.append(true);
@@ -74,7 +80,6 @@ impl Output {
             return Ok((with(Sink::Stream(stream)), Reported::new()));
         }
 
-        check_writable(path)?;
         let opened = options.read(true).create(true).open(path);
         let mut file = opened.with_context(|| cannot_write(path))?;
         // Some network file systems have no locks, and a crawl can do without one.
@@ -86,6 +91,11 @@ impl Output {
             Earlier::Refuse if file.metadata()?.len() > 0 => bail!(
                 "{name} is there already; --resume goes on with it, and --overwrite starts afresh"
             ),
+            Earlier::Overwrite if file.metadata()?.len() > 0 => {
+                let mut output = with(Sink::File(file, 0));
+                output.waiting = Some(String::new());
+                return Ok((output, Reported::new()));
+            }
             _ => (Reported::new(), 0, true),
         };
         file.set_len(length).with_context(|| cannot_write(path))?;
@@ -97,10 +107,28 @@ impl Output {
     }
 
     pub fn can_be_resumed(&self) -> bool {
-        matches!(self.sink, Sink::File(..))
+        matches!(self.sink, Sink::File(..)) && !self.is_untouched()
+    }
+
+    /// Whether it still holds the crawl that it was to overwrite.
+    pub fn is_untouched(&self) -> bool {
+        self.waiting.is_some()
+    }
+
+    /// The crawl has shown that it works, so an earlier one may go.
+    pub fn begin(&mut self) -> Result<()> {
+        let (Sink::File(file, _), Some(lines)) = (&self.sink, self.waiting.take()) else {
+            return Ok(());
+        };
+        file.set_len(0).with_context(|| cannot_write(&self.path))?;
+        self.append(&lines)
     }
 
     pub fn append(&mut self, line: &str) -> Result<()> {
+        if let Some(waiting) = &mut self.waiting {
+            waiting.push_str(line);
+            return Ok(());
+        }
         let written = match &mut self.sink {
             Sink::Stream(stream) => stream.write_all(line.as_bytes()),
             Sink::File(file, length) => (file.write_all(line.as_bytes()))
@@ -112,6 +140,10 @@ impl Output {
     }
 
     pub fn finish(&mut self, records: &[Unvisited]) -> Result<()> {
+        let has_failed = |it: &Unvisited| matches!(it.unvisited, Why::OurSide | Why::Crashed);
+        if !records.iter().any(has_failed) {
+            self.begin()?;
+        }
         for record in records {
             self.append(&line_of(record)?)?;
         }
@@ -148,8 +180,13 @@ fn read_back(file: &File, path: &Path) -> Result<(Reported, u64, bool)> {
         }
         let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
         if let Ok(report) = serde_json::from_slice::<Written>(text) {
-            let gravest = report.findings.iter().filter_map(Weighed::severity).max();
-            reported.insert(identity(&report.url).into(), gravest);
+            let summary = Kept {
+                gravest: report.findings.iter().filter_map(Weighed::severity).max(),
+                has_answered: matches!(report.outcome, Outcome::Open | Outcome::AuthRequired),
+            };
+            if !report.findings.iter().any(|it| is_about_our_side(&it.code)) {
+                reported.insert(identity(&report.url).into(), summary);
+            }
             (kept, is_ended) = (position, line.ends_with(b"\n"));
             continue;
         }
@@ -157,19 +194,13 @@ fn read_back(file: &File, path: &Path) -> Result<(Reported, u64, bool)> {
         ensure!(
             text.trim_ascii().is_empty()
                 || serde_json::from_slice::<Unvisited>(text).is_ok()
-                || (is_last && is_cut_short(text)),
+                || (is_last && starts_as_a_crawl(text)),
             "{}:{number}: not a line that a crawl wrote, so --resume leaves the file alone; \
              remove the line, or name another file",
             path.display()
         );
     }
     Ok((reported, kept, is_ended))
-}
-
-/// After a power cut, a file may end in zeros.
-fn is_cut_short(line: &[u8]) -> bool {
-    let line = line.split(|byte| *byte == 0).next().unwrap_or(line);
-    (STARTS_OF_LINES.iter()).any(|start| line.starts_with(start) || start.starts_with(line))
 }
 
 #[cfg(test)]
@@ -207,6 +238,12 @@ mod tests {
             assert!(error.unwrap_err().to_string().contains(":1: not a line"));
             assert_eq!(left, content.as_bytes());
         }
+    }
+
+    #[test]
+    fn a_report_on_our_own_proxy_is_made_again() {
+        let report = r#"{"url":"a","outcome":"failed","findings":[{"code":"proxy-failed"}]}"#;
+        assert_eq!(resumed(report.as_bytes()).0.unwrap(), 0);
     }
 
     #[test]

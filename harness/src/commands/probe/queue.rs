@@ -68,6 +68,13 @@ impl Queue {
         }
     }
 
+    /// A queue at the same pace for some of the endpoints, whose hosts are `keys`.
+    pub fn again(&self, endpoints: &[usize], keys: &[&str]) -> Self {
+        let mut queue = Self::new(keys, self.interval);
+        (queue.order.iter_mut()).for_each(|place| *place = endpoints[*place]);
+        queue
+    }
+
     /// The host with the most endpoints: one of them, and their number.
     pub fn largest_host(&self) -> Option<(usize, usize)> {
         let waiting = &self.hosts.first()?.waiting;

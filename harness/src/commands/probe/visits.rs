@@ -1,20 +1,21 @@
 //! Makes the visits, many at once, and writes each report as it comes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use coldconnect_golden::Severity;
+use coldconnect_golden::{Code, DetailedReport, Severity};
 use coldconnect_probe::secrets::distinct_url;
 use coldconnect_probe::{Options, masked, probe_in_detail};
 use tokio::sync::oneshot;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::{Instant, sleep_until};
 
-use super::line::{Unvisited, Why};
+use super::control::{Control, OurSide};
+use super::line::{Unvisited, Why, is_about_our_side};
 use super::list::{Endpoint, List};
 use super::manners::{Manners, PaceBy};
 use super::output::{Output, line_of};
@@ -24,10 +25,14 @@ use crate::commands::on_one_thread;
 
 /// Where there is no bar, as in a job's log, a line takes its place this often.
 const LINE_EVERY: Duration = Duration::from_secs(30);
+/// If this many hosts are silent and none answers, we are the likelier cause.
+const TOO_MANY_SILENT_HOSTS: usize = 5;
 
 pub(super) struct Visits<'a> {
     pub list: &'a List,
     pub queue: Queue,
+    pub control: Arc<Control>,
+    pub in_doubt: InDoubt,
     pub pace_by: PaceBy,
     pub manners: Arc<Manners>,
     /// What every visit has in common.
@@ -44,19 +49,69 @@ pub(super) struct Done {
     pub unvisited: Vec<Unvisited>,
 }
 
+/// The visits that ended without any reply, before any host had answered.
+#[derive(Default)]
+pub(super) struct InDoubt {
+    /// Each endpoint, with why it has no report.
+    causes: Vec<(usize, String)>,
+    /// Only while there are too few silent hosts to suspect our side.
+    reports: Vec<Written>,
+    silent_hosts: HashSet<String>,
+}
+
+struct Written {
+    line: String,
+    gravest: Option<Severity>,
+}
+
 enum Ending {
-    Report(String, Option<Severity>),
-    KeptFrom(String),
+    Report(Written),
+    /// It sent nothing, so it needs no control and is none.
+    Unsent(Written),
+    /// With the error.
+    Silent(Written, String),
+    Unvisited(Why, String),
 }
 
 impl Visits<'_> {
-    /// Dropping it loses nothing but the visits that are under way.
+    /// Dropping it loses nothing but the visits that are under way or in doubt.
     pub async fn make(&mut self) -> Result<()> {
-        let total = self.list.endpoints.len();
+        self.empty_the_queue(self.list.endpoints.len()).await?;
+        if self.control.has_a_host() && !self.in_doubt.causes.is_empty() {
+            // Our side works now, and may not have then.
+            let again = Vec::from_iter(
+                std::mem::take(&mut self.in_doubt)
+                    .causes
+                    .iter()
+                    .map(|it| it.0),
+            );
+            let host = |it: &usize| self.pace_by.key(&self.list.endpoints[*it].host);
+            self.queue = self
+                .queue
+                .again(&again, &Vec::from_iter(again.iter().map(host)));
+            self.empty_the_queue(again.len()).await?;
+        }
+        let doubt = std::mem::take(&mut self.in_doubt);
+        // A proxy answers alike whether the server is down or its own way out is.
+        let is_proxied = (doubt.causes.iter()).any(|(endpoint, _)| {
+            coldconnect_probe::is_proxied(&self.list.endpoints[*endpoint].url)
+        });
+        if doubt.silent_hosts.len() < TOO_MANY_SILENT_HOSTS && !is_proxied {
+            doubt.reports.iter().try_for_each(|it| self.write(it))?;
+        } else {
+            for (endpoint, error) in doubt.causes {
+                let cause = format!("{error}; no other host answered either");
+                self.go_without(endpoint, Why::OurSide, cause);
+            }
+        }
+        Ok(())
+    }
+
+    async fn empty_the_queue(&mut self, total: usize) -> Result<()> {
         let progress = Progress::new(total).printing_with(crate::base::console::print_aside);
         let (started, mut told) = (Instant::now(), Instant::now());
         let (mut open, mut turns) = (JoinSet::new(), HashMap::new());
-        let mut shown = 0;
+        let (before, mut shown) = (self.ended(), 0);
         loop {
             if open.len() < self.jobs
                 && let Some(turn) = self.queue.take(Instant::now())
@@ -85,7 +140,7 @@ impl Visits<'_> {
                 () = until_then, if next_turn.is_some() => {}
                 else => return Ok(()),
             }
-            while shown < self.done.reports + self.done.unvisited.len() {
+            while before + shown < self.ended() {
                 shown += 1;
                 let line = (!progress.has_bar() && told.elapsed() >= LINE_EVERY).then(|| {
                     told = Instant::now();
@@ -100,6 +155,10 @@ impl Visits<'_> {
         }
     }
 
+    fn ended(&self) -> usize {
+        self.done.reports + self.done.unvisited.len() + self.in_doubt.causes.len()
+    }
+
     /// A visit has a thread of its own, so that judging a huge list of tools cannot make another
     /// server look slow. It drops `starting` when it first has to wait.
     fn visit(
@@ -112,6 +171,7 @@ impl Visits<'_> {
         options.url.clone_from(&endpoint.url);
         options.domain.clone_from(&endpoint.domain);
         options.pacer = Some(guest.clone());
+        let (control, manners) = (self.control.clone(), self.manners.clone());
         move || {
             let (mut visit, mut starting) = (pin!(probe_in_detail(&options)), Some(starting));
             let report = on_one_thread(poll_fn(|context| {
@@ -119,21 +179,29 @@ impl Visits<'_> {
                 starting.take();
                 polled.map_err(Into::into)
             }))?;
-            Ok(match guest.kept_from() {
-                Some(host) => Ending::KeptFrom(host),
-                None => Ending::Report(line_of(&report)?, report.gravest()),
-            })
+            match guest.kept_from() {
+                Some(host) => Ok(Ending::Unvisited(Why::LeftAlone, left_alone(&host))),
+                None => Ending::of(&report, &control, || control.test(&options, &manners)),
+            }
         }
     }
 
     fn record(&mut self, turn: Turn, ending: Result<Result<Ending>, JoinError>) -> Result<()> {
         match ending {
-            Ok(Ok(Ending::Report(line, gravest))) => {
-                self.output.append(&line)?;
-                self.done.reports += 1;
-                self.done.gravest = self.done.gravest.max(gravest);
+            Ok(Ok(Ending::Report(report))) => {
+                self.output.begin()?;
+                self.write(&report)?;
             }
-            Ok(Ok(Ending::KeptFrom(host))) => self.leave_alone(turn.endpoint, &host),
+            Ok(Ok(Ending::Unsent(report))) => self.write(&report)?,
+            Ok(Ok(Ending::Silent(report, error))) => {
+                let doubt = &mut self.in_doubt;
+                doubt.causes.push((turn.endpoint, error));
+                if doubt.silent_hosts.len() < TOO_MANY_SILENT_HOSTS {
+                    (doubt.silent_hosts).insert(self.list.endpoints[turn.endpoint].host.clone());
+                    doubt.reports.push(report);
+                }
+            }
+            Ok(Ok(Ending::Unvisited(why, cause))) => self.go_without(turn.endpoint, why, cause),
             // The set-up is unusable, and would be for every other visit too.
             Ok(Err(error)) => return Err(error),
             Err(panic) => self.go_without(turn.endpoint, Why::Crashed, panic.to_string()),
@@ -142,15 +210,17 @@ impl Visits<'_> {
         let host = self.pace_by.key(&self.list.endpoints[turn.endpoint].host);
         if self.manners.leaves_alone(host) {
             for endpoint in self.queue.leave(turn) {
-                self.leave_alone(endpoint, host);
+                self.go_without(endpoint, Why::LeftAlone, left_alone(host));
             }
         }
         Ok(())
     }
 
-    fn leave_alone(&mut self, endpoint: usize, host: &str) {
-        let cause = format!("{host} answered another visit with a rate limit");
-        self.go_without(endpoint, Why::LeftAlone, cause);
+    fn write(&mut self, report: &Written) -> Result<()> {
+        self.output.append(&report.line)?;
+        self.done.reports += 1;
+        self.done.gravest = self.done.gravest.max(report.gravest);
+        Ok(())
     }
 
     fn go_without(&mut self, endpoint: usize, why: Why, cause: String) {
@@ -161,5 +231,52 @@ impl Visits<'_> {
             url: Some(distinct_url(&endpoint.url)),
             cause: masked(&cause).into_owned(),
         });
+    }
+}
+
+fn left_alone(host: &str) -> String {
+    format!("{host} answered another visit with a rate limit")
+}
+
+impl Ending {
+    fn of(
+        detailed: &DetailedReport,
+        control: &Control,
+        test_our_side: impl FnOnce() -> Result<OurSide>,
+    ) -> Result<Self> {
+        let report = detailed.report();
+        if let Some(ours) = (report.findings.iter()).find(|it| is_about_our_side(&it.code)) {
+            return Ok(Self::Unvisited(
+                Why::OurSide,
+                ours.note.clone().unwrap_or_default(),
+            ));
+        }
+        let written = Written {
+            line: line_of(detailed)?,
+            gravest: detailed.gravest(),
+        };
+        let has = |code: Code| report.findings.iter().any(|it| it.code == code.as_str());
+        let answered = report.requests.iter().find(|it| it.status.is_some());
+        if let Some(request) = answered.filter(|_| !has(Code::BotBlock) && !has(Code::RateLimited))
+        {
+            control.add(&request.url);
+        }
+        // A reply that has begun may stall too.
+        let met_silence =
+            report.requests.iter().any(|it| it.status.is_none()) || has(Code::Timeout);
+        if report.requests.is_empty() {
+            return Ok(Self::Unsent(written));
+        } else if !met_silence {
+            return Ok(Self::Report(written));
+        }
+        let error = report.errors.last().map_or("no reply", |it| &it.text);
+        Ok(match test_our_side()? {
+            OurSide::Unknown if answered.is_none() => Self::Silent(written, error.to_owned()),
+            OurSide::Unknown | OurSide::Works => Self::Report(written),
+            OurSide::IsDown => {
+                let cause = format!("{error}; hosts that had answered were silent too");
+                Self::Unvisited(Why::OurSide, cause)
+            }
+        })
     }
 }

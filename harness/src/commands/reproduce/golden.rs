@@ -48,10 +48,9 @@ fn grounds_and_kin(code: Code) -> (&'static [Event], &'static [Code]) {
         | CapabilityMissing => (&[Event::ToolList], &[]),
         ToolFailed | ToolOutputWrong | ToolInconclusive => (&[Event::ToolCall], &[]),
         HostRefused | RouteMissing | MethodRefused | HeaderRefused | LoginWall | ProxyFailed
-        | StatusWrong | ContentTypeWrong | EncodingWrong | EventStreamBroken | ResultInvalid
-        | NotificationRefused | SessionLost | SlowReply | CorsIncomplete | PortUnusual => {
-            (&[], &[])
-        }
+        | NetworkFailed | StatusWrong | ContentTypeWrong | EncodingWrong | EventStreamBroken
+        | ResultInvalid | NotificationRefused | SessionLost | SlowReply | CorsIncomplete
+        | PortUnusual => (&[], &[]),
         PointerMisplaced => (&[Event::Demand], &[]),
         MetadataFieldInvalid => (&[Event::ResourceMetadata], &[]),
         IssuerInvalid | IssuerEndpointUnsafe | AuthMethodMissing => (&[Event::IssuerDocument], &[]),

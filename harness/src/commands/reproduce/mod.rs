@@ -18,15 +18,16 @@ mod trouble;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use coldconnect_golden::Code;
 use coldconnect_scenarios::id_of_file;
 
 use self::search::{Reproduction, Verdict, reproduce};
 use self::source::Source;
 use crate::base::console::print;
-use crate::base::files::{check_writable, write_atomically};
+use crate::base::files::write_atomically;
 use crate::base::text::{clipped, printable, shell_words};
+use crate::commands::output_files::{Guard, Kind};
 use crate::evidence::reading::report_in_file;
 use crate::lab::{Lab, LabOptions, Variable};
 
@@ -59,13 +60,10 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
         out.display()
     );
     let id = id_of_file(out)?;
-    let report_file = arguments.report.canonicalize().ok();
+    let mut guard = Guard::of_inputs([("the report", arguments.report.as_path())]);
     for path in [out, golden] {
         let shown = path.display();
-        if report_file.is_some() && path.canonicalize().ok() == report_file {
-            bail!("{shown} is the report itself; choose another name or folder for --out");
-        }
-        check_writable(path)?;
+        guard.admit("--out", path, Kind::Scenario)?;
         ensure!(
             arguments.force || path.symlink_metadata().is_err(),
             "{shown} exists; --force overwrites it"

@@ -254,6 +254,7 @@ fn why_missed(claim: &Claim, source: &Source) -> &'static str {
     match claim.known {
         None if claim.code.starts_with("x-") => "it is that probe's own code",
         None => "this release knows no such code",
+        Some(Code::NetworkFailed) => "the fault is in the probe's own network, not in a server",
         Some(Code::ProxyFailed) => "the fault is in the probe's own proxy, not in a server",
         Some(_) if source.is_a_testers => "coldconnect check does not see it in the scenario",
         Some(_) if source.report.findings.len() > 1 => {

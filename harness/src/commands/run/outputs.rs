@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::commands::output_files::{OutputFiles, Render};
+use crate::commands::output_files::{Kind, OutputFiles, Render};
 use crate::run::Examined;
 use crate::run::output::{artifacts, html, junit, markdown};
 use crate::run::results::Results;
@@ -37,14 +37,22 @@ impl Outputs {
     pub(super) fn files(&self) -> OutputFiles<'_, Results> {
         let json = |results: &Results| Ok(serde_json::to_string_pretty(results)? + "\n");
         OutputFiles::new([
-            ("--json", &self.json, Render::Whole(json)),
-            ("--junit", &self.junit, Render::Whole(junit::render)),
+            ("--json", &self.json, Render::Whole(Kind::RunJson, json)),
+            (
+                "--junit",
+                &self.junit,
+                Render::Whole(Kind::Junit, junit::render),
+            ),
             (
                 "--markdown",
                 &self.markdown,
                 Render::Summary(markdown::render),
             ),
-            ("--html", &self.html, Render::Whole(html::render)),
+            (
+                "--html",
+                &self.html,
+                Render::Whole(Kind::Page, html::render),
+            ),
         ])
     }
 

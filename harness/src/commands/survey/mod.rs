@@ -9,7 +9,7 @@ pub(super) mod summary;
 mod tally;
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Instant;
@@ -20,10 +20,10 @@ use coldconnect_golden::Outcome;
 pub(super) use self::population::{Population, PopulationFile};
 use self::tally::{SurveyResults, Tally};
 use crate::base::console::print;
-use crate::base::files::{check_writable, is_standard_output, write_atomically};
 use crate::base::progress::Progress;
 use crate::base::release::Release;
 use crate::commands::options::ExamOptions;
+use crate::commands::output_files::{Kind, OutputFiles, Render};
 use crate::commands::{FAILED, NOT_RUN, run_command};
 use crate::evidence::reading::ReportKind;
 use crate::run::output::terminal;
@@ -63,9 +63,9 @@ pub(super) async fn execute(mut arguments: Arguments) -> Result<ExitCode> {
         "a survey counts JSON reports; --adapter can make them from other output"
     );
     let population = Population::load(&arguments.population, arguments.scale.get())?;
-    let files = || arguments.json.iter().chain(&arguments.html);
-    files().try_for_each(|path| check_writable(path).map(drop))?;
-    let is_quiet = files().any(|path| is_standard_output(path));
+    let file = Some(Path::new(&arguments.population)).filter(|path| path.is_file());
+    arguments.files().check(&[("--population", file)])?;
+    let is_quiet = arguments.files().take_standard_output();
     let show = |text: &str| if is_quiet { Ok(()) } else { print(text) };
     arguments.exam.profile = arguments.exam.profile.or(population.profile.clone());
     let examiner = Arc::new(
@@ -126,7 +126,7 @@ pub(super) async fn execute(mut arguments: Arguments) -> Result<ExitCode> {
         show(&render::tables(&results))?;
     }
     show(&render::conclusion(&results))?;
-    arguments.write(&results)?;
+    arguments.files().write(&results)?;
     Ok(
         match (
             results.run.count(Status::Error),
@@ -159,12 +159,15 @@ impl Arguments {
         words
     }
 
-    fn write(&self, results: &SurveyResults) -> Result<()> {
-        if let Some(path) = &self.json {
-            write_atomically(path, serde_json::to_string_pretty(results)? + "\n")?;
-        }
-        self.html
-            .iter()
-            .try_for_each(|path| write_atomically(path, render::page(results)?))
+    fn files(&self) -> OutputFiles<'_, SurveyResults> {
+        let json = |results: &SurveyResults| Ok(serde_json::to_string_pretty(results)? + "\n");
+        OutputFiles::new([
+            ("--json", &self.json, Render::Whole(Kind::SurveyJson, json)),
+            (
+                "--html",
+                &self.html,
+                Render::Whole(Kind::Page, render::page),
+            ),
+        ])
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use heck::ToSnakeCase;
+use url::Url;
 
 use super::table::{Row, rows, url_in};
 
@@ -12,13 +13,32 @@ const ROWS_TRIED: usize = 200;
 
 const URL_WORDS: [&str; 6] = ["url", "urls", "uri", "uris", "endpoint", "endpoints"];
 const QUALIFIERS: [&str; 3] = ["mcp", "server", "remote"];
-const DOMAIN_NAMES: [&str; 4] = ["domain", "proven_domain", "verified_domain", "probe_domain"];
+/// A column with such a word in its name is never taken unasked.
+const OTHER_PAGES: [&str; 18] = [
+    "website",
+    "web",
+    "site",
+    "homepage",
+    "home",
+    "docs",
+    "doc",
+    "documentation",
+    "repo",
+    "repository",
+    "github",
+    "source",
+    "icon",
+    "logo",
+    "image",
+    "support",
+    "privacy",
+    "terms",
+];
 
 pub(super) struct Header {
     pub row: Row,
     pub delimiter: u8,
     pub url: usize,
-    pub domain: Option<usize>,
 }
 
 /// How surely a column's name says that it holds the endpoints, the surest first.
@@ -26,9 +46,12 @@ pub(super) struct Header {
 enum Naming {
     /// `url`, or `MCP endpoint`.
     Plainly,
-    /// `homepage_url`.
-    InPart,
+    /// `MCP server`, which may as well hold names.
+    IfItHoldsUrls,
+    /// `Address`, or `Staging URL`.
     Not,
+    /// `Website URL`.
+    AsAnotherPage,
 }
 
 /// A line, and what is wrong there.
@@ -42,17 +65,30 @@ fn naming(name: &str, chosen: Option<&str>) -> Naming {
     match chosen {
         Some(chosen) if plain(chosen) == name => Naming::Plainly,
         Some(_) => Naming::Not,
-        None if !words().any(is_for_urls) => Naming::Not,
-        None if words().all(|it| is_for_urls(it) || QUALIFIERS.contains(&it)) => Naming::Plainly,
-        None => Naming::InPart,
+        None if words().any(|it| OTHER_PAGES.contains(&it)) => Naming::AsAnotherPage,
+        None if !words().all(|it| is_for_urls(it) || QUALIFIERS.contains(&it)) => Naming::Not,
+        None if words().any(is_for_urls) => Naming::Plainly,
+        None => Naming::IfItHoldsUrls,
     }
 }
 
-fn is_a_url(cell: &str) -> bool {
+pub(super) fn is_a_url(cell: &str) -> bool {
     let url = url_in(cell);
     let scheme = url.split_once("://").map(|(scheme, _)| scheme);
     scheme.is_some_and(|scheme| scheme.chars().all(|c| c.is_ascii_alphabetic()))
         && !url.contains(char::is_whitespace)
+}
+
+/// Whether most of a column's URLs end as those of MCP servers do.
+fn looks_like_endpoints(data: &[Row], column: usize) -> bool {
+    let urls = data
+        .iter()
+        .filter_map(|row| Url::parse(url_in(row.cell(column))).ok());
+    let vote = |url: Url| match url.path().trim_end_matches('/').rsplit('/').next() {
+        Some("mcp" | "sse") => 1,
+        _ => -1,
+    };
+    urls.map(vote).sum::<i64>() > 0
 }
 
 /// A row that may be the header, with the columns that may hold the endpoints.
@@ -108,13 +144,30 @@ impl Candidate {
         let is_wide = row.cells.len() > 1;
         let fits = !is_wide || data.is_empty() || data.iter().any(|row| row.cells.len() > 1);
         let naming_of = |column: &usize| naming(row.cell(*column), chosen);
-        let mut columns: Vec<_> = (0..row.cells.len())
-            .filter(|column| holds_urls(column) || naming_of(column) == Naming::Plainly)
-            .collect();
+        let with_urls = Vec::from_iter((0..row.cells.len()).filter(holds_urls));
+        let mut columns = Vec::from_iter(
+            (0..row.cells.len())
+                .filter(|it| with_urls.contains(it) || naming_of(it) == Naming::Plainly),
+        );
         let naming = columns.iter().map(naming_of).min()?;
-        columns.retain(|column| naming_of(column) == naming);
+        let is_named = |naming| naming <= Naming::IfItHoldsUrls;
+        columns.retain(|it| naming_of(it) == naming || is_named(naming_of(it)));
         if columns.iter().any(holds_urls) {
             columns.retain(holds_urls);
+        }
+        // A name settles nothing against the content, and neither does the lack of a better one.
+        if let ([only], None) = (&columns[..], chosen)
+            && !looks_like_endpoints(data, *only)
+        {
+            let is_a_rival = |it: &usize| match is_named(naming) {
+                true => naming_of(it) == Naming::Not && looks_like_endpoints(data, *it),
+                false => true,
+            };
+            let rival = with_urls
+                .iter()
+                .filter(|it| *it != only)
+                .find(|it| is_a_rival(it));
+            columns.extend(rival);
         }
         // A bad line or a comment at the top of a plain list must not pass for a header.
         let is_a_header = match naming {
@@ -131,6 +184,13 @@ impl Candidate {
 
     fn into_header(self) -> Result<Header, Trouble> {
         let cells = &self.row.cells;
+        if self.naming == Naming::AsAnotherPage {
+            let name = super::quoted(&cells[self.columns[0]]);
+            let cause = format!(
+                "{name} holds URLs, but its name speaks of another page; name the column of endpoints with --url-column"
+            );
+            return Err((self.row.line, cause));
+        }
         if let [first, second, ..] = self.columns[..] {
             let (first, second) = (super::quoted(&cells[first]), super::quoted(&cells[second]));
             let cause = format!(
@@ -138,10 +198,8 @@ impl Candidate {
             );
             return Err((self.row.line, cause));
         }
-        let is_domain = |cell: &String| DOMAIN_NAMES.contains(&cell.to_snake_case().as_str());
         Ok(Header {
             url: self.columns[0],
-            domain: cells.iter().position(is_domain),
             delimiter: self.delimiter,
             row: self.row,
         })

@@ -1,5 +1,6 @@
 //! Reads the endpoints to visit: a list of URLs, a table, or the MCP Registry's JSON.
 
+mod domains;
 mod header;
 mod registry;
 mod table;
@@ -11,7 +12,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use coldconnect_probe::secrets::masked_url;
+use coldconnect_probe::secrets::{distinct_url, masked_url};
 use url::{Host, Url};
 
 use super::line::{Unvisited, Why, identity};
@@ -39,7 +40,11 @@ pub(super) struct List {
     is_a_registry: bool,
     pub endpoints: Vec<Endpoint>,
     pub bad_lines: Vec<Unvisited>,
+    /// Remotes that the registry declares to need what a visit does not have.
+    pub unsuited: Vec<Unvisited>,
     pub skipped: Skipped,
+    /// What the user should know of how it was read.
+    pub remark: Option<String>,
     /// The registry's last page says that another follows.
     pub has_more_pages: bool,
     /// The place in `endpoints` of each identity.
@@ -52,6 +57,9 @@ pub(super) struct Skipped {
     pub without_a_remote: usize,
     pub templated: usize,
     pub deleted: usize,
+    pub deprecated: usize,
+    pub superseded: usize,
+    pub commented_out: usize,
 }
 
 impl List {
@@ -84,7 +92,12 @@ impl List {
             false => table::read(text, column, &mut list)?,
         }
         list.known = HashMap::new();
-        if list.endpoints.is_empty() && list.skipped == Skipped::default() {
+        let is_accounted_for = !list.unsuited.is_empty()
+            || Skipped {
+                commented_out: 0,
+                ..list.skipped
+            } != Skipped::default();
+        if list.endpoints.is_empty() && !is_accounted_for {
             match list.bad_lines.first() {
                 Some(bad) => bail!("{name}: no URL to visit; {}: {}", bad.place, bad.cause),
                 None => bail!("{name}: no URL to visit"),
@@ -137,9 +150,19 @@ impl List {
         self.check_size()
     }
 
+    fn set_aside(&mut self, number: usize, url: &str, cause: String) -> Result<()> {
+        self.unsuited.push(Unvisited {
+            unvisited: Why::Unsuited,
+            place: self.place(number),
+            url: Some(distinct_url(url)),
+            cause,
+        });
+        self.check_size()
+    }
+
     fn check_size(&self) -> Result<()> {
         ensure!(
-            self.endpoints.len() + self.bad_lines.len() <= MOST_ENTRIES,
+            self.endpoints.len() + self.bad_lines.len() + self.unsuited.len() <= MOST_ENTRIES,
             "{}: more than the limit of {MOST_ENTRIES} entries; split it",
             self.name
         );
@@ -180,7 +203,16 @@ fn checked(written: &str, domain: Option<&str>) -> Result<(Url, String), String>
     if written.contains(|c: char| c.is_whitespace() || c.is_control()) {
         return Err(refused("has a space in it; give one URL, and nothing else"));
     }
-    if let Some(domain) = domain.filter(|domain| Host::parse(domain).is_err()) {
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(refused("does not start with https://"));
+    }
+    if [",http", ";http", "|http"]
+        .iter()
+        .any(|it| url.path().contains(it) || host.contains(it))
+    {
+        return Err(refused("holds more than one URL; give each its own line"));
+    }
+    if let Some(domain) = domain.filter(|it| !it.contains('.') || Host::parse(it).is_err()) {
         return Err(format!("{} is not a domain name", quoted(domain)));
     }
     url.set_fragment(None);

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{List, is_templated, quoted};
+use super::{List, MOST_URL_BYTES, is_templated, quoted};
 
 const REGISTRYS_OWN: &str = "io.modelcontextprotocol.registry/official";
 
@@ -20,13 +20,85 @@ struct Object {
 #[derive(Deserialize)]
 #[serde(from = "Value")]
 enum Item {
-    /// Each remote's URL, or why it has none.
-    Remotes(Vec<Result<String, String>>),
+    Remotes(Vec<Remote>),
     Deleted,
+    Deprecated,
+    /// Without `version=latest`, the registry lists every version of a server.
+    Superseded,
     Page {
         items: Vec<Item>,
         has_more: bool,
     },
+}
+
+enum Remote {
+    Url(String),
+    /// With what it needs. A visit would only find a fault where there is none.
+    Unsuited(String, String),
+    Bad(String),
+}
+
+impl Remote {
+    /// `unfit` makes a cause that names the server.
+    fn of(remote: &Value, unfit: impl Fn(&str) -> Self) -> Self {
+        let Some(url) = remote.as_str().or(remote["url"].as_str()) else {
+            return unfit("has a remote without a url");
+        };
+        let url = filled_in(url.trim(), &remote["variables"]);
+        let is_required =
+            |input: &Value| input["isRequired"] == true || input["is_required"] == true;
+        let needed = remote["headers"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|header| {
+                let variables = header["variables"].as_object().into_iter().flatten();
+                is_required(header) || variables.map(|(_, it)| it).any(is_required)
+            });
+        let kind = remote["type"]
+            .as_str()
+            .or(remote["transport_type"].as_str());
+        match (kind.map(str::to_lowercase).as_deref(), needed) {
+            (Some("sse"), _) => Self::Unsuited(
+                url,
+                "it is declared to use the old HTTP+SSE transport".into(),
+            ),
+            (Some(kind), _) if !kind.starts_with("streamable") && !kind.starts_with("http") => {
+                unfit(&format!(
+                    "has a remote of the unknown type {}",
+                    quoted(kind)
+                ))
+            }
+            (_, Some(header)) => {
+                let name = quoted(header["name"].as_str().unwrap_or_default());
+                Self::Unsuited(url, format!("it is declared to need the header {name}"))
+            }
+            (_, None) => Self::Url(url),
+        }
+    }
+}
+
+/// With each `{variable}` that has a fixed value or a default.
+fn filled_in(url: &str, variables: &Value) -> String {
+    let mut filled = String::new();
+    for part in url.split_inclusive('}') {
+        let known = part
+            .strip_suffix('}')
+            .and_then(|it| it.rsplit_once('{'))
+            .and_then(|(start, name)| {
+                let input = &variables[name];
+                let value = input["value"].as_str().or(input["default"].as_str());
+                Some([
+                    start,
+                    value.filter(|it| !it.is_empty() && input["isSecret"] != true)?,
+                ])
+            });
+        filled.extend(known.unwrap_or([part, ""]));
+        if filled.len() > MOST_URL_BYTES {
+            break;
+        }
+    }
+    filled
 }
 
 impl From<Value> for Item {
@@ -40,16 +112,24 @@ impl From<Value> for Item {
         }
         // Before September 2025 an entry was the server itself.
         let server = entry.get("server").unwrap_or(&entry);
-        let statuses = [&entry["_meta"][REGISTRYS_OWN]["status"], &server["status"]];
-        if statuses.iter().any(|status| *status == "deleted") {
+        let official = &entry["_meta"][REGISTRYS_OWN];
+        let has_status = |status: &str| official["status"] == status || server["status"] == status;
+        let is_latest = [
+            &official["isLatest"],
+            &official["is_latest"],
+            &server["version_detail"]["is_latest"],
+        ];
+        if has_status("deleted") {
             return Self::Deleted;
+        } else if is_latest.iter().any(|it| **it == false) {
+            return Self::Superseded;
+        } else if has_status("deprecated") {
+            return Self::Deprecated;
         }
         let name = server["name"].as_str();
-        let unfit = |cause: &str| Err(format!("{} {cause}", name.map_or("it".into(), quoted)));
-        let url_of = |remote: &Value| match remote.as_str().or(remote["url"].as_str()) {
-            Some(url) => Ok(url.trim().to_owned()),
-            None => unfit("has a remote without a url"),
-        };
+        let unfit =
+            |cause: &str| Remote::Bad(format!("{} {cause}", name.map_or("it".into(), quoted)));
+        let url_of = |remote: &Value| Remote::of(remote, unfit);
         Self::Remotes(match &server["remotes"] {
             Value::Array(remotes) => remotes.iter().map(url_of).collect(),
             Value::Null if server.is_string() || server["url"].is_string() => vec![url_of(server)],
@@ -77,13 +157,18 @@ impl Item {
                 }
             }
             Self::Deleted => list.skipped.deleted += 1,
+            Self::Deprecated => list.skipped.deprecated += 1,
+            Self::Superseded => list.skipped.superseded += 1,
             Self::Remotes(remotes) => {
                 list.skipped.without_a_remote += usize::from(remotes.is_empty());
                 for remote in remotes {
                     match remote {
-                        Ok(url) if is_templated(&url) => list.skipped.templated += 1,
-                        Ok(url) => list.add(*number, &url, None)?,
-                        Err(cause) => list.refuse(*number, &cause)?,
+                        Remote::Url(url) | Remote::Unsuited(url, _) if is_templated(&url) => {
+                            list.skipped.templated += 1;
+                        }
+                        Remote::Url(url) => list.add(*number, &url, None)?,
+                        Remote::Unsuited(url, cause) => list.set_aside(*number, &url, cause)?,
+                        Remote::Bad(cause) => list.refuse(*number, &cause)?,
                     }
                 }
             }

@@ -29,6 +29,13 @@ fn urls(list: &List) -> Vec<&str> {
 #[case("name\tserverUrl\nA\t{a}\nname\tserverUrl\nB\t{b}\n")]
 #[case("Name,Adresse\nA,{a}\nB,\"{b}\"\n")]
 #[case("url,note\n{a},\"never closed\n\"{b}\",b\n")]
+#[case("name,url\n#N/A,{a}\n#1 in search,\"{b}\"\n# C,https://c.example.com/mcp\n")]
+#[case("name;url\n#WERT!;{a}\n#NV;\"{b}\"\n#note\n")]
+#[case("Name,Website URL,MCP server\nA,https://a.example.com,{a}\nB,,\"{b}\"\n")]
+#[case("MCP docs URL,Connect\nhttps://a.example.com,{a}\nhttps://b.example.com,{a}\n,\"{b}\"\n")]
+#[case("Server,URL\nA,{a}\nB,\"{b}\"\n")]
+#[case("{a},\n\"{b}\",\n")]
+#[case("{a} ;\n{b};\n")]
 fn lists_as_people_save_them_read_alike(#[case] text: &str) {
     let list = read(text).unwrap();
     assert_eq!((urls(&list), &list.bad_lines[..]), (vec![A, B], &[][..]));
@@ -66,8 +73,28 @@ fn a_repeated_url_is_kept_once_as_it_was_first_written() {
 #[case("{a}\n\nc.example.com?token=hunter2\n{b}", "token=[...]\"")]
 #[case("name\turl\nA\t{a}\nC\t\nB\t{b}", "has no URL")]
 #[case(
-    "url\tdomain\n{a}\nhttps://c.example.com\ta b\n{b}",
+    "url\tproven domain\n{a}\nhttps://c.example.com\ta b\n{b}",
     "not a domain name"
+)]
+#[case("{a}\n\n#N/A\n{b}", "is not a URL")]
+#[case("url\tname\n{a}\n#REF!\tC\n{b}", "is not a URL")]
+#[case(
+    "name\turl\nA\t{a}\n#c\thttps://c.example.com\nB\t{b}",
+    "may start a comment"
+)]
+#[case("{a}\n\nhttps://c.example.com/mcp,C\n{b}", "after a separator")]
+#[case(
+    "url\tname\n{a}\nhttps://c.example.com/,https://d.example.com/\n{b}",
+    "more than one URL"
+)]
+#[case(
+    "name,url\nA,{a}\nC,https://c.example.com/?x=1,2\nB,\"{b}\"",
+    "may be cut"
+)]
+#[case("{a}\n\nhtps://c.example.com/mcp\n{b}", "does not start with")]
+#[case(
+    "url\tdomain\n{a}\texample.com\nhttps://c.example.org\texample.com\n{b}",
+    "not on the domain"
 )]
 fn a_bad_line_names_its_place_and_cause(#[case] text: &str, #[case] cause: &str) {
     let list = read(text).unwrap();
@@ -86,6 +113,13 @@ fn a_bad_line_names_its_place_and_cause(#[case] text: &str, #[case] cause: &str)
 #[case("PK\0\0", "not a text file")]
 #[case("url,endpoint\n{a},{a}\n", "list:1: both \"url\" and \"endpoint\"")]
 #[case("{\"servers\": []}\n{\"servers\": [\n", "list:3: not a registry's")]
+#[case("URL,MCP server\nhttps://a.example.com,{a}\n", "list:1: both")]
+#[case("URL,Verbindung\nhttps://a.example.com,{a}\n", "list:1: both")]
+#[case("Webseite URL,Adresse\nhttps://a.example.com,{a}\n", "list:1: both")]
+#[case(
+    "Website URL,MCP server\nhttps://a.example.com,a.example.com/mcp\n",
+    "another page"
+)]
 fn a_file_that_cannot_be_read_says_why(#[case] text: &str, #[case] cause: &str) {
     let error = read(text).err().unwrap().to_string();
     assert!(error.contains(cause), "{error}");
@@ -120,7 +154,7 @@ fn the_registrys_pages_are_read_however_they_are_joined() {
         entry("active", &[A, "https://{tenant}.example.com/mcp"]),
         entry("active", &[]),
         entry("deleted", &["https://gone.example.com/mcp"]),
-        entry("deprecated", &["nonsense", B, A]),
+        entry("active", &["nonsense", B, A]),
     ];
     let first = json!({ "servers": entries[..2], "metadata": { "nextCursor": "a:1", "count": 2 } });
     let second = json!({ "servers": entries[2..], "metadata": { "count": 2 } });
@@ -138,10 +172,53 @@ fn the_registrys_pages_are_read_however_they_are_joined() {
             without_a_remote: 1,
             templated: 1,
             deleted: 1,
+            ..Skipped::default()
         };
         assert_eq!((list.skipped, list.has_more_pages), (one_of_each, false));
         let places = Vec::from_iter(list.bad_lines.iter().map(|it| &it.place));
         assert_eq!(places, ["list, entry 4"]);
     }
     assert!(read(&first.to_string()).unwrap().has_more_pages);
+}
+
+#[rstest]
+#[case("Finance", "Developer tools")]
+#[case("com", "Node.js")]
+#[case("a.example.org", "b.example.org")]
+fn a_column_named_domain_may_mean_something_else(#[case] first: &str, #[case] second: &str) {
+    let list = read(&format!("url\tDomain\n{A}\t{first}\n{B}\t{second}\n")).unwrap();
+    assert_eq!(urls(&list), [A, B]);
+    assert!(list.endpoints.iter().all(|it| it.domain.is_none()) && list.remark.is_some());
+}
+
+#[test]
+fn what_the_registry_declares_is_heeded() {
+    let mut old = entry("active", &["https://old.example.com/mcp"]);
+    old["_meta"]["io.modelcontextprotocol.registry/official"]["isLatest"] = false.into();
+    let mut current = entry("active", &[]);
+    let remote = |url: &str, key: &str, value: Value| json!({ "type": "streamable-http", "url": url, key: value });
+    current["server"]["remotes"] = json!([
+        remote("https://c.example.com/sse", "type", "sse".into()),
+        remote(
+            "https://d.example.com/",
+            "headers",
+            json!([{ "name": "X-Key", "isRequired": true }])
+        ),
+        remote("https://e.example.com/", "type", "stdio".into()),
+        remote(B, "headers", json!([{ "name": "X-Key", "isSecret": true }])),
+        remote(
+            "https://mcp.{zone}.example.com/mcp",
+            "variables",
+            json!({ "zone": { "default": "a" } })
+        ),
+    ]);
+    let retired = entry("deprecated", &["https://retired.example.com/mcp"]);
+    let list = read(&json!({ "servers": [old, current, retired] }).to_string()).unwrap();
+    assert_eq!(urls(&list), [B, A]);
+    assert_eq!((list.skipped.superseded, list.skipped.deprecated), (1, 1));
+    let [sse, keyed] = &list.unsuited[..] else {
+        panic!("{:?}", list.unsuited);
+    };
+    assert!(sse.cause.contains("HTTP+SSE") && keyed.cause.contains("X-Key"));
+    assert!(list.bad_lines[0].cause.contains("stdio"));
 }

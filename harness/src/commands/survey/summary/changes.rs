@@ -82,7 +82,17 @@ fn found_only_in(one: &Endpoint, other: &Endpoint, are_high: bool) -> Vec<String
         true => one.is_high(code) && !other.is_high(code),
         false => !one.is_high(code) && !other.findings.contains_key(*code),
     };
-    one.findings.keys().filter(is_missing).cloned().collect()
+    // Tools that are listed openly are not exposed if a call meets a demand for auth.
+    let rests_on_a_call = |code: &&String| match (one.had_a_call, other.had_a_call) {
+        (true, false) => one.since_the_call.contains(*code),
+        (false, true) => *code == Code::ToolExposesSecrets.as_str() && has(other, &Code::AuthLate),
+        _ => false,
+    };
+    let codes = one.findings.keys().filter(is_missing);
+    codes
+        .filter(|code| !rests_on_a_call(code))
+        .cloned()
+        .collect()
 }
 
 fn broken(then: &Endpoint, now: &Endpoint) -> Vec<String> {

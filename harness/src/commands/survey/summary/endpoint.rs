@@ -1,8 +1,8 @@
 //! What a summary keeps of one report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use coldconnect_golden::{Outcome, Report, Severity};
+use coldconnect_golden::{Code, Outcome, Report, Severity};
 use coldconnect_probe::secrets::{distinct_url, masked};
 use serde::Deserialize;
 
@@ -12,6 +12,12 @@ use crate::commands::survey::population::Figure;
 use crate::evidence::challenge;
 
 const MOST_NAME_CHARS: usize = 200;
+/// Only a call shows these, whichever probe made it.
+const OF_A_CALL: [Code; 3] = [
+    Code::ToolFailed,
+    Code::ToolInconclusive,
+    Code::ToolOutputWrong,
+];
 
 pub(super) struct Endpoint {
     /// Or the report's place, if it names no URL.
@@ -23,6 +29,9 @@ pub(super) struct Endpoint {
     pub scheme: Option<String>,
     /// Each code, with its gravest severity here.
     pub findings: BTreeMap<String, Option<Severity>>,
+    pub had_a_call: bool,
+    /// The codes that showed only in a call, or after it.
+    pub since_the_call: BTreeSet<String>,
     /// Only where runs are compared.
     pub tools: Option<ToolList>,
 }
@@ -62,6 +71,7 @@ impl Endpoint {
             let gravest = findings.entry(shown(&finding.code)).or_default();
             *gravest = finding.severity().max(*gravest);
         }
+        let since_the_call = since_the_call(report, extras.findings.as_deref().unwrap_or_default());
         let mut counted_in = Vec::new();
         let numbered = Vec::from_iter(figures.iter().enumerate());
         for table in numbered.chunk_by(|a, b| a.1.table == b.1.table) {
@@ -85,6 +95,8 @@ impl Endpoint {
             figures: counted_in,
             scheme: scheme_of(report),
             findings,
+            had_a_call: !report.calls.is_empty() || !since_the_call.is_empty(),
+            since_the_call,
             tools,
         }
     }
@@ -96,6 +108,30 @@ impl Endpoint {
     pub fn is_high(&self, code: &str) -> bool {
         self.findings.get(code) == Some(&Some(Severity::High))
     }
+}
+
+fn since_the_call(report: &Report, findings: &[Weighed]) -> BTreeSet<String> {
+    let request = |it: &Weighed| it.evidence["request"].as_u64();
+    let of_calls = findings
+        .iter()
+        .filter(|it| it.evidence["rpc"] == "tools/call");
+    let call = of_calls.filter_map(request).min();
+    let is_later = |it: &&Weighed| call.is_some() && request(it) >= call;
+    let (later, earlier): (Vec<_>, Vec<_>) = findings.iter().partition(is_later);
+    let mut codes = BTreeSet::from_iter(later.iter().map(|it| shown(&it.code)));
+    let known = report.findings.iter().filter_map(|it| it.known_code());
+    codes.extend(
+        known
+            .filter(|it| OF_A_CALL.contains(it))
+            .map(|it| it.to_string()),
+    );
+    for finding in earlier
+        .iter()
+        .filter(|it| call.is_some() && request(it).is_some())
+    {
+        codes.remove(&finding.code);
+    }
+    codes
 }
 
 fn scheme_of(report: &Report) -> Option<String> {

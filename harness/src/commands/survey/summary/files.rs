@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::endpoint::Endpoint;
 use crate::base::files::{cannot_read, name_of, open_text};
 use crate::base::text::clipped;
-use crate::commands::probe::{Unvisited, identity};
+use crate::commands::probe::{Unvisited, Why, identity, is_about_our_side};
 use crate::commands::survey::population::Figure;
 use crate::evidence::reading::parse_report;
 
@@ -47,7 +47,7 @@ impl Run {
             .with_context(|| cannot_read(path))?;
         }
         (run.unvisited).retain(|identity, _| !run.endpoints.contains_key(identity));
-        if run.endpoints.is_empty()
+        if run.endpoints.len() + run.unvisited.len() == 0
             && let Some((place, cause)) = run.unreadable.first()
         {
             bail!("{place}: not a version 1 report: {cause}");
@@ -65,6 +65,16 @@ impl Run {
         match parse_report(text) {
             Ok(report) => {
                 let endpoint = Endpoint::of(&report, text, place, figures, keeps_tools);
+                if let Some(code) = endpoint.findings.keys().find(|it| is_about_our_side(it)) {
+                    let record = Unvisited {
+                        unvisited: Why::OurSide,
+                        place: place.into(),
+                        url: Some(endpoint.url.clone()),
+                        cause: code.clone(),
+                    };
+                    self.unvisited.insert(identity(&endpoint.url), record);
+                    return;
+                }
                 let earlier = self.endpoints.insert(identity(&endpoint.url), endpoint);
                 self.replaced += usize::from(earlier.is_some());
             }

@@ -16,7 +16,7 @@ use anyhow::Result;
 use self::files::Run;
 use self::tables::Summary;
 use crate::base::console::print;
-use crate::commands::output_files::{OutputFiles, Render};
+use crate::commands::output_files::{Kind, OutputFiles, Render};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -51,9 +51,21 @@ fn output(name: &str) -> Result<PathBuf> {
 
 pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let outputs = OutputFiles::new([
-        ("--json", &arguments.json, Render::Whole(render::json)),
-        ("--csv", &arguments.csv, Render::Whole(render::csv)),
-        ("--html", &arguments.html, Render::Whole(render::page)),
+        (
+            "--json",
+            &arguments.json,
+            Render::Whole(Kind::SummaryJson, render::json),
+        ),
+        (
+            "--csv",
+            &arguments.csv,
+            Render::Whole(Kind::SummaryCsv, render::csv),
+        ),
+        (
+            "--html",
+            &arguments.html,
+            Render::Whole(Kind::Page, render::page),
+        ),
     ]);
     let inputs = arguments.files.iter().chain(&arguments.earlier);
     outputs.check(&Vec::from_iter(

@@ -87,6 +87,7 @@ impl<'a> Summary<'a> {
         let mut tables = fixed(run, figures);
         tables.insert(1, schemes(run));
         tables.insert(3, findings(run));
+        tables.push(calls(run));
         tables.push(without_a_report(run, earlier));
         tables.extend(earlier.map(|earlier| changes::table(earlier, run)));
         Self {
@@ -163,6 +164,19 @@ fn findings(run: &Run) -> Table<'_> {
     by_count("findings", "Findings, by the number of endpoints", items)
 }
 
+/// The findings that only a call can show are counted among those that had one.
+fn calls(run: &Run) -> Table<'_> {
+    let open = (run.endpoints.values()).filter(|it| it.outcome == Outcome::Open);
+    let items = open.map(|endpoint| {
+        let (id, label) = match endpoint.had_a_call {
+            true => ("called", "a tool was called"),
+            false => ("not-called", "no tool was called, so none is known to work"),
+        };
+        (id.into(), label, Entry::new(&endpoint.url, None::<&str>))
+    });
+    by_count("calls", "Calls, where the endpoint was open", items)
+}
+
 fn without_a_report<'a>(run: &'a Run, earlier: Option<&'a Run>) -> Table<'a> {
     let mut records = Vec::from_iter(run.unvisited.values());
     // A longer number is a later line.
@@ -171,6 +185,14 @@ fn without_a_report<'a>(run: &'a Run, earlier: Option<&'a Run>) -> Table<'a> {
         let (id, label) = match record.unvisited {
             Why::BadLine => ("bad-line", "a bad line of the list"),
             Why::LeftAlone => ("left-alone", "left alone after a rate limit"),
+            Why::OurSide => (
+                "our-side",
+                "not reached, for a failure on the probe's own side",
+            ),
+            Why::Unsuited => (
+                "unsuited",
+                "declared to need the old SSE transport or a header",
+            ),
             Why::Crashed => ("crashed", "the probe crashed"),
         };
         let url = record.url.as_ref().unwrap_or(&record.place);

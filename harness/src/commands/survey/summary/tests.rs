@@ -179,3 +179,54 @@ fn a_servers_text_stays_text() {
         assert!(!output.contains("\u{1b}[2J") && !output.contains("hunter2"));
     }
 }
+
+#[test]
+fn a_failure_on_our_side_breaks_and_mends_nothing() {
+    let then = lines(&[
+        report("a", "open", &[]),
+        report("b", "open", &[]),
+        report("c", "failed", &["network-failed"]),
+    ]);
+    let now = lines(&[
+        report("a", "failed", &["proxy-failed"]),
+        json!({ "unvisited": "our-side", "place": "list:2", "url": "b", "cause": "down" }),
+        report("c", "open", &[]),
+    ]);
+    assert_eq!(listed("changes", &now, Some(&then)), [""; 0]);
+    assert_eq!(listed("groups", &now, None), ["list c"]);
+    let expected = ["our-side a proxy-failed", "our-side b down"];
+    assert_eq!(listed("unreported", &now, None), expected);
+}
+
+#[test]
+fn a_call_that_was_not_made_breaks_and_mends_nothing() {
+    let at = |code, request, rpc| json!({ "code": code, "evidence": { "request": request, "rpc": rpc } });
+    let mut guarded = report("guarded", "open", &[]);
+    guarded["findings"] = json!([
+        at("tool-contradiction", 2, "tools/list"),
+        at("auth-late", 3, "tools/call"),
+        at("resource-mismatch", 4, ""),
+    ]);
+    let called = lines(&[guarded, report("wrong", "open", &["tool-output-wrong"])]);
+    let uncalled = lines(&[
+        report("guarded", "open", &["tool-exposes-secrets"]),
+        report("wrong", "open", &[]),
+    ]);
+    let changes = |now, then| listed("changes", now, Some(then));
+    assert_eq!(
+        changes(&uncalled, &called),
+        ["mended guarded tool-contradiction"]
+    );
+    assert_eq!(
+        changes(&called, &uncalled),
+        ["broken guarded tool-contradiction"]
+    );
+    assert_eq!(
+        listed("calls", &called, None),
+        ["called guarded", "called wrong"]
+    );
+    assert_eq!(
+        listed("calls", &uncalled, None),
+        ["not-called guarded", "not-called wrong"]
+    );
+}
