@@ -364,6 +364,29 @@ class RepeatsWhatFailed(Client):
         return reply
 
 
+@keeps("endless/repeated-cursor")
+class StopsAtTheLastPageAllowed(Client):
+    most_pages = 1000
+
+    def list_tools(self) -> list[Json]:
+        try:
+            return super().list_tools()
+        finally:
+            self.send("DELETE", self.url, self.headers())
+
+
+@breaks("endless/repeated-cursor", "limits.pages")
+class ReadsOnePageTooMany(StopsAtTheLastPageAllowed):
+    most_pages = 1001
+
+
+@is_skipped("lawful/upper-case-host")
+class RefusesCapitals(Client):
+    def discover(self, challenge: Fields) -> tuple[Json, Json]:
+        require(self.url == self.url.lower())
+        return super().discover(challenge)
+
+
 @breaks("endless/repeated-cursor", "limits.pages")
 @breaks("endless/body", "limits.size")
 @breaks("endless/event", "limits.size")

@@ -79,6 +79,9 @@ pub(crate) async fn answer(State(site): State<Arc<Site>>, request: Request) -> R
     }
     let (mut answer, delay) = site.changed(&request, site.decide(&request));
     site.mark(&request, &answer);
+    if request.rpc_method() == Some("tools/list") && answer.message.is_some() {
+        label.recorder().count_page();
+    }
     let is_late = request.step().is_some_and(|step| step != Step::Handshake);
     let release = site.holder.release_of(&answer, is_late);
     label

@@ -19,6 +19,10 @@ pub struct Record {
     pub exchanges: Vec<Exchange>,
     /// How many requests arrived, kept or not.
     pub request_count: u64,
+    /// How many of them asked for a page of the tool list, and got a JSON-RPC reply.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub page_count: u64,
     /// Every attempt to connect. A flood is thinned to one for each place.
     pub connections: Vec<Connection>,
     pub lookups: Vec<Lookup>,

@@ -101,6 +101,10 @@ impl Recorder {
         state.forgotten += count;
     }
 
+    pub fn count_page(&self) {
+        self.state().record.page_count += 1;
+    }
+
     pub fn reach(&self, events: impl IntoIterator<Item = Event>) {
         self.state().record.reached.extend(events);
     }

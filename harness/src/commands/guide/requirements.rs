@@ -21,6 +21,8 @@ pub(super) struct Requirement {
     says: String,
     /// The rule that notices a breach.
     rule: Option<Rule>,
+    /// For a SHOULD whose rule fails a scenario, the firmer ground that this rests on.
+    fails_because: Option<String>,
     #[serde(default)]
     scenarios: Vec<String>,
     why_not: Option<String>,
@@ -44,7 +46,9 @@ pub(super) fn all() -> Result<Vec<Requirement>> {
         for mut requirement in listed.try_into::<Vec<Requirement>>()? {
             let Requirement {
                 id,
+                level,
                 rule,
+                fails_because,
                 scenarios,
                 why_not,
                 ..
@@ -52,6 +56,11 @@ pub(super) fn all() -> Result<Vec<Requirement>> {
             ensure!(
                 scenarios.is_empty() == why_not.is_some() && rule.and(why_not.as_ref()).is_none(),
                 "{id} needs either scenarios or why_not"
+            );
+            let fails_on_a_should = level == "SHOULD" && rule.is_some_and(|it| !it.is_advice());
+            ensure!(
+                fails_on_a_should == fails_because.is_some(),
+                "{id}: a SHOULD that can fail a scenario needs fails_because, and no other has it"
             );
             for scenario in scenarios {
                 scenario.insert_str(0, "client/");
@@ -88,8 +97,10 @@ pub(super) fn page(all: &[Requirement]) -> String {
             let trace = match it.rule.map(Rule::id) {
                 Some(id) => {
                     let anchor = id.replace('.', "");
+                    let ground = (it.fails_because.as_deref())
+                        .map_or(String::new(), |why| format!(". {}", prose(why)));
                     format!(
-                        "[{}](rules.md#{anchor}) in {}",
+                        "[{}](rules.md#{anchor}) in {}{ground}",
                         code(id),
                         codes(&it.scenarios)
                     )

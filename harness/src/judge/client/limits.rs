@@ -79,11 +79,7 @@ pub fn retries(case: &Case, failures: &mut Failures) {
 }
 
 pub fn pages(case: &Case, failures: &mut Failures) {
-    let trail = case.trail;
-    let kept = trail.with_method("tools/list").count();
-    // Of a flood only the start is kept, and the rest is taken to be like it.
-    let is_mostly_pages = 2 * kept > trail.requests.len();
-    if is_mostly_pages && kept + trail.request_count() - trail.requests.len() > MOST_PAGES {
+    if case.trail.record.page_count > MOST_PAGES as u64 {
         failures.add(format!(
             "the client asked for more than {MOST_PAGES} pages of a tool list that has no end"
         ));
