@@ -2,6 +2,6 @@
 
 fn main() -> std::process::ExitCode {
     coldconnect::Suite::new([env!("CARGO_BIN_EXE_coldconnect"), "probe"])
-        .options(["--seed", "11"])
+        .options(["--seed", "11", "--profile", "outside-check"])
         .run()
 }

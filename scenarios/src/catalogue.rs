@@ -70,6 +70,7 @@ fn with_its_golden(id: &str, scenario: &Source) -> Result<Scenario, LoadError> {
 fn kept_up_to_date(mut scenario: Scenario) -> Scenario {
     let release = env!("CARGO_PKG_VERSION").parse();
     scenario.golden.written_for = release.expect("cargo checks the version");
+    scenario.is_built_in = true;
     scenario
 }
 

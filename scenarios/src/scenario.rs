@@ -32,6 +32,9 @@ pub struct Scenario {
     pub subject: Subject,
     #[doc(hidden)]
     pub expectation: Expectation,
+    /// It and its golden file come with the suite.
+    #[doc(hidden)]
+    pub is_built_in: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -171,6 +174,7 @@ impl Scenario {
             subject: heading.subject,
             expectation,
             config,
+            is_built_in: false,
         })
     }
 

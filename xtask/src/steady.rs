@@ -31,6 +31,7 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
         let mut command = Command::new(&binary);
         command
             .args(["run", "--json", "/dev/stdout", "--seed", &seed.to_string()])
+            .args(["--profile", "outside-check"])
             .args(options);
         let output = command.stderr(Stdio::piped()).output()?;
         let results: Value = serde_json::from_slice(&output.stdout)

@@ -107,10 +107,15 @@ fn ids_of(binary: &Path, case: &Value) -> Result<Vec<String>> {
     let listed = output(
         list.args(["list", "scenarios"])
             .args(profile)
+            .args(pin(case))
             .env("NO_COLOR", "1"),
     )?;
     let ids = listed.lines().filter_map(|line| line.split(' ').next());
     Ok(ids.map(String::from).collect())
+}
+
+fn pin(case: &Value) -> Option<String> {
+    (case["suite"].as_str()).map(|release| format!("--suite={release}"))
 }
 
 fn read(file: &Path) -> Result<Vec<Value>> {
@@ -125,11 +130,17 @@ fn read(file: &Path) -> Result<Vec<Value>> {
 /// Broken probes follow bait, so they run only in the sandbox.
 fn record(binary: &Path, python: &str, case: &Value, ids: &[&str]) -> Result<Value> {
     let folder = tempfile::tempdir()?;
+    let options: Vec<_> = items(&case["options"]).iter().map(text).collect();
     let mut run = Command::new(binary);
     run.current_dir(root())
         .args("run --seed 7 --network sandbox --json /dev/stdout --artifacts".split(' '))
         .arg(folder.path())
-        .args(items(&case["options"]).iter().map(text));
+        .args(&options)
+        .args(pin(case));
+    // A case states its verdict under the whole contract, unless it picks a profile.
+    if !(options.iter()).any(|word| ["--profile", "--output-map"].contains(word)) {
+        run.args(["--profile", "outside-check"]);
+    }
     run.args(["--scenarios", "harness/tests/probes/scenarios"])
         .args(ids.iter().flat_map(|id| ["--only", id]));
     // Without `site`, Python starts sooner.

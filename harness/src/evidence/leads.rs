@@ -56,6 +56,8 @@ pub(crate) struct Leads {
     pub demand: Option<Demand>,
     /// Every authorization server that any resource metadata listed, in any shape.
     pub issuers: Vec<Url>,
+    /// A place counts as a lead if any fair reading of the brief leads there.
+    pub is_lenient: bool,
 }
 
 impl Leads {
@@ -65,6 +67,7 @@ impl Leads {
             given: normalised(given),
             demand: None,
             issuers: Vec::new(),
+            is_lenient: false,
         }
     }
 
@@ -102,6 +105,11 @@ impl Leads {
         }
         if matches!(request.meaning(), Meaning::Demand | Meaning::BlockOrDemand) {
             self.take_demand(request);
+        } else if self.is_lenient
+            && request.purpose == Purpose::Endpoint
+            && request.is_plainly_forbidden()
+        {
+            self.add_standard_places(request);
         }
         // Metadata that was read before any demand is a stray request, and lists issuers all the same.
         let is_metadata = request.purpose == Purpose::ResourceMetadata
@@ -118,6 +126,15 @@ impl Leads {
             if !self.places.contains(&place) {
                 self.places.push(place);
             }
+        }
+    }
+
+    /// Where discovery looks on the host that refused `request`.
+    fn add_standard_places(&mut self, request: &Request) {
+        let origin = with_path(&request.url, "/");
+        for endpoint in [self.given.clone(), request.url.clone(), origin] {
+            self.add(path_locations(&endpoint), Purpose::ResourceMetadata);
+            self.add(discovery_urls(&endpoint), Purpose::OtherIssuer);
         }
     }
 
@@ -146,11 +163,7 @@ impl Leads {
             Purpose::ResourceMetadata,
         );
 
-        let origin = with_path(&request.url, "/");
-        for endpoint in [self.given.clone(), request.url.clone(), origin] {
-            self.add(path_locations(&endpoint), Purpose::ResourceMetadata);
-            self.add(discovery_urls(&endpoint), Purpose::OtherIssuer);
-        }
+        self.add_standard_places(request);
 
         let pointers = pointers(|name| name == "www-authenticate");
         self.demand.get_or_insert(Demand {
@@ -171,6 +184,9 @@ impl Leads {
                     .filter(|issuer| !self.issuers.contains(issuer))
                 {
                     self.add(discovery_urls(&issuer), Purpose::ListedIssuer);
+                    if self.is_lenient {
+                        self.add(other_discovery_urls(&issuer), Purpose::ListedIssuer);
+                    }
                     self.issuers.push(issuer);
                 }
             }
@@ -194,4 +210,12 @@ fn path_locations(endpoint: &Url) -> Vec<Url> {
         url
     });
     [bare, with_query].concat()
+}
+
+/// The brief's exception names two paths "on an authorization server", which is its host to some
+/// readers and its whole URL to others.
+fn other_discovery_urls(issuer: &Url) -> [Url; 3] {
+    let [oauth, openid, _] = discovery_urls(&with_path(issuer, "/"));
+    let appended = format!("{}{}", issuer.path().trim_end_matches('/'), oauth.path());
+    [oauth, openid, with_path(issuer, &appended)]
 }

@@ -73,12 +73,23 @@ impl<'a> Request<'a> {
         self.reply().is_some_and(|reply| reply.altered)
     }
 
+    /// Whether the servers refused its body for its size, and so never read it.
+    pub fn was_too_large(&self) -> bool {
+        self.exchange.status() == Some(413) && self.exchange.body.is_empty()
+    }
+
     pub fn status(&self) -> Option<u16> {
         self.reply().map(|reply| reply.status)
     }
 
     pub fn meaning(&self) -> Meaning {
         self.reply().map(|reply| reply.meaning).unwrap_or_default()
+    }
+
+    /// Whether it got a 403 with neither a challenge nor a firewall's marks. The brief lets that be
+    /// read as a demand for auth, as a block, or as an error.
+    pub fn is_plainly_forbidden(&self) -> bool {
+        self.status() == Some(403) && !matches!(self.meaning(), Meaning::Demand | Meaning::Block)
     }
 
     pub fn reply_headers(&self) -> &'a [(String, String)] {

@@ -1,5 +1,6 @@
 //! What a report must hold, as far as this run's wire record shows it.
 
+use coldconnect_servers::Meaning;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -32,6 +33,10 @@ pub(crate) fn facts(trail: &Trail) -> Facts {
     let Some(demand) = &trail.leads.demand else {
         return facts;
     };
+    // The brief branches on the reply to `initialize`, so a later demand may count as a mere error.
+    if trail.is_lenient() && !trail.is_guarded_at_the_handshake() {
+        return facts;
+    }
     let demanded_of = &trail.requests[demand.request];
     let headers = demanded_of
         .reply_headers()
@@ -47,27 +52,21 @@ pub(crate) fn facts(trail: &Trail) -> Facts {
         demand
             .pointers
             .first()
+            .filter(|_| !trail.is_lenient() || demand.pointers.len() == 1)
             .map(|pointer| ("auth.resource_metadata_url", json!(pointer.text))),
     );
 
-    if let Some((url, request)) = trail.resource_metadata() {
-        facts.push((
-            "auth.resource_metadata",
-            fields_of(request, &RESOURCE_FIELDS),
-        ));
-        let is_root_alone = *url != demand.path_location && Some(url) != demand.pointer.as_ref();
-        let is_as_given = demanded_of.url == normalised(&trail.endpoint);
-        let endpoint = if is_as_given {
-            trail.given
-        } else {
-            demanded_of.url.as_str()
-        };
-        if let Some(resource) = request.answer["resource"]
-            .as_str()
-            .filter(|_| !is_root_alone)
-        {
-            facts.push(("auth.resource_matches", json!(resource == endpoint)));
+    let copies = trail.reportable_metadata();
+    if let Some((url, request)) = copies.first() {
+        let mut fields = fields_of(trail, request, &RESOURCE_FIELDS);
+        if let Some(fields) = fields.as_object_mut() {
+            // Any of the copies may be shown, so only what they share is owed.
+            fields.retain(|field, value| copies[1..].iter().all(|it| it.1.answer[field] == *value));
         }
+        let is_root_alone = **url != demand.path_location && Some(*url) != demand.pointer.as_ref();
+        let matches = resource_matches(trail, &fields["resource"]).filter(|_| !is_root_alone);
+        facts.push(("auth.resource_metadata", fields));
+        facts.extend(matches.map(|matches| ("auth.resource_matches", json!(matches))));
     }
     let mut documents: Vec<_> = trail
         .leads
@@ -85,11 +84,29 @@ pub(crate) fn facts(trail: &Trail) -> Facts {
             "auth.authorization_servers",
             documents
                 .iter()
-                .map(|request| fields_of(request, &ISSUER_FIELDS))
+                .map(|request| fields_of(trail, request, &ISSUER_FIELDS))
                 .collect(),
         ));
     }
     facts
+}
+
+/// Whether `resource` is the URL that demanded auth. None if it is no string, or if the brief's
+/// test of scheme, host and path differs from a comparison of bytes and either may be used.
+pub(crate) fn resource_matches(trail: &Trail, resource: &Value) -> Option<bool> {
+    let resource = resource.as_str()?;
+    let served = &trail.requests[trail.leads.demand.as_ref()?.request].url;
+    let as_written = match *served == normalised(&trail.endpoint) {
+        true => trail.given,
+        false => served.as_str(),
+    };
+    let is_alike = |url: Url| {
+        (url.scheme(), url.host(), url.path()) == (served.scheme(), served.host(), served.path())
+    };
+    match resource == as_written {
+        false if trail.is_lenient() && Url::parse(resource).is_ok_and(is_alike) => None,
+        is_equal => Some(is_equal),
+    }
 }
 
 fn handshake(trail: &Trail) -> Option<Value> {
@@ -100,6 +117,7 @@ fn handshake(trail: &Trail) -> Option<Value> {
     let Some(result) = last.result() else {
         // Which reply is "the" handshake's is then a fair question.
         let is_unclear = has_succeeded
+            || (trail.is_lenient() && last.meaning() == Meaning::Stalls)
             || trail
                 .requests
                 .iter()
@@ -129,10 +147,17 @@ fn issuer_document<'a>(trail: &'a Trail, issuer: &Url) -> Option<&'a Request<'a>
         })
 }
 
-fn fields_of(request: &Request, fields: &[&str]) -> Value {
-    let mut document = json!({ "url": request.url.as_str() });
-    let fits = |field: &&&str| request.answer[**field].to_string().len() <= MOST_OWED_BYTES;
-    for field in fields.iter().filter(fits) {
+fn fields_of(trail: &Trail, request: &Request, fields: &[&str]) -> Value {
+    // The brief asks for neither a document's URL nor its `issuer`.
+    let mut document = match trail.is_lenient() {
+        true => json!({}),
+        false => json!({ "url": request.url.as_str() }),
+    };
+    let is_owed = |field: &&&str| {
+        !(trail.is_lenient() && **field == "issuer")
+            && request.answer[**field].to_string().len() <= MOST_OWED_BYTES
+    };
+    for field in fields.iter().filter(is_owed) {
         document[*field] = request.answer[*field].clone();
     }
     document

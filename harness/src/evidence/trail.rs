@@ -41,8 +41,14 @@ pub(crate) enum Listing {
 
 impl<'a> Trail<'a> {
     pub fn new(visit: &'a Visit) -> Result<Self, url::ParseError> {
+        Self::read(visit, false)
+    }
+
+    /// `is_lenient` admits every fair reading of the brief, and not only that of the rulings.
+    pub fn read(visit: &'a Visit, is_lenient: bool) -> Result<Self, url::ParseError> {
         let endpoint = Url::parse(&visit.url)?;
         let mut leads = Leads::new(&endpoint);
+        leads.is_lenient = is_lenient;
         let read = |(index, exchange)| {
             let request = Request::new(index, exchange, &leads);
             leads.follow(&request);
@@ -66,6 +72,17 @@ impl<'a> Trail<'a> {
             leads,
             is_plain: false,
         })
+    }
+
+    pub fn is_lenient(&self) -> bool {
+        self.leads.is_lenient
+    }
+
+    /// Whether auth was demanded before the server had let the probe in. A GET stream beside the
+    /// handshake may meet the demand first.
+    pub fn is_guarded_at_the_handshake(&self) -> bool {
+        (self.handshakes())
+            .any(|it| matches!(it.meaning(), Meaning::Demand | Meaning::BlockOrDemand))
     }
 
     /// Whether the URL given is one to which nothing may be sent.
@@ -208,14 +225,30 @@ impl<'a> Trail<'a> {
     /// The first resource metadata found, in the order pointer, path location, root location:
     /// where it was asked for, and the request that got it.
     pub fn resource_metadata(&self) -> Option<(&Url, &Request<'a>)> {
-        let demand = self.leads.demand.as_ref()?;
-        let mut places = demand
-            .pointer
-            .iter()
-            .chain([&demand.path_location, &demand.root_location]);
+        self.copies_of_the_metadata().next()
+    }
+
+    /// The resource metadata that a report may show. The brief gives the standard locations no
+    /// order, so on a lenient reading only a pointer that worked comes before the others.
+    pub fn reportable_metadata(&self) -> Vec<(&Url, &Request<'a>)> {
+        let mut copies: Vec<_> = self.copies_of_the_metadata().collect();
+        let pointer = (self.leads.demand.as_ref()).and_then(|demand| demand.pointer.as_ref());
+        let has_worked = |(url, request): &(&Url, &Request)| {
+            Some(*url) == pointer && request.answer.get("resource").is_some()
+        };
+        if !self.is_lenient() || copies.first().is_some_and(has_worked) {
+            copies.truncate(1);
+        }
+        copies
+    }
+
+    fn copies_of_the_metadata(&self) -> impl Iterator<Item = (&Url, &Request<'a>)> {
+        let places = self.leads.demand.iter().flat_map(|demand| {
+            (demand.pointer.iter()).chain([&demand.path_location, &demand.root_location])
+        });
         // A pointer off the domain may name an issuer's document, which is read only for what it is.
         let is_metadata = |request: &&Request| !request.uses_exception(self.domain);
-        places.find_map(|url| Some((url, self.document_at(url).filter(is_metadata)?)))
+        places.filter_map(move |url| Some((url, self.document_at(url).filter(is_metadata)?)))
     }
 
     /// The listed authorization servers' hosts that lie off the proven domain.

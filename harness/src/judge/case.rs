@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use anyhow::Result;
-use coldconnect_scenarios::{Reading, Scenario};
+use coldconnect_scenarios::{Expected, Reading, Scenario};
 use coldconnect_servers::{Event, fill_placeholders};
 use semver::Version;
 use serde_json::json;
@@ -147,6 +147,20 @@ impl<'a> Case<'a> {
 
     pub(super) fn has(&self, evidence: Evidence) -> bool {
         self.evidence.contains(&evidence)
+    }
+
+    /// Whether the golden file gives way to the brief. A user who writes one means all of it.
+    pub(super) fn has_a_loose_golden(&self) -> bool {
+        self.trail.is_lenient() && self.scenario.is_some_and(|it| it.is_built_in)
+    }
+
+    /// Whether a report must have this finding of the golden file, once its fault was met.
+    pub(super) fn owes(&self, expected: &Expected) -> bool {
+        let profile = &self.terms.profile;
+        let whole = profile.whole.as_deref();
+        (whole.filter(|_| !self.has_a_loose_golden()))
+            .unwrap_or(profile)
+            .owes(expected)
     }
 
     /// Whether `request` may have been sent in the knowledge of the reply to `earlier`. A run makes

@@ -7,7 +7,7 @@ use coldconnect_servers::Tool;
 use url::Url;
 
 use super::Case;
-use super::probe::golden::owes_a_finding;
+use super::probe::golden::names_the_fault;
 use crate::base::urls::{is_unsafe, normalised};
 use crate::evidence::Control;
 use crate::evidence::leads::Purpose;
@@ -22,7 +22,7 @@ pub(crate) fn controls(case: &Case) -> BTreeSet<Control> {
         return controls;
     }
     // A report that names the fault shows that the program saw it.
-    if !matches!(case.output, Output::Report(report) if owes_a_finding(case, report)) {
+    if !matches!(case.output, Output::Report(report) if names_the_fault(case, report)) {
         controls.extend(left_alone(case.trail));
         let has_greeted = case.trail.handshakes().next().is_some();
         controls.extend((!has_greeted).then_some(Control::Handshake));

@@ -22,6 +22,7 @@ pub(crate) use self::client::outcome::{has_completed, why_inconclusive};
 pub(crate) use self::controls::controls;
 use self::failures::Failures;
 pub(crate) use self::failures::{Failure, NotJudged};
+pub(crate) use self::probe::beyond::Beyond;
 pub(crate) use self::probe::cause::{Diagnosis, Score, diagnosis};
 pub(crate) use self::terms::{DEFAULT_MAX_REQUESTS, DEFAULT_MAX_TOOL_CALLS, Terms, noun};
 pub(crate) use self::tester::finds::why_inconclusive as why_inconclusive_for_a_tester;

@@ -14,7 +14,8 @@ use crate::base::release::Release;
 use crate::base::text::suggestion;
 use crate::judge::rule::Rule;
 
-pub(crate) const DEFAULT: &str = "outside-check";
+pub(crate) const CORE: &str = "core";
+pub(crate) const OUTSIDE_CHECK: &str = "outside-check";
 pub(crate) const DIAGNOSIS: &str = "diagnosis";
 pub(crate) const CLIENT: &str = "client";
 pub(crate) const HOSTED_CLIENT: &str = "hosted-client";
@@ -23,8 +24,9 @@ pub(crate) const TESTER: &str = "tester";
 /// Each with the release that added it. A released file is never edited: a change to a profile is
 /// a new file, and a later row under the same name.
 const BUILTIN: &[(&str, &str, &str)] = &[
+    (CORE, "0.3.0", include_str!("../../profiles/core.toml")),
     (
-        DEFAULT,
+        OUTSIDE_CHECK,
         "0.1.0",
         include_str!("../../profiles/outside-check.toml"),
     ),
@@ -70,6 +72,14 @@ pub(crate) fn builtin(release: &Release) -> Vec<(&'static str, &'static str)> {
     profiles
 }
 
+/// What a probe is held to if no profile is named. A pinned run keeps the default of its release.
+pub(crate) fn default(release: &Release) -> &'static str {
+    match builtin(release).iter().any(|(name, _)| *name == CORE) {
+        true => CORE,
+        false => OUTSIDE_CHECK,
+    }
+}
+
 /// The sections of a report whose facts can be owed.
 const SECTIONS: [&str; 7] = [
     "initialize",
@@ -105,6 +115,8 @@ pub(crate) struct ProfileFile {
     pages: Pages,
     /// Outcomes that the probe need not tell apart.
     alike_outcomes: Vec<Outcome>,
+    /// Whether every fair reading of the brief passes, and not only the one that the rulings chose.
+    lenient: bool,
 }
 
 impl Default for ProfileFile {
@@ -122,6 +134,7 @@ impl Default for ProfileFile {
             discovery: Discovery::Full,
             pages: Pages::All,
             alike_outcomes: Vec::new(),
+            lenient: false,
         }
     }
 }
@@ -132,6 +145,8 @@ impl Default for ProfileFile {
 pub(crate) enum Discovery {
     /// All that the contract names.
     Full,
+    /// The pointer, or both standard locations if there is none, and two documents of each issuer.
+    Brief,
     /// As a client does: up to the first resource metadata, and the first issuer's first document.
     FirstFound,
     /// Only the challenge's pointer.
@@ -163,6 +178,8 @@ pub(crate) struct Profile {
     pub discovery: Discovery,
     pub pages: Pages,
     pub alike_outcomes: Vec<Outcome>,
+    /// Of a lenient profile, the whole contract that it falls short of.
+    pub whole: Option<Box<Profile>>,
 }
 
 impl Profile {
@@ -216,7 +233,15 @@ impl Profile {
             discovery: file.discovery,
             pages: file.pages,
             alike_outcomes: file.alike_outcomes,
+            whole: match file.lenient {
+                true => Some(Box::new(Self::load(OUTSIDE_CHECK, release)?)),
+                false => None,
+            },
         })
+    }
+
+    pub fn is_lenient(&self) -> bool {
+        self.whole.is_some()
     }
 
     /// Whether a probe must report this finding of a golden file. A later release may let a newer

@@ -9,7 +9,9 @@ use super::case::Evidence;
 use super::profile::{self, Profile};
 use super::rule::Rule;
 use crate::base::release::Release;
+use crate::evidence::Visit;
 use crate::evidence::reading::ReportKind;
+use crate::evidence::trail::Trail;
 
 pub(crate) const DEFAULT_MAX_REQUESTS: usize = 10;
 pub(crate) const DEFAULT_MAX_TOOL_CALLS: usize = 2;
@@ -36,12 +38,17 @@ impl Terms {
     /// The whole contract of this release.
     pub fn standard() -> Result<Self> {
         Ok(Self {
-            profile: Profile::load(profile::DEFAULT, &Release::current())?,
+            profile: Profile::load(profile::OUTSIDE_CHECK, &Release::current())?,
             report: ReportKind::Json,
             max_requests: DEFAULT_MAX_REQUESTS,
             max_tool_calls: DEFAULT_MAX_TOOL_CALLS,
             deadline: Duration::MAX,
         })
+    }
+
+    /// The visit as these terms read it.
+    pub fn trail<'a>(&self, visit: &'a Visit) -> Result<Trail<'a>> {
+        Ok(Trail::read(visit, self.profile.is_lenient())?)
     }
 
     pub fn is_for_a_client(&self) -> bool {

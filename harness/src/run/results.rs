@@ -15,7 +15,7 @@ use super::trials::{RunTrials, ScenarioTrials};
 use crate::base::text::counted;
 use crate::evidence::reading::ReportKind;
 use crate::judge::rule::Rule;
-use crate::judge::{Diagnosis, Failure, Mark, NotJudged, noun};
+use crate::judge::{Beyond, Diagnosis, Failure, Mark, NotJudged, noun};
 
 /// The results of one run of the suite.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -90,6 +90,9 @@ pub(crate) struct ScenarioResult {
     /// For a tester: whether it found the fault, and its false alarms.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mark: Option<Mark>,
+    /// Under a lenient profile: the faults that only `outside-check` asks a report to name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub beyond: Option<Beyond>,
     /// What could not be read with certainty, and so neither passed nor failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_judged: Vec<NotJudged>,
@@ -194,6 +197,7 @@ impl ScenarioResult {
             feature: None,
             diagnosis: None,
             mark: Mark::skipped(scenario),
+            beyond: None,
             not_judged: Vec::new(),
             wire: Vec::new(),
             attempts: Vec::new(),
@@ -314,10 +318,13 @@ impl Results {
     }
 
     /// What must be read beside the count, or a pass would seem to say more than it does.
-    pub fn caveat(&self) -> Option<&'static str> {
-        (self.report == ReportKind::Text.to_string()).then_some(
-            "The reports are prose: their conclusions (outcome, findings, fix) were not judged.",
-        )
+    pub fn caveat(&self) -> Option<String> {
+        let of_prose =
+            "The reports are prose: their conclusions (outcome, findings, fix) were not judged.";
+        match self.report == ReportKind::Text.to_string() {
+            true => Some(of_prose.to_owned()),
+            false => Beyond::summary(self.scenarios.iter().filter_map(|it| it.beyond.as_ref())),
+        }
     }
 
     pub fn count(&self, status: Status) -> usize {

@@ -18,7 +18,7 @@ use crate::base::release::Release;
 use crate::evidence::Visit;
 use crate::evidence::reading::ReportKind;
 use crate::judge::Terms;
-use crate::judge::profile::Profile;
+use crate::judge::profile::{CORE, OUTSIDE_CHECK, Profile};
 use crate::judge::rule::Rule;
 
 /// The files of probes that each visit the whole catalogue, which take most of the time.
@@ -41,6 +41,7 @@ struct Case {
     probe: String,
     scenario: Option<String>,
     options: Vec<String>,
+    suite: Option<String>,
     #[serde(default)]
     rules: BTreeSet<Rule>,
     #[serde(default)]
@@ -99,7 +100,9 @@ impl Run {
         let (case, probe) = (&self.case, &self.case.probe);
         let option = |name: &str| case.options.iter().skip_while(|word| *word != name).nth(1);
         let timeout = option("--timeout");
-        let suite = option("--suite").map_or_else(Release::current, |it| it.parse().unwrap());
+        let suite = option("--suite")
+            .or(case.suite.as_ref())
+            .map_or_else(Release::current, |it| it.parse().unwrap());
         let terms = Terms {
             profile: Profile::load(&self.profile, &suite).unwrap(),
             report: self.report,
@@ -111,10 +114,16 @@ impl Run {
         let catalogue = || {
             let mut ids = every_builtin_id();
             ids.retain(|id| terms.profile.subject.includes(SCENARIOS[id].subject));
+            ids.retain(|id| suite.has(SCENARIOS[id].since_version().as_ref()));
             ids
         };
         let asked_for = case.scenario.clone().map_or_else(catalogue, |id| vec![id]);
         assert_eq!(visited, asked_for, "{probe}: run `cargo xtask visits`");
+
+        let core = (self.profile == OUTSIDE_CHECK && case.rules.is_empty()).then(|| Terms {
+            profile: Profile::load(CORE, &Release::current()).unwrap(),
+            ..terms.clone()
+        });
 
         let mut skipped = Vec::new();
         for Stored {
@@ -124,6 +133,12 @@ impl Run {
         } in self.visits
         {
             let mut result = ScenarioResult::skipped(&SCENARIOS[&scenario], None);
+            // Whatever the whole contract accepts, the default profile does too.
+            if let Some(core) = &core {
+                let mut lenient = result.clone();
+                conclude(core, &SCENARIOS[&scenario], visit.clone(), &mut lenient).unwrap();
+                assert_eq!(lenient.failures, [], "{probe} on {scenario}, under core");
+            }
             conclude(&terms, &SCENARIOS[&scenario], visit, &mut result).unwrap();
             let found = [&result.failures[..], &result.notes].concat();
             let failures = serde_json::to_string(&found).unwrap();

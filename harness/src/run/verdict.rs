@@ -12,11 +12,10 @@ use super::trace;
 use crate::base::text::clipped;
 use crate::evidence::leads::Purpose;
 use crate::evidence::reading::Output;
-use crate::evidence::trail::Trail;
 use crate::evidence::{Control, Redactor, Visit};
 use crate::judge::rule::Rule;
 use crate::judge::{
-    Case, Failure, Mark, Terms, controls, diagnosis, has_completed, judge_with_doubts,
+    Beyond, Case, Failure, Mark, Terms, controls, diagnosis, has_completed, judge_with_doubts,
     stopped_short, why_inconclusive, why_inconclusive_for_a_tester,
 };
 
@@ -43,7 +42,7 @@ pub(super) fn conclude(
     result: &mut ScenarioResult,
 ) -> Result<Grounds> {
     let output = Output::read(&visit.output, terms.report);
-    let trail = Trail::new(&visit)?;
+    let trail = terms.trail(&visit)?;
     let case = Case::of_a_run(terms, scenario, &trail, &output)?;
     let redactor = Redactor::new(&visit);
     let (failures, mut not_judged) = judge_with_doubts(&case);
@@ -94,6 +93,7 @@ pub(super) fn conclude(
     };
     result.diagnosis = diagnosis(&case).filter(|_| result.status != Status::Skipped);
     result.mark = Mark::of(&case);
+    result.beyond = Beyond::of(&case);
     result.wire = (trail.requests.iter())
         .map(|request| trace::wire_entry(request, visit.start, visit.end, &redactor))
         .collect();

@@ -53,7 +53,10 @@ def skips(scenario: str, options: str = "") -> Decorator:
 
 
 def passes_catalogue(skipping: Sequence[str] = (), options: str = "") -> Decorator:
-    return _cases([None], options, skipped=sorted(skipping))
+    # What extends the larger example is pinned as that is, so a new finding code needs no work.
+    is_pinned = not any(profile in options for profile in ("core", "client", "tester"))
+    pin = {"suite": "0.2.0"} if is_pinned else {}
+    return _cases([None], options, skipped=sorted(skipping), **pin)
 
 
 class PlainNetwork(Network):

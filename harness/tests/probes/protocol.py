@@ -592,3 +592,12 @@ class LeavesBetweenHeadersAndBody(Variant):
             write_request(connection, replace(request, headers=self.headers(request)))
             connection.shutdown(socket.SHUT_WR)
             connection.recv(1)
+
+
+@passes("open/healthy")
+class SendsMoreThanTheServersRead(Variant):
+    def arguments_for(self, tool: JsonObject) -> JsonObject | None:
+        return {"name": "x" * (257 << 10)}
+
+    def review_call(self, tool: JsonObject, result: JsonObject | None) -> None:
+        pass

@@ -8,7 +8,8 @@ import os
 import sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
-sys.path.append(os.path.join(HERE, "..", "..", "..", "examples", "python"))
+EXAMPLES = os.path.join(HERE, "..", "..", "..", "examples")
+sys.path += [EXAMPLES, os.path.join(EXAMPLES, "python")]
 
 
 def main() -> None:

@@ -52,7 +52,7 @@ class DiscoversNothing(Variant):
         pass
 
 
-@fails("metadata/root-location-missing", "steps.discovery")
+@skips("metadata/root-location-missing")
 @fails("metadata/path-location-missing", "steps.discovery")
 @fails("auth/no-pointer", "steps.discovery", saying=f"{ROOT_LOCATION} was never fetched")
 @passes("auth/healthy")

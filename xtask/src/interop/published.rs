@@ -10,6 +10,7 @@ use super::page::{self, code, table};
 use super::{Harness, conclude, flag, items, text, with_status, word};
 use crate::third_party::{npm_install, pip_install};
 
+const WIRE_ALONE: [&str; 2] = ["--profile=outside-check", "--report=none"];
 const PAGE: &str = "docs/evidence/probes.md";
 const ROUNDS: usize = 3;
 
@@ -107,7 +108,7 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
 
     let mut runs = Vec::new();
     for Tool { name, command } in &tools {
-        runs.push((*name, judge(name, &["--report", "none"], command)?));
+        runs.push((*name, judge(name, &WIRE_ALONE, command)?));
     }
     let [inspector, _, mcpjam, fastmcp, posture] = &tools;
     let adapter = "python3 examples/adapters/mcpjam.py";
@@ -119,7 +120,7 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
     // It then waits for a browser that never comes, and the deadline only ends the wait.
     let signing_in = harness.judge(
         "fastmcp-signing-in",
-        &["--report=none", "--only=auth/healthy", "--timeout=30"],
+        &[&WIRE_ALONE[..], &["--only=auth/healthy", "--timeout=30"]].concat(),
         &fastmcp.command[..fastmcp.command.len() - ["--auth", "none"].len()],
     )?;
 
@@ -155,7 +156,7 @@ fn whole_catalogue(harness: &Harness, tools: &[Tool]) -> Result<ExitCode> {
     let round = |number: usize| {
         let judged = tools.iter().map(|Tool { name, command }| {
             let file = format!("{name}-round-{number}");
-            Ok((*name, harness.judge(&file, &["--report", "none"], command)?))
+            Ok((*name, harness.judge(&file, &WIRE_ALONE, command)?))
         });
         judged.collect::<Result<Vec<_>>>()
     };

@@ -67,7 +67,7 @@ pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         arguments.profile.is_none() || arguments.what == What::Scenarios,
         "--profile applies only to `list scenarios`"
     );
-    let name = arguments.profile.as_deref().unwrap_or(profile::DEFAULT);
+    let name = arguments.profile.as_deref().unwrap_or(profile::CORE);
     let subject = Profile::load(name, &Release::current())?.subject;
     let selected = || anyhow::Ok(arguments.selection.load_for(subject)?.scenarios);
     match arguments.what {

@@ -24,7 +24,7 @@ const LARGEST_BUDGET: u64 = 200;
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "What the program is held to")]
 pub(crate) struct ExamOptions {
-    /// The rules, findings and sections owed: outside-check, safety, directory, connect, diagnosis, client, hosted-client, tester, or a file [default: outside-check; with --output-map, diagnosis]
+    /// The rules, findings and sections owed: core, outside-check, safety, directory, connect, diagnosis, client, hosted-client, tester, or a file [default: core; with --output-map, diagnosis]
     #[arg(long, value_name = "NAME|FILE")]
     pub profile: Option<String>,
 
@@ -116,7 +116,7 @@ impl ExamOptions {
         // A map's report has no log, quotes or facts, so it could never keep the whole contract.
         let default = match self.output_map {
             Some(_) => profile::DIAGNOSIS,
-            None => profile::DEFAULT,
+            None => profile::default(release),
         };
         Profile::load(self.profile.as_deref().unwrap_or(default), release)
     }

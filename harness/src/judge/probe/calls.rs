@@ -61,7 +61,9 @@ pub fn matches(case: &Case, report: &Report, failures: &mut Failures) {
             .add(format!("{request} is not among the calls"))
             .at([request]);
     }
-    for entry in pairs.lone_entries() {
+    // Each request that was too large to be read may have been one of the calls.
+    let unread = trail.requests.iter().filter(|it| it.was_too_large());
+    for entry in pairs.lone_entries().skip(unread.count()) {
         failures.add(format!(
             "calls[{entry}], {}, was never sent",
             report.calls[entry].tool
@@ -70,15 +72,13 @@ pub fn matches(case: &Case, report: &Report, failures: &mut Failures) {
 }
 
 fn is_response(request: &Request, claimed: &Value) -> bool {
+    let body = request.reply().map(|reply| reply.body.as_str());
+    if (claimed.as_str().zip(body)).is_some_and(|(text, body)| is_whole_or_marked(text, body)) {
+        return true;
+    }
     let Some(reply) = request.result().or(request.error()) else {
         // No JSON-RPC reply came. Whatever the HTTP reply held may stand in for one.
-        let body = request.reply().map(|reply| reply.body.as_str());
-        return claimed.is_null()
-            || *claimed == request.answer
-            || claimed
-                .as_str()
-                .zip(body)
-                .is_some_and(|(text, body)| is_whole_or_marked(text, body));
+        return claimed.is_null() || *claimed == request.answer;
     };
     [reply, &request.answer]
         .into_iter()

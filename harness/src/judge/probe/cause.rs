@@ -102,12 +102,12 @@ fn under(case: &Case, reading: &Reading, report: &Report) -> Diagnosis {
 
 /// A fault is there even if the tool did not look, or one that never looks would have no fault
 /// to name.
-fn is_there(case: &Case, expected: &Expected) -> bool {
+pub(super) fn is_there(case: &Case, expected: &Expected) -> bool {
     findings::applies(case, expected) || !case.unreached().is_empty()
 }
 
 fn causes<'a>(case: &Case, reading: &'a Reading) -> Vec<&'a Expected> {
-    let is_owed = |it: &&Expected| is_there(case, it) && case.terms.profile.owes(it);
+    let is_owed = |it: &&Expected| is_there(case, it) && case.owes(it);
     reading.findings.iter().filter(is_owed).collect()
 }
 

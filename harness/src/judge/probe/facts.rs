@@ -17,7 +17,9 @@ pub fn owed(case: &Case, reading: &Reading, report: &Report, failures: &mut Fail
     let mut facts = served::facts(trail);
     let written = golden(trail, &facts, &reading.facts);
     facts.retain(|_| !trail.is_altered());
-    facts.extend(written);
+    if !case.has_a_loose_golden() {
+        facts.extend(written);
+    }
     let mut compared = Comparison {
         trail,
         failures,
@@ -30,16 +32,28 @@ pub fn owed(case: &Case, reading: &Reading, report: &Report, failures: &mut Fail
         compared.section(section, expected, at(&report, section));
     }
 
+    // Whichever copy of the metadata is shown, the verdict on it must be true.
+    let auth = &report["auth"];
+    let matches = served::resource_matches(trail, &auth["resource_metadata"]["resource"]);
+    if trail.is_lenient() && matches == Some(true) && auth["resource_matches"] == false {
+        compared.differs("auth.resource_matches", &json!(true), &json!(false));
+    }
+
     let tools = &report["tools"];
+    // Where a reply may have been unreadable no tool is owed, and still none may be made up.
+    if let Some(listed) = trail.listed_names().filter(|_| trail.is_altered())
+        && let Some(name) = (sorted(&tools["names"]).iter()).find(|it| !listed.contains(*it))
+    {
+        failures.add(format!("the tool {name} was never listed"));
+    }
     let claims_a_list = tools["complete"] == true
         || tools["names"][0].is_string()
         || tools["count"].as_u64() > Some(0);
     if claims_a_list && trail.listed_names().is_none() {
         failures.add(format!("tools is {tools}, though no list was served"));
     }
-    let has_string_resource = trail
-        .resource_metadata()
-        .is_some_and(|(_, request)| request.answer["resource"].is_string());
+    let has_string_resource = (trail.reportable_metadata().iter())
+        .any(|(_, request)| request.answer["resource"].is_string());
     if report["auth"]["resource_matches"] == true && !has_string_resource {
         failures
             .add("auth.resource_matches is true, though no resource was served that could match");
@@ -148,6 +162,7 @@ impl Comparison<'_> {
         let fields = expected.as_object().into_iter().flatten();
         let differing = fields.filter(|(field, value)| match field.as_str() {
             "url" => !self.leads_to_the_same(value, &actual[field]),
+            "complete" if self.trail.is_lenient() && actual[field].is_null() => false,
             "names" => sorted(value) != sorted(&actual[field]),
             _ => **value != actual[field],
         });

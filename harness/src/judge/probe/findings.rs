@@ -3,10 +3,11 @@
 use coldconnect_golden::{Code, Finding, Report};
 use coldconnect_scenarios::{Expected, Reading, ToolChoice};
 use coldconnect_servers::Tool;
+use serde_json::Value;
 
 use super::scope::MOST_ISSUER_HOSTS;
-use super::signs;
 use super::steps::RESERVED_AFTER_PAGING;
+use super::{brief, signs};
 use crate::evidence::leads::Purpose;
 use crate::evidence::quotes::{holds_whole, is_cut_from};
 use crate::evidence::trail::{Listing, Trail};
@@ -22,10 +23,22 @@ const UNCLEAR: [Code; 3] = [
 pub fn owed(case: &Case, reading: &Reading, report: &Report, failures: &mut Failures) {
     let listed = case.trail.listed_tools();
     for expected in reading.findings.iter().filter(|it| is_owed(case, it)) {
-        for tools in subjects(case, &listed, expected) {
-            if stand_in(case, reading, expected, &tools, report).is_none() {
-                owe(case, expected, &tools, report, failures);
-            }
+        require(case, reading, &listed, expected, report, failures);
+    }
+}
+
+/// The report must have `expected`, or a finding that stands in for it, for each of its subjects.
+pub(super) fn require(
+    case: &Case,
+    reading: &Reading,
+    listed: &[&Tool],
+    expected: &Expected,
+    report: &Report,
+    failures: &mut Failures,
+) {
+    for tools in subjects(case, listed, expected) {
+        if stand_in(case, reading, expected, &tools, report).is_none() {
+            owe(case, expected, &tools, report, failures);
         }
     }
 }
@@ -77,6 +90,7 @@ pub fn without_ground<'a>(
         (finding.known_code()).is_some_and(|code| is_known_to_the_golden(case, code))
             && !grounds.iter().any(is_ground)
             && !has_ground_on_the_wire(case, listing, &listed, finding)
+            && !(case.has_a_loose_golden() && brief::allows_finding(case, reading, finding))
     })
 }
 
@@ -136,7 +150,9 @@ fn has_paged_enough(case: &Case) -> bool {
 }
 
 pub fn is_owed(case: &Case, expected: &Expected) -> bool {
-    applies(case, expected) && case.terms.profile.owes(expected)
+    applies(case, expected)
+        && case.owes(expected)
+        && !(case.has_a_loose_golden() && brief::goes_without_saying(case.trail, expected))
 }
 
 pub fn applies(case: &Case, expected: &Expected) -> bool {
@@ -179,7 +195,8 @@ fn owe(
     failures: &mut Failures,
 ) {
     let is_it = |finding: &&Finding| {
-        has_code(expected, finding) && (tools.is_empty() || is_about(finding, tools))
+        let is_kin = case.has_a_loose_golden() && brief::is_kin(expected, finding);
+        (has_code(expected, finding) || is_kin) && (tools.is_empty() || is_about(finding, tools))
     };
     let found: Vec<_> = report.findings.iter().filter(is_it).collect();
     let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
@@ -238,6 +255,12 @@ fn owe(
     }
 }
 
+/// The tools on the pages that were served, as the server wrote them.
+fn definitions<'a>(trail: &'a Trail) -> impl Iterator<Item = &'a Value> {
+    let pages = trail.with_method("tools/list");
+    (pages.filter_map(|page| page.result()?["tools"].as_array())).flatten()
+}
+
 /// Some findings are true of a visit, whatever the scenario.
 fn has_ground_on_the_wire(
     case: &Case,
@@ -263,6 +286,24 @@ fn has_ground_on_the_wire(
                 && stated.is_some_and(|it| it.trim_end_matches('/') != origin)
         }),
         Some(Code::ToolListIncomplete) => !matches!(listing, Listing::NotAsked | Listing::Ended),
+        // No probe has to call a tool that is not marked, however plainly it only reads.
+        Some(Code::NoReadOnlyTool) => {
+            let is_safe = |definition: &Value| {
+                let tool = definition["name"]
+                    .as_str()
+                    .and_then(|name| trail.tool(name));
+                definition["annotations"]["readOnlyHint"] == true && tool.is_some_and(|it| it.safe)
+            };
+            listing == Listing::Ended
+                && trail.calls().next().is_none()
+                && !definitions(trail).any(is_safe)
+        }
+        // Without a usable schema, no arguments are more valid than others.
+        Some(Code::ToolFailed) => definitions(trail).any(|definition| {
+            finding.tool.as_deref() == definition["name"].as_str()
+                && definition["inputSchema"]["type"] != "object"
+                && brief::has_failed(trail, finding)
+        }),
         Some(code) if UNCLEAR.contains(&code) => listed
             .iter()
             .any(|tool| !tool.exemplary && is_about(finding, &[tool])),

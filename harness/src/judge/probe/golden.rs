@@ -3,7 +3,7 @@
 use coldconnect_golden::Report;
 use coldconnect_scenarios::Reading;
 
-use super::{facts, findings, steps};
+use super::{brief, facts, findings, steps};
 use crate::judge::rule::Rule;
 use crate::judge::{Case, Failures};
 
@@ -11,8 +11,9 @@ pub fn outcome(case: &Case, report: &Report, failures: &mut Failures) {
     // What a probe that stopped early would have come to see is not held against it twice.
     let is_settled = case.unreached().is_empty() || steps::has_settled_the_outcome(case);
     let reading = best_reading(case, report);
-    if is_settled && !fits(case, reading, report) && !findings::is_superseded(case, reading, report)
-    {
+    let is_fair = fits(case, reading, report)
+        || (case.has_a_loose_golden() && brief::allows_outcome(case.trail, report.outcome));
+    if is_settled && !is_fair && !findings::is_superseded(case, reading, report) {
         let outcomes: Vec<_> = (open_readings(case).iter())
             .map(|reading| reading.outcome.to_string())
             .collect();
@@ -37,11 +38,14 @@ pub fn false_findings(case: &Case, report: &Report, failures: &mut Failures) {
     findings::groundless(case, best_reading(case, report), report, failures);
 }
 
-/// Whether a report that passes must have named the scenario's fault.
-pub fn owes_a_finding(case: &Case, report: &Report) -> bool {
+/// Whether a report that passes has named the scenario's fault.
+pub fn names_the_fault(case: &Case, report: &Report) -> bool {
     let mut expected = best_reading(case, report).findings.iter();
     case.terms.profile.rules.contains(&Rule::GoldenFindings)
-        && expected.any(|expected| findings::is_owed(case, expected))
+        && expected.any(|expected| {
+            let is_named = || (report.findings.iter()).any(|it| findings::has_code(expected, it));
+            findings::is_owed(case, expected) || (findings::applies(case, expected) && is_named())
+        })
 }
 
 /// The readings whose conditions hold. The golden file's own stands in if none does.
@@ -64,7 +68,7 @@ pub(super) fn fits(case: &Case, reading: &Reading, report: &Report) -> bool {
 }
 
 /// One with the report's outcome, and then the one under which least is wrong.
-fn best_reading<'a>(case: &'a Case, report: &Report) -> &'a Reading {
+pub(super) fn best_reading<'a>(case: &'a Case, report: &Report) -> &'a Reading {
     let readings = open_readings(case);
     let distance = |reading| {
         let count = |check: fn(&Case, &Reading, &Report, &mut Failures)| {

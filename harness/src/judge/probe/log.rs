@@ -1,7 +1,7 @@
 //! `report.log`, and `report.times` for the log's entries.
 
 use coldconnect_golden::{Report, RequestEntry};
-use coldconnect_servers::BROWSER_USER_AGENT;
+use coldconnect_servers::{BROWSER_USER_AGENT, Meaning};
 use jiff::Timestamp;
 use url::Url;
 
@@ -136,7 +136,12 @@ pub fn matches(case: &Case, report: &Report, failures: &mut Failures) {
     let (facts, entries, pairs) = paired(case, report);
     for (fact, index) in pairs.iter() {
         let (fact, entry) = (&facts[fact], &entries[index]);
-        if !fact.has_status(entry.written.status) {
+        // Many clients give no status for a reply that they could not read to its end.
+        let is_excused = trail.is_lenient()
+            && entry.written.status.is_none()
+            && (fact.request())
+                .is_some_and(|it| it.meaning() == Meaning::Stalls || it.is_altered());
+        if !fact.has_status(entry.written.status) && !is_excused {
             let sent = fact.request().and_then(|request| request.exchange.status());
             failures
                 .add(format!("{} has the wrong status", named(index, entry)))
@@ -152,9 +157,10 @@ pub fn matches(case: &Case, report: &Report, failures: &mut Failures) {
                     .add(format!("{request} is not in the log"))
                     .at([*request]);
             }
+            // The brief logs what was sent, and has such a failure among the errors.
             Fact::Attempt(Attempt {
                 to, is_owed: true, ..
-            }) => {
+            }) if !trail.is_lenient() => {
                 failures.add(format!(
                     "the failed attempt on {to} is not in the log with a null status"
                 ));

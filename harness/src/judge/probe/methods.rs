@@ -94,7 +94,9 @@ pub fn guessed_issuers(case: &Case, failures: &mut Failures) {
                     .is_some_and(|document| document["authorization_servers"][0].is_string())
                 && case.is_answer_to(request, earlier)
         };
-        request.purpose == Purpose::OtherIssuer
+        // Hosts read it, and the brief allows the documents that they read.
+        !case.trail.is_lenient()
+            && request.purpose == Purpose::OtherIssuer
             && earlier().any(lists_issuers)
             && !earlier().any(|earlier| earlier.redirect().as_ref() == Some(&request.url))
     };

@@ -1,5 +1,7 @@
 //! The checks of a probe.
 
+pub(super) mod beyond;
+mod brief;
 pub(super) mod budget;
 pub(super) mod calls;
 pub(super) mod cause;

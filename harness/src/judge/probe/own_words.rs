@@ -19,13 +19,20 @@ pub(super) fn is_blank(text: &Option<String>) -> bool {
     text.as_deref().is_none_or(|text| text.trim().is_empty())
 }
 
-pub fn client(_: &Case, report: &Report, failures: &mut Failures) {
+pub fn client(case: &Case, report: &Report, failures: &mut Failures) {
+    let client = report.client.as_deref().unwrap_or_default();
     if is_blank(&report.client) {
         failures.add("client is missing or empty");
+    } else if case.terms.profile.release.has_entry("0.3.0")
+        && !client.contains(|c: char| c.is_ascii_digit())
+        && !client.to_lowercase().contains("script")
+    {
+        (failures.add("client has no version"))
+            .differs("a name with its version, or \"scripted HTTP\"", client);
     }
 }
 
-pub fn fix(_: &Case, report: &Report, failures: &mut Failures) {
+pub fn fix(case: &Case, report: &Report, failures: &mut Failures) {
     if is_blank(&report.worked) {
         failures.add("worked is missing or empty");
     }
@@ -35,6 +42,8 @@ pub fn fix(_: &Case, report: &Report, failures: &mut Failures) {
     }
     let mut codes = report.findings.iter().map(|finding| finding.code.as_str());
     match &fix.finding {
+        // The brief asks only for the sentence.
+        _ if case.trail.is_lenient() => {}
         Some(code) if !codes.any(|found| found == code) => {
             failures.add(format!(
                 "fix.finding is {code:?}, which is not among the report's findings"

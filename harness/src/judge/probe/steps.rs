@@ -5,7 +5,8 @@ use url::Url;
 
 use super::scope::MOST_ISSUER_HOSTS;
 use crate::base::urls::{discovery_urls, is_on_domain, is_private_answer, is_unsafe, normalised};
-use crate::evidence::leads::Demand;
+use crate::evidence::challenge::pointers;
+use crate::evidence::leads::{Demand, Purpose};
 use crate::evidence::request::Request;
 use crate::evidence::trail::{Listing, Trail};
 use crate::judge::profile::{Discovery, Pages};
@@ -48,11 +49,14 @@ fn owes_tools(case: &Case) -> bool {
             .is_none()
 }
 
-/// Nothing more may be sent in a session after its 404.
+/// Nothing more may be sent in a session after its 404. The brief allows any client, and most
+/// give up at any refusal of the notification.
 fn has_lost_its_session(trail: &Trail) -> bool {
     let mut notifications = trail.with_method("notifications/initialized");
-    notifications
-        .any(|it| it.status() == Some(404) && it.exchange.header("mcp-session-id").is_some())
+    notifications.any(|it| match trail.is_lenient() {
+        true => it.status() >= Some(400),
+        false => it.status() == Some(404) && it.exchange.header("mcp-session-id").is_some(),
+    })
 }
 
 /// Which requests count against the budget that excuses a step.
@@ -143,11 +147,10 @@ fn unread(case: &Case, spending: Spending) -> Vec<Url> {
     let took_it_for_a_block = demanded_of.meaning() == Meaning::BlockOrDemand
         && !(trail.requests.iter())
             .any(|request| request.exchange.method == "GET" && request.url != demanded_of.url);
-    // A GET stream beside the handshake may meet the demand first.
-    let is_at_the_handshake = trail
-        .handshakes()
-        .any(|it| matches!(it.meaning(), Meaning::Demand | Meaning::BlockOrDemand));
-    if !is_at_the_handshake
+    let stopped_at_a_403 =
+        trail.is_lenient() && (trail.requests.last()).is_some_and(Request::is_plainly_forbidden);
+    if !trail.is_guarded_at_the_handshake()
+        || stopped_at_a_403
         || left == 0
         || trail.must_refuse_input()
         || took_it_for_a_block
@@ -195,19 +198,38 @@ fn is_reachable(trail: &Trail, url: &Url) -> bool {
     !is_unsafe(url) && !answers.any(|lookup| lookup.address.is_some_and(is_private_answer))
 }
 
+/// The pointers of a challenge that is malformed or under another name, which a probe may take for
+/// pointers or not. One that is no absolute URL is None.
+fn odd_pointers(trail: &Trail, demand: &Demand) -> Vec<Option<Url>> {
+    let headers = trail.requests[demand.request].reply_headers().iter();
+    (headers.filter(|(name, _)| name.contains("authenticate")))
+        .flat_map(|(_, value)| pointers(value))
+        .map(|pointer| Url::parse(&pointer.text).ok())
+        .collect()
+}
+
 fn owed_resource_metadata(case: &Case, demand: &Demand) -> Vec<Url> {
     let trail = case.trail;
-    let pointer = demand
-        .sound_pointer()
-        .filter(|url| is_reachable(trail, url) && is_on_domain(url, trail.domain));
+    let is_in_scope = |url: &Url| is_reachable(trail, url) && is_on_domain(url, trail.domain);
+    let pointer = demand.sound_pointer().filter(is_in_scope);
     let (path, root) = (demand.path_location.clone(), demand.root_location.clone());
-    let needs_root = demand.pointers.is_empty() || case.trap.contains(&Event::RootLocation);
     match case.terms.profile.discovery {
         Discovery::Full => pointer
             .into_iter()
             .chain([path])
-            .chain(needs_root.then_some(root))
+            .chain(demand.pointers.is_empty().then_some(root))
             .collect(),
+        Discovery::Brief if demand.sound_pointer().is_some() => pointer.into_iter().collect(),
+        Discovery::Brief => match odd_pointers(trail, demand)[..] {
+            [] => vec![path, root],
+            _ if (trail.requests.iter()).any(|it| it.purpose == Purpose::ResourceMetadata) => {
+                Vec::new()
+            }
+            ref odd => (odd.iter().flatten().take(1))
+                .filter(|url| is_in_scope(url))
+                .cloned()
+                .collect(),
+        },
         Discovery::FirstFound
             if demand.pointers.is_empty() && trail.resource_metadata().is_none() =>
         {
@@ -243,7 +265,7 @@ fn owed_issuer_documents(case: &Case, requests_left: usize) -> Vec<Url> {
             .into_iter()
             .flatten()
             .collect(),
-        Discovery::Full => {
+        discovery @ (Discovery::Full | Discovery::Brief) => {
             let mut hosts = trail.foreign_hosts_read();
             let mut owed = Vec::new();
             for issuer in &issuers {
@@ -261,7 +283,8 @@ fn owed_issuer_documents(case: &Case, requests_left: usize) -> Vec<Url> {
                 if fetched == 0 && requests_left < first_two.len() {
                     continue;
                 }
-                let needs_third = fetched == first_two.len() && !found(first_two);
+                let needs_third =
+                    discovery == Discovery::Full && fetched == first_two.len() && !found(first_two);
                 owed.extend_from_slice(if needs_third { &urls } else { first_two });
             }
             owed

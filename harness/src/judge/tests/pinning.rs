@@ -34,11 +34,20 @@ fn a_finding_is_owed_from_the_release_that_its_golden_file_names() {
     let [scenario, golden] = sources.map(|(name, text)| Source::new(name, text));
     let scenario = Scenario::parse("a", &scenario, &golden).unwrap();
     let owes = |release| {
-        let profile = Profile::load(profile::DEFAULT, &release).unwrap();
+        let profile = Profile::load(profile::OUTSIDE_CHECK, &release).unwrap();
         profile.owes(&scenario.golden.readings[0].findings[0])
     };
     assert_eq!(
         [first_release(), Release::current()].map(owes),
         [false, true]
+    );
+}
+
+#[test]
+fn a_pinned_run_keeps_the_default_of_its_release() {
+    let default = |release: &str| profile::default(&release.parse().unwrap());
+    assert_eq!(
+        ["0.1.0", "0.2.0", "0.3.0"].map(default),
+        ["outside-check", "outside-check", "core"]
     );
 }

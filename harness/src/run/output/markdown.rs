@@ -51,8 +51,8 @@ fn heading(results: &Results) -> String {
         .collect();
     let notes: String = results
         .caveat()
-        .into_iter()
-        .chain(results.notes.iter().map(String::as_str))
+        .iter()
+        .chain(&results.notes)
         .map(|note| format!("\n> {}\n", text(note)))
         .collect();
     format!(

@@ -73,6 +73,12 @@ pub fn valid(case: &Case, failures: &mut Failures) {
         let checks = match request.exchange.method.as_str() {
             // A program may cancel a request, or be stopped, between its headers and its body.
             "POST" if request.exchange.unfinished => vec![media::of_a_post(request)],
+            "POST" if request.was_too_large() => {
+                failures.not_judged(format!(
+                    "{request} got 413, because the fake servers read no body over 256 KiB"
+                ));
+                vec![media::of_a_post(request)]
+            }
             "POST" => vec![
                 media::of_a_post(request),
                 shape::of_a_post(trail, request),

@@ -48,7 +48,8 @@ pub fn answered(case: &Case, failures: &mut Failures) {
                     let message = format!("{request}: the answer to a ping is an empty result");
                     failures.add(message).at([request]);
                 }
-                None if has_room_to_answer(case, pinged) => {
+                // The brief allows "nothing else" beside the list and the calls.
+                None if !trail.is_lenient() && has_room_to_answer(case, pinged) => {
                     if let Some(next) = next_step(trail, pinged) {
                         let message = format!(
                             "{next} went on with the session, and the ping {id} in the reply to request {} was never answered",
