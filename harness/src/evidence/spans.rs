@@ -23,6 +23,8 @@ pub(crate) struct Span {
     /// The first and the last time that a report may give for it.
     pub earliest: Timestamp,
     pub latest: Timestamp,
+    /// The start or the end of the visit allows less than a whole pause.
+    is_narrowed: bool,
 }
 
 impl Span {
@@ -45,6 +47,8 @@ impl Span {
             until,
             earliest,
             latest,
+            is_narrowed: trail.visit.clock_tolerance.is_none()
+                && (earliest, latest) != (from - PAUSE, until + PAUSE),
         }
     }
 
@@ -59,11 +63,15 @@ impl fmt::Display for Span {
         let after = self.latest.duration_since(self.until);
         let [before, after] = [before, after].map(|it| (it.as_millis() / 100) as f64 / 10.0);
         let (from, until) = (self.from, self.until);
+        let why = match self.is_narrowed {
+            true => ", while the program ran",
+            false => "",
+        };
         match before == after {
-            true => write!(f, "within {before} s of {from:.3} to {until:.3}"),
+            true => write!(f, "within {before} s of {from:.3} to {until:.3}{why}"),
             false => write!(
                 f,
-                "from {before} s before {from:.3} to {after} s after {until:.3}"
+                "from {before} s before {from:.3} to {after} s after {until:.3}{why}"
             ),
         }
     }
