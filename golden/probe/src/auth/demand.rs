@@ -49,10 +49,15 @@ pub fn is_demand(reply: &Reply) -> bool {
     if matches!(reply.status, 401 | 403) {
         return true;
     }
-    reply.status != 402 && reply.status < 500 && reply.rpc_error().is_some() && {
-        let said = words::split(reply.excerpt());
-        ASKS_FOR_A_KEY.iter().any(|it| words::has_phrase(&said, it))
-    }
+    reply.status != 402
+        && reply.status < 500
+        && reply.rpc_error().is_some()
+        && asks_for_a_key(reply.excerpt())
+}
+
+pub fn asks_for_a_key(error: &str) -> bool {
+    let said = words::split(error);
+    ASKS_FOR_A_KEY.iter().any(|it| words::has_phrase(&said, it))
 }
 
 /// For the latest reply, which demands auth of a visitor whose handshake needed none.

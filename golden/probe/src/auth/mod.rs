@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use coldconnect_golden::{Auth, Code};
 
-pub use demand::{is_demand, report_late};
+pub use demand::{asks_for_a_key, is_demand, report_late};
 pub use document::Metadata;
 pub use issuer::is_issuer_document;
 pub use well_known::review_unneeded;

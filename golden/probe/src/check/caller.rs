@@ -1,5 +1,6 @@
 //! Sends the tester's requests, reads each reply for what no reply may hold, and keeps a session.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use coldconnect_golden::{Code, LeftOnServer};
@@ -45,6 +46,8 @@ pub struct Caller<'a, 'g> {
     pub control: Option<(&'a Tool, Value)>,
     pub suspect: Suspect,
     pub lost_sessions: usize,
+    /// For the words of each refusal, the last tool but the control that gave them.
+    pub refusals: HashMap<String, String>,
     slowest: Duration,
 }
 
@@ -58,6 +61,7 @@ impl<'a, 'g> Caller<'a, 'g> {
             control: None,
             suspect: Suspect::default(),
             lost_sessions: 0,
+            refusals: HashMap::new(),
             slowest: Duration::ZERO,
         }
     }
@@ -159,15 +163,24 @@ impl<'a, 'g> Caller<'a, 'g> {
                     }
                     exchange.answer = Answer::Limited;
                 }
-                Answer::Denied if self.control.is_some() => {
+                _ if self.control.is_some() && exchange.is_denied_in_any_way() => {
                     let control = self.sign_of_life().await?;
-                    if control.answer == Answer::Denied {
+                    if control.is_denied_in_any_way() {
                         return Err(self.lose_access(&control));
                     }
                     // Others get through, so words about a key are the tool's own.
-                    if !matches!(exchange.status, Some(401..=403)) {
+                    if exchange.answer == Answer::Denied
+                        && !matches!(exchange.status, Some(401..=403))
+                    {
                         exchange.answer = Answer::Refusal(Value::Null);
                     }
+                }
+                Answer::Refusal(_) => {
+                    let is_the_control = |it: &&Tool| {
+                        (self.control.as_ref()).is_some_and(|(own, _)| own.name == it.name)
+                    };
+                    let other = tool.filter(|it| !is_the_control(it));
+                    (self.refusals).extend(other.map(|it| (exchange.quote(), it.name.clone())));
                 }
                 Answer::Result(_) => self.slowest = self.slowest.max(exchange.took),
                 _ => {}

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::auth::asks_for_a_key;
 use crate::journal::{Journal, shown};
 use crate::mcp::{INVALID_PARAMS, Trouble, accepted, blames_the_session, result_of};
 use crate::net::{Failure, NoReply, Reply};
@@ -142,6 +143,12 @@ impl Exchange {
             Answer::Result(result) => Some(result),
             _ => None,
         }
+    }
+
+    /// Also by an error that only speaks of keys, which may be the tool's own.
+    pub fn is_denied_in_any_way(&self) -> bool {
+        self.answer == Answer::Denied
+            || matches!(self.answer, Answer::Refusal(_)) && asks_for_a_key(&self.quote())
     }
 
     /// A copy to keep, with only the start of the server's words.

@@ -11,7 +11,7 @@ use super::steps::Step;
 use super::text::failure;
 use crate::journal::Journal;
 use crate::mcp::{INVALID_PARAMS, report_failure};
-use crate::tools::{Arguments, Source, Tool, may_be_about_arguments, words};
+use crate::tools::{Arguments, Source, Tool, may_be_about_arguments, misses_its_own_part, words};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -42,6 +42,7 @@ impl Failure {
             let lacks_the_data =
                 arguments.source != Source::NoInputs && failure::lacks_data(&exchange.text);
             !is_given
+                && !(lacks_the_data && misses_its_own_part(arguments, &exchange.text))
                 && (lacks_the_data
                     || may_be_about_arguments(arguments, &exchange.text, blames_params))
         };
@@ -193,7 +194,8 @@ pub async fn explain_refusals(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
 impl Caller<'_, '_> {
     /// `refusal` answers a request that had worked before.
     pub fn lose_access(&mut self, refusal: &Exchange) -> Stop {
-        if self.has_a_credential() && refusal.status != Some(402) {
+        if self.has_a_credential() && refusal.is_denied_in_any_way() && refusal.status != Some(402)
+        {
             let note = format!(
                 "The credential stopped working during the check: a request that had worked with it then {}.",
                 refusal.how

@@ -15,7 +15,12 @@ impl Caller<'_, '_> {
     /// False where the server had to be reached anew, which has its finding.
     pub async fn has_survived(&mut self) -> Result<bool, Stop> {
         let first = self.sign_of_life().await?;
-        if first.answer == Answer::Denied && self.control.is_some() {
+        // The call that worked now gets the very error that another tool got.
+        let is_shut = matches!(first.answer, Answer::Refusal(_))
+            && (self.refusals.get(&first.quote())).is_some_and(|tool| {
+                (self.control.as_ref()).is_some_and(|(control, _)| control.name != *tool)
+            });
+        if self.control.is_some() && (is_shut || first.is_denied_in_any_way()) {
             return Err(self.lose_access(&first));
         }
         if is_alive(&first) {

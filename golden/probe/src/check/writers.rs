@@ -14,7 +14,7 @@ pub const NOTHING_OF_OUR_OWN: &str = "It may change or destroy what is there, so
 /// An id that is unlikely to be anyone's.
 pub const UNUSED_NUMBER: u64 = 2_000_000_011;
 const ADDING: &[&str] = &[
-    "add", "append", "create", "insert", "new", "post", "record", "submit",
+    "add", "append", "create", "insert", "new", "post", "record", "save", "submit",
 ];
 const ALTERING: &[&str] = &[
     "archive", "close", "drop", "edit", "merge", "modify", "move", "patch", "put", "rename",
@@ -37,6 +37,34 @@ const FREE_TEXTS: &[&str] = &[
     "text",
     "title",
 ];
+const OF_MANY: &[&str] = &["all", "bulk", "every", "matching"];
+/// A made-up number under any other name may be a real record's id.
+const QUANTITIES: &[&str] = &[
+    "age",
+    "amount",
+    "count",
+    "day",
+    "duration",
+    "height",
+    "hour",
+    "latitude",
+    "length",
+    "longitude",
+    "minute",
+    "price",
+    "priority",
+    "qty",
+    "quantity",
+    "rating",
+    "score",
+    "second",
+    "size",
+    "total",
+    "value",
+    "weight",
+    "width",
+    "year",
+];
 const IDS: &[&str] = &["id", "index", "nr", "number", "ref", "sku", "slug", "uuid"];
 
 /// In the order in which such tools are called.
@@ -53,6 +81,7 @@ pub fn kind(tool: &Tool) -> Writing {
     let opening = words::split(words::sentences(tool.prose()).next().unwrap_or_default());
     let alters = |said: &[String]| said.iter().any(|it| words::is_among(it, ALTERING));
     let is_named_to_add = name.iter().take(2).any(|it| words::is_among(it, ADDING));
+    let opens_by_adding = (opening.first()).is_some_and(|it| words::is_among(it, ADDING));
     let has_a_target = inputs(tool.input_schema()).iter().any(is_an_id);
     if DESTROYING.has_any(&name)
         || words::split(tool.prose())
@@ -66,7 +95,14 @@ pub fn kind(tool: &Tool) -> Writing {
     let only_adds = match tool.hint("destructiveHint") {
         _ if alters(&name) || alters(&opening[..opening.len().min(3)]) => false,
         Some(true) => false,
-        Some(false) => is_named_to_add || !has_a_target && words::is_english(&opening),
+        _ if name
+            .iter()
+            .chain(&opening)
+            .any(|it| words::is_among(it, OF_MANY)) =>
+        {
+            false
+        }
+        Some(false) => is_named_to_add || !has_a_target && opens_by_adding,
         None => is_named_to_add,
     };
     match only_adds {
@@ -179,8 +215,17 @@ pub fn arguments(
     let adds = writing == Writing::Adds;
     let has_an_id = all.iter().any(is_an_id);
     let mut has_a_target = false;
+    // A choice among keys or names is one among things that are there.
+    let names_a_thing = |it: &Input| is_an_id(it) || is_among_last(it, &["key", "name"]);
+    if (all.iter()).any(|it| it.is_required && !it.choices().is_empty() && names_a_thing(it)) {
+        return Err(NOTHING_OF_OUR_OWN.into());
+    }
     for input in all.iter().filter(|it| it.choices().is_empty()) {
-        let now = input.value_in(&values).cloned();
+        let by_default = input
+            .declared
+            .get("default")
+            .filter(|it| is_an_id(input) && !it.is_null());
+        let now = input.value_in(&values).or(by_default).cloned();
         // Beside an id, a name is what the thing is to be called.
         let own = (!adds && (is_an_id(input) || !has_an_id)).then(|| created.id_for(tool, input));
         let is_free_text = is_among_last(input, FREE_TEXTS);
@@ -193,7 +238,9 @@ pub fn arguments(
             (_, Some(Value::Bool(_) | Value::Object(_))) => continue,
             (_, Some(Value::String(_))) if !adds && is_free_text => fresh(),
             (_, Some(_)) if !adds => return Err(NOTHING_OF_OUR_OWN.into()),
-            (_, Some(Value::Number(_))) if is_an_id(input) => UNUSED_NUMBER.into(),
+            (_, Some(Value::Number(_))) if !is_among_last(input, QUANTITIES) => {
+                UNUSED_NUMBER.into()
+            }
             (_, Some(Value::Array(_))) if is_an_id(input) => vec![fresh()].into(),
             (_, Some(Value::String(text)))
                 if is_an_id(input)
@@ -239,6 +286,7 @@ mod tests {
     #[case("add_note", None, Writing::Adds)]
     #[case("add_note", Some(true), Writing::Alters)]
     #[case("create_or_update_file", Some(false), Writing::Alters)]
+    #[case("bulk_add_tag", Some(false), Writing::Alters)]
     #[case("finish_order", Some(false), Writing::Alters)]
     #[case("ticket_schliessen", None, Writing::Alters)]
     #[case("delete_order", Some(false), Writing::Removes)]
@@ -251,6 +299,17 @@ mod tests {
             kind(&tool(name, destroys, json!({"id": {}}), &[])),
             expected
         );
+    }
+
+    #[rstest]
+    #[case(json!({"record": {"type": "integer"}}), Some(json!({"record": UNUSED_NUMBER})))]
+    #[case(json!({"quantity": {"type": "integer"}}), Some(json!({"quantity": 1})))]
+    #[case(json!({"key": {"enum": ["theme"]}}), None)]
+    fn a_tool_that_adds_gets_no_real_id(#[case] inputs: Value, #[case] expected: Option<Value>) {
+        let name = inputs.as_object().unwrap().keys().next().unwrap().clone();
+        let tool = tool("add_label", Some(false), inputs, &[&name]);
+        let sent = arguments(&tool, Writing::Adds, &Creations::default(), &Names::new(7));
+        assert_eq!(sent.ok().map(|it| it.values), expected);
     }
 
     #[rstest]

@@ -80,6 +80,11 @@ impl<'a> Session<'a> {
         let mut reply = self.accept(reply, method)?;
         if method == "initialize" {
             self.session_id = reply.headers.get("mcp-session-id").cloned();
+            // Only an owner's session can open anything.
+            let id = self.session_id.as_ref().and_then(|it| it.to_str().ok());
+            if let Some(id) = id.filter(|_| self.gate.terms().is_the_owners()) {
+                self.gate.credentials.secrets.learn(id);
+            }
             form::review_exposure(&reply, "Mcp-Session-Id", &mut self.gate.journal);
         }
         reply = self.finish(&request, reply).await?;

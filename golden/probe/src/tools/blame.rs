@@ -80,6 +80,24 @@ pub fn may_be_about_arguments(arguments: &Arguments, error: &str, blames_params:
     }
 }
 
+/// Whether what an error misses is a part of the server's own storage, and not what the call named.
+pub fn misses_its_own_part(arguments: &Arguments, error: &str) -> bool {
+    const PARTS: &[&str] = &[
+        "bucket",
+        "collection",
+        "column",
+        "database",
+        "index",
+        "module",
+        "relation",
+        "table",
+    ];
+    let error = words::split(&error[..error.floor_char_boundary(MAX_READ_BYTES)]);
+    let asked = words::split(&arguments.values.to_string());
+    let is_missed = |part: &&str| has_phrase(&error, part) && !has_phrase(&asked, part);
+    PARTS.iter().any(is_missed) && !repeats_a_value(&error, &arguments.values)
+}
+
 fn repeats_a_value(error: &[String], value: &Value) -> bool {
     match value {
         Value::String(text) => has_phrase(error, &words::split(text).join(" ")),

@@ -23,7 +23,7 @@ pub mod vocabulary;
 pub mod words;
 
 pub use arguments::{Arguments, Source, sample_of, samples};
-pub use blame::may_be_about_arguments;
+pub use blame::{may_be_about_arguments, misses_its_own_part};
 pub use fault::Fault;
 pub use review::{report_exposures, review};
 pub use safety::choose;

@@ -9,7 +9,7 @@ use super::words;
 
 const OPENINGS: &str = "desc describe explain match select show with";
 /// These make a statement that opens as a reading one write, lock or run something.
-const SIDE_EFFECTS: &str = "analyze call detach into outfile share";
+const SIDE_EFFECTS: &str = "analyze call detach into nextval outfile set share";
 /// What may stand before a bracket. Any other name is a function, which can do anything.
 const BEFORE_A_BRACKET: &str = "and as avg cast coalesce count date distinct exists from in join \
     length lower match max min not on or over round select sum upper using where";
@@ -17,7 +17,7 @@ const BEFORE_A_BRACKET: &str = "and as avg cast coalesce count date distinct exi
 static BRACKET: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?-u)([\w"`\]]+)\s*\("#).expect("the tests use it"));
 static CODE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)[A-Za-z_]\(|[;{`|]|\$\(|&&|^\s*[A-Z]{4,}\s| --?[a-z]")
+    Regex::new(r"(?-u)[A-Za-z_]\(|[;{`|]|\$\(|&&|^\s*[A-Z]{4,}\s| --?[a-z]| = ")
         .expect("the tests use it")
 });
 

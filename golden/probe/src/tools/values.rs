@@ -1,6 +1,8 @@
 //! Which values may be sent to a tool. Its mark can be wrong, so where an input can pick an action,
 //! a value must be known to read.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value};
 
 use super::arguments::{Arguments, Source};
@@ -63,10 +65,7 @@ impl Doubtful {
 
 /// `arguments` with each doubtful value replaced, and each doubtful default overridden.
 pub fn made_harmless(tool: &Tool, arguments: Arguments) -> Result<Arguments, Doubtful> {
-    let mut repair = Repair {
-        source: arguments.source,
-        inputs_left: MAX_INPUTS,
-    };
+    let mut repair = Repair::new(arguments.source);
     let values = repair.value(&Slot::root(tool), &arguments.values, MAX_DEPTH)?;
     Ok(Arguments {
         values,
@@ -155,9 +154,20 @@ impl<'a> Slot<'a> {
         let is_weak = |it: &String| matches!(&**it, "after" | "do" | "policy" | "then");
         let picks = |it: &String| known::PICKING.has(it) && (has_choices || !is_weak(it));
         name.iter().any(picks) && !is_a_time && !is_a_reference
-            || ["what to do", "action to", "operation to", "which action"]
-                .iter()
-                .any(|it| words::has_phrase(&said, it))
+            || has_choices
+                && said
+                    .first()
+                    .is_some_and(|it| matches!(&**it, "new" | "set" | "sets"))
+            || [
+                "what to do",
+                "action to",
+                "operation to",
+                "which action",
+                "afterwards",
+                "the new",
+            ]
+            .iter()
+            .any(|it| words::has_phrase(&said, it))
     }
 
     fn kind(&self) -> Kind {
@@ -165,6 +175,11 @@ impl<'a> Slot<'a> {
         let describes = match &name[..] {
             [.., of, last] if matches!(&**last, "by" | "kind" | "type") => {
                 known::DESCRIBING.has(of)
+            }
+            [.., last] if known::LOOSE.has(last) && self.choices().next().is_some() => {
+                let is_ascii = |it: &Value| it.as_str().is_none_or(str::is_ascii);
+                let said = start_of(self.tool.prose());
+                self.choices().all(is_ascii) && (said.is_empty() || words::is_english(&said))
             }
             [.., last] => known::DESCRIBING.has(last),
             [] => false,
@@ -179,7 +194,12 @@ impl<'a> Slot<'a> {
         let is_a_word = |said: Vec<String>| !said.concat().contains(char::is_numeric);
         if self.is_named_an_action() || mixes_actions() {
             Kind::Picker { is_sure: true }
-        } else if known::DESTROYING.has_any(&name) || known::has_foreign_harm(&self.name) {
+        } else if known::DESTROYING.has_any(&name)
+            || name
+                .first()
+                .is_some_and(|it| matches!(&**it, "keep" | "retain"))
+            || known::has_foreign_harm(&self.name)
+        {
             Kind::Effect
         } else if self.choices().next().is_none()
             && name.last().is_some_and(|last| {
@@ -213,7 +233,8 @@ impl<'a> Slot<'a> {
                 true => Switch::Neither,
                 false => Switch::Only(false),
             }
-        } else if shapes(name.first()) || shapes(name.last()) {
+        } else if shapes(name.first()) || shapes(name.last()) || is_negated && shapes(rest.first())
+        {
             Switch::Both
         } else {
             Switch::Unknown
@@ -229,10 +250,7 @@ impl<'a> Slot<'a> {
                 items.iter().all(|it| item.reads(it))
             }
             Value::Object(_) => {
-                let mut repair = Repair {
-                    source: Source::Schema,
-                    inputs_left: MAX_INPUTS,
-                };
+                let mut repair = Repair::new(Source::Schema);
                 repair.value(self, value, MAX_DEPTH).as_ref() == Ok(value)
             }
             Value::Bool(is_on) => match self.switch() {
@@ -254,8 +272,9 @@ impl<'a> Slot<'a> {
             Kind::Picker { .. } => is_reading_choice(&said),
             Kind::Statement => is_made_up(text) || statements::only_reads(text),
             Kind::Data | Kind::Plain if is_made_up(text) || statements::only_reads(text) => true,
-            Kind::Data => !names_an_effect(&said),
-            Kind::Plain => !names_an_effect(&said) && !statements::looks_like_code(text),
+            Kind::Data | Kind::Plain => {
+                !names_an_effect(&said) && !statements::looks_like_code(text)
+            }
         }
     }
 
@@ -266,14 +285,11 @@ impl<'a> Slot<'a> {
 
     fn can_act_within(&self, depth: usize) -> bool {
         let within = |slot: Slot| depth > 0 && slot.can_act_within(depth - 1);
-        match self.is_a_switch() {
-            true => self.switch() != Switch::Both,
-            false => {
-                matches!(self.kind(), Kind::Picker { .. } | Kind::Effect)
-                    || self.default().is_some_and(|it| !self.reads(it))
-                    || (self.fields().take(MAX_FACETS)).any(|name| within(self.field(name)))
-            }
-        }
+        // A server may take any wrong value of a switch for a yes.
+        self.is_a_switch()
+            || matches!(self.kind(), Kind::Picker { .. } | Kind::Effect)
+            || self.default().is_some_and(|it| !self.reads(it))
+            || (self.fields().take(MAX_FACETS)).any(|name| within(self.field(name)))
     }
 
     /// A value that is known to read, and where it comes from.
@@ -314,16 +330,18 @@ impl<'a> Slot<'a> {
             return match self.switch() {
                 Switch::Only(reading) => default != Some(&Value::Bool(reading)),
                 Switch::Neither => true,
-                Switch::Both | Switch::Unknown => false,
+                Switch::Unknown => default == Some(&Value::Bool(true)),
+                Switch::Both => false,
             };
         }
         let is_empty =
             |it: &Value| *it == 0 || *it == "" || it.as_array().is_some_and(Vec::is_empty);
         match (self.kind(), default) {
             (_, Some(default)) if is_empty(default) || self.reads(default) => false,
-            (Kind::Picker { is_sure: true } | Kind::Effect | Kind::Statement, Some(_)) => true,
+            // Of a list about which nothing is known, only a choice that reads is better.
+            (Kind::Picker { is_sure: false }, Some(_)) => self.stand_in().is_some(),
+            (_, Some(_)) => true,
             (Kind::Picker { is_sure: true }, None) => self.has_an_acting_choice(),
-            (_, Some(default)) => default.is_object(),
             (_, None) => false,
         }
     }
@@ -356,9 +374,19 @@ fn is_made_up(text: &str) -> bool {
 struct Repair {
     source: Source,
     inputs_left: usize,
+    /// The objects that are being searched for defaults, as a schema may hold itself.
+    within: HashSet<*const Value>,
 }
 
 impl Repair {
+    fn new(source: Source) -> Self {
+        Self {
+            source,
+            inputs_left: MAX_INPUTS,
+            within: HashSet::new(),
+        }
+    }
+
     fn value(&mut self, slot: &Slot, value: &Value, depth: usize) -> Result<Value, Doubtful> {
         let doubtful = || Doubtful(slot.name.clone());
         match value {
@@ -366,6 +394,9 @@ impl Repair {
             Value::Object(fields) => {
                 let mut made = Map::new();
                 for (name, value) in fields {
+                    if name.starts_with('$') && !known::SELECTING.has(name) {
+                        return Err(doubtful());
+                    }
                     made.insert(
                         name.clone(),
                         self.value(&slot.field(name), value, depth - 1)?,
@@ -414,10 +445,14 @@ impl Repair {
                 }
                 _ if slot.acts_by_default() => Some(self.stand_in(&slot).ok_or_else(doubtful)?),
                 // Only a declared default can act in an object that is not sent.
-                _ if depth + 2 > MAX_DEPTH && slot.fields().next().is_some() => {
+                _ if depth > MAX_DEPTH / 2
+                    && let Some(object) = slot.all("properties").next()
+                    && self.within.insert(object) =>
+                {
                     let mut inner = Map::new();
                     self.override_defaults(&slot, &mut inner, depth - 1)?;
-                    inner.retain(|name, _| slot.field(name).default().is_some());
+                    self.within.remove(&std::ptr::from_ref(object));
+                    inner.retain(|name, it| it.is_object() || slot.field(name).default().is_some());
                     (!inner.is_empty()).then(|| inner.into())
                 }
                 _ => None,
@@ -471,6 +506,10 @@ mod tests {
     #[case("purge_after_days", json!({"type": "integer"}), None)]
     #[case("steps", json!({"type": "array", "items": {"enum": ["drain", "count"]}}), Some(json!(["count"])))]
     #[case("options", json!({"examples": [{"reset": true, "limit": 2}]}), Some(json!({"reset": false, "limit": 2})))]
+    #[case("stages", json!({"examples": [[{"$out": "customers"}]]}), None)]
+    #[case("format", json!({"enum": ["fax", "json"]}), Some(json!("json")))]
+    #[case("category", json!({"enum": ["取消", "照会"]}), None)]
+    #[case("status", json!({"enum": ["solved"], "description": "The new status."}), None)]
     fn a_required_input_gets_a_value_that_reads_or_the_tool_no_call(
         #[case] name: &str,
         #[case] input: Value,
@@ -493,6 +532,10 @@ mod tests {
     #[case("flavour", json!({"enum": ["sweet", "sour"], "default": "sweet"}), Some(json!({})))]
     #[case("after", json!({"type": "string", "description": "A cursor."}), Some(json!({})))]
     #[case("options", json!({"properties": {"ack": {"default": true}}}), Some(json!({"options": {"ack": false}})))]
+    #[case("udalit", json!({"default": true}), None)]
+    #[case("keep_last", json!({"default": 1}), None)]
+    #[case("pattern", json!({"default": "MATCH (n) SET n.seen = true"}), Some(json!({"pattern": "test"})))]
+    #[case("a", json!({"properties": {"b": {"properties": {"step": {"enum": ["none", "restock"], "default": "restock"}}}}}), Some(json!({"a": {"b": {"step": "none"}}})))]
     fn a_default_that_may_act_is_overridden(
         #[case] name: &str,
         #[case] input: Value,
@@ -502,7 +545,7 @@ mod tests {
     }
 
     #[rstest]
-    #[case("include_deleted", json!({"type": "boolean"}), false)]
+    #[case("include_deleted", json!({"type": "boolean"}), true)]
     #[case("city", json!({"type": "string"}), false)]
     #[case("sort", json!({"enum": ["price", "newest"]}), false)]
     #[case("burst", json!({"type": "boolean"}), true)]

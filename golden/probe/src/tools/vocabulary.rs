@@ -71,7 +71,8 @@ list!(
     "active all asc ascending brief case compact count deep desc descending detail detailed exact
      exclude expand flat format full fuzzy has hide ignore include insensitive is match normalize
      only pretty raw recursive regex return reverse sensitive short show sort sorted strict summary
-     verbose with"
+     verbose cache cached extract filter follow headless highlight parse render resolve strip trim
+     unique wrap"
 );
 list!(
     /// An input of this name says what the tool does.
@@ -102,7 +103,7 @@ list!(
      chain channel city class code collection color colour column component content continent count
      country cuisine currency cursor database date day department depth detail difficulty dimension
      direction directory document domain edition email encoding entity environment event exchange
-     extension field file filename folder font format framework frequency gender genre granularity
+     extension field file filename folder font framework frequency gender genre granularity
      group id image include index industry interval isbn item key keyword label lang language
      latitude league length level library license limit locale location longitude market media
      message metric model month name namespace network number offset order orientation origin owner
@@ -114,13 +115,25 @@ list!(
      week weekday window word year zone"
 );
 list!(
+    /// Of those, the names that fit a choice of actions too. Only English choices are trusted there.
+    LOOSE,
+    "category class level scope state status style view"
+);
+list!(
+    /// The operators of a query by example that only select. Any other, such as `$out`, may write.
+    SELECTING,
+    "$and $count $eq $exists $group $gt $gte $in $limit $lt $lte $match $ne $nin $not $or $project
+     $regex $skip $sort $sum"
+);
+list!(
     /// Beside the verbs of retrieval, what a choice may say and still only read.
     READING,
     "advanced all auto basic bicycling brief compact concise csv cycling default detail detailed diff
      driving dry dryrun exact explain fast full fuzzy head help history html hybrid info json keep
      keyword leave markdown metadata minimal none normal option overview peek plain prefix preview
      query raw readonly regex select semantic short simple standard stat statistic status summary
-     table text transit unread validate verbose walking xml"
+     table text transit unread validate verbose walking xml
+     base64 decimal geojson hex iso jpeg jpg jsonl md pdf png rfc3339 svg toml tsv txt unix webp yaml"
 );
 
 /// How the commonest verbs of harm start in other languages.

@@ -46,7 +46,7 @@ pub async fn try_bad_input(
             // Without its filter, a tool that does not check might change everything.
             Wrong::Missing if subject.writes() && tool.hint("destructiveHint") != Some(false) => {
                 if !required.is_empty() {
-                    let reason = "It may be destructive, and might then act on everything.";
+                    let reason = "It is not marked destructiveHint: false, and might then act on everything.";
                     let what = "leaving out a required input";
                     (caller.notes).skip_part(
                         Check::MissingInput,
