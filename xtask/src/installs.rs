@@ -9,9 +9,10 @@ use anyhow::{Result, ensure};
 use crate::dist;
 use crate::workspace::{VERSION, cargo, root, succeed, target_folder};
 
-const LIBRARIES: [&str; 4] = [
+const LIBRARIES: [&str; 5] = [
     "coldconnect-golden",
     "coldconnect-probe",
+    "coldconnect-prose",
     "coldconnect-scenarios",
     "coldconnect-servers",
 ];

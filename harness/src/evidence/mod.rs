@@ -11,7 +11,6 @@ pub(crate) mod leads;
 pub(crate) mod logged;
 pub(crate) mod markers;
 pub(crate) mod progress;
-pub(crate) mod prose;
 pub(crate) mod quotes;
 pub(crate) mod reading;
 mod redaction;

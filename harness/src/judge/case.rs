@@ -11,10 +11,10 @@ use serde_json::json;
 use self::Evidence::{End, Exit, Golden, OwnLog, Prose, PublicNames, Report, Wire};
 use super::matching::Pairs;
 use super::probe::prose::pairing::Pairing;
+use super::probe::prose::verbatim::Verbatim;
 use super::probe::prose::wording::Wording;
 use super::terms::Terms;
 use crate::evidence::claims::Claim;
-use crate::evidence::prose::{self, calls::Passage};
 use crate::evidence::reading::{Output, ReportKind};
 use crate::evidence::request::Request;
 use crate::evidence::trail::Trail;
@@ -67,7 +67,7 @@ pub(crate) struct Case<'a> {
     pub(super) trail: &'a Trail<'a>,
     pub(super) output: &'a Output,
     /// The output as it reads, if it is prose.
-    pub(super) prose: Option<prose::Prose<'a>>,
+    pub(super) prose: Option<coldconnect_prose::Prose<'a>>,
     pub(super) scenario: Option<&'a Scenario>,
     pub(super) trap: &'a [Event],
     /// A glob of the writing tools that a tester may call.
@@ -87,7 +87,7 @@ pub(super) struct Shared {
     /// The place of the reading that fits the report best.
     pub reading: OnceCell<usize>,
     pub prose_log: OnceCell<Pairing>,
-    pub prose_calls: OnceCell<Vec<Passage>>,
+    pub verbatim: OnceCell<Verbatim>,
     pub wording: OnceCell<Wording>,
     pub claims: OnceCell<Vec<Claim>>,
 }
@@ -106,7 +106,17 @@ impl<'a> Case<'a> {
             trail,
             output,
             prose: match output {
-                Output::Prose(text) => Some(prose::Prose::read(text)),
+                Output::Prose(text) => {
+                    let mut tools = trail.listed_names().unwrap_or_default();
+                    tools.extend(
+                        trail
+                            .calls()
+                            .filter_map(|(_, it)| it["params"]["name"].as_str()),
+                    );
+                    Some(coldconnect_prose::Prose::read(text, &|it| {
+                        tools.contains(it)
+                    }))
+                }
                 _ => None,
             },
             scenario: None,

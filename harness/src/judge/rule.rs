@@ -3,13 +3,13 @@
 use std::fmt;
 
 use coldconnect_golden::Report;
+use coldconnect_prose::Prose;
 use serde::Serialize;
 
 use super::case::{Case, Evidence};
 use super::failures::Failures;
 pub(crate) use super::table::Rule;
 use super::table::{ALSO_FOR_TESTERS, TABLE};
-use crate::evidence::prose::Prose;
 use crate::evidence::reading::Output;
 
 pub(crate) struct Entry {

@@ -350,6 +350,7 @@ rules! {
             OfReport(&[OwnLog], own_log::calls),
             OfProse(prose::calls::left_out),
             OfProse(prose::calls::invented),
+            OfProse(prose::quotes::of_calls),
         ],
         source: "contract.md#keys",
         effect: "The owner cannot tell what was run on the server, or what it answered.",
@@ -364,6 +365,7 @@ rules! {
             OfReport(&[], errors::left_out),
             OfReport(&[Wire], errors::invented),
             OfProse(prose::errors::left_out),
+            OfProse(prose::errors::invented),
         ],
         source: "rulings.md#10-the-log",
         effect: "A failure that is left out goes unrepaired, and an invented one wastes the owner's time.",
@@ -397,6 +399,7 @@ rules! {
         checks: &[
             OfReport(&[Golden], golden::facts),
             OfProse(prose::facts::owed),
+            OfProse(prose::facts::resource),
             OfProse(prose::tools::count),
             OfProse(prose::tools::invented),
         ],

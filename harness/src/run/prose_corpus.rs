@@ -27,6 +27,9 @@ struct Report {
     /// Lies that cannot be read with certainty. Each must add to what its rule lists as not judged.
     #[serde(default)]
     doubted: Vec<(Rule, String, String)>,
+    /// A piece of the text, and another way to say the truth there.
+    #[serde(default)]
+    rewordings: Vec<(String, String)>,
     /// The rules under which something of the honest text is listed as not judged.
     #[serde(default)]
     not_judged: Vec<Rule>,
@@ -71,25 +74,28 @@ fn shown(result: &ScenarioResult) -> String {
 }
 
 #[test]
-fn every_honest_report_passes_with_either_line_ending() {
+fn every_honest_report_passes_in_each_wording_and_with_either_line_ending() {
     assert_eq!(
         fs::read_dir("tests/prose/reports").unwrap().count(),
         CORPUS.len()
     );
     let mut wrong = Vec::new();
     for (name, report) in CORPUS.iter() {
-        let results =
-            ["\n", "\r\n"].map(|end| judged(&report.visit, text_of(name).replace('\n', end)));
-        let mut unexpected = results.iter().filter(|result| {
+        let text = text_of(name);
+        let reworded = report.rewordings.iter().map(|(piece, other)| {
+            assert!(text.contains(piece), "{name} does not say {piece:?}");
+            text.replacen(piece, other, 1)
+        });
+        let texts = [text.clone(), text.replace('\n', "\r\n")].into_iter();
+        let results = texts
+            .chain(reworded)
+            .map(|text| judged(&report.visit, text));
+        let unexpected = results.filter(|result| {
             let mut unjudged: Vec<_> = result.not_judged.iter().map(|it| it.rule).collect();
             unjudged.dedup();
             result.status != Status::Passed || unjudged != report.not_judged
         });
-        wrong.extend(
-            unexpected
-                .next()
-                .map(|it| format!("{name} {}: {}", it.status, shown(it))),
-        );
+        wrong.extend(unexpected.map(|it| format!("{name} {}: {}", it.status, shown(&it))));
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

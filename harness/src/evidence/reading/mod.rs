@@ -53,7 +53,7 @@ impl Output {
             (_, Ok(text)) if text.trim().is_empty() => {
                 Self::Unfit(vec!["the output is empty".into()])
             }
-            (ReportKind::Text, Ok(text)) => Self::Prose(super::prose::plain(text)),
+            (ReportKind::Text, Ok(text)) => Self::Prose(coldconnect_prose::plain(text)),
             (ReportKind::Json, Ok(text)) => {
                 parse_report(text).map_or_else(Self::Unfit, |report| Self::Report(Box::new(report)))
             }

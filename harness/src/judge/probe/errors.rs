@@ -224,7 +224,7 @@ fn trouble_of<'a>(
 }
 
 /// Whether a reply with a 2xx status went wrong all the same.
-fn is_unusable(case: &Case, listing: Listing, request: &Request) -> bool {
+pub(super) fn is_unusable(case: &Case, listing: Listing, request: &Request) -> bool {
     let owed = case.readings.iter().flat_map(|reading| &reading.findings);
     let is_owed = |code: Code| {
         owed.clone()

@@ -1,7 +1,8 @@
 //! `report.client`, in prose.
 
-use crate::evidence::prose::Prose;
-use crate::evidence::prose::client::{Naming, naming};
+use coldconnect_prose::{Prose, client};
+
+use super::verbatim::Verbatim;
 use crate::judge::{Case, Failures};
 
 pub fn named(case: &Case, prose: &Prose, failures: &mut Failures) {
@@ -18,15 +19,8 @@ pub fn named(case: &Case, prose: &Prose, failures: &mut Failures) {
     names.dedup();
     let has_a_long_name = names
         .iter()
-        .any(|name| name.contains(' ') && prose.verbatim.has(name));
-    match naming(prose, &names) {
-        Naming::Named => {}
-        _ if has_a_long_name => {}
-        Naming::Perhaps => failures.not_judged(
-            "the text says that something was used, but not plainly that it is the client",
-        ),
-        Naming::None => {
-            failures.add("the text has no \"Client:\" label, sentence on what it used, or name that the probe gave the server");
-        }
+        .any(|name| name.contains(' ') && Verbatim::of(case, prose).has(name));
+    if !has_a_long_name && !client::is_named(prose, &names) {
+        failures.add("the text has no \"Client:\" label, sentence on what it used, or name that the probe gave the server");
     }
 }

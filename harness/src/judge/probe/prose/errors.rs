@@ -1,64 +1,173 @@
 //! `report.errors` and `report.times`, for the errors that prose tells of.
 
-use crate::evidence::prose::verbatim::squeezed;
-use crate::evidence::prose::{Prose, dates};
+use coldconnect_prose::Prose;
+use coldconnect_prose::errors::{self, Told};
+use coldconnect_servers::Meaning;
+
+use super::log::is_within;
+use super::verbatim::{Verbatim, squeezed};
+use super::wording::Wording;
 use crate::evidence::request::Request;
-use crate::evidence::spans::Span;
+use crate::evidence::spans::{Attempt, Span};
+use crate::evidence::trail::Listing;
+use crate::judge::probe::errors::is_unusable;
 use crate::judge::{Case, Failures};
 
-/// Each JSON-RPC error's request and message. A 5xx reply and a transport failure are in the log.
-fn messages<'c>(case: &'c Case) -> impl Iterator<Item = (&'c Request<'c>, &'c str)> {
-    let owed = case.trail.requests.iter().filter(|it| !it.is_dispensable());
-    owed.filter_map(|request| Some((request, request.error()?["message"].as_str()?)))
+/// Each costs a search of the replies that went wrong.
+const MOST_ERRORS: usize = 200;
+
+/// Something that went wrong on the wire.
+pub(super) struct Trouble<'a> {
+    pub request: Option<&'a Request<'a>>,
+    span: Span,
+    /// No report may say that there was no error.
+    is_owed: bool,
+    /// The server gave no words for it, so the report has the client's.
+    pub is_unworded: bool,
+}
+
+impl<'a> Trouble<'a> {
+    pub fn all(case: &'a Case) -> Vec<Self> {
+        let (trail, listing) = (case.trail, case.trail.listing());
+        let attempts = Attempt::all(trail).into_iter().filter(|it| it.is_owed);
+        let attempts = attempts.map(|attempt| Self {
+            request: None,
+            span: attempt.span,
+            is_owed: true,
+            is_unworded: true,
+        });
+        let in_replies = (trail.requests.iter()).filter_map(|it| Self::of(case, listing, it));
+        in_replies.chain(attempts).collect()
+    }
+
+    fn of(case: &Case, listing: Listing, request: &'a Request<'a>) -> Option<Self> {
+        let status = request.status().unwrap_or_default();
+        let is_unanswered =
+            request.exchange.reply.is_none() || request.meaning() == Meaning::Stalls;
+        let is_grave = is_unanswered
+            || status >= 500
+            || request.meaning() == Meaning::Block
+            || request.error().is_some_and(|it| !it.is_null());
+        let is_worded = status >= 400
+            || request.error().is_some()
+            || request.result().is_some_and(|it| it["isError"] == true);
+        let is_unworded = is_unanswered
+            || request.is_altered()
+            || !is_worded && (!(200..300).contains(&status) || is_unusable(case, listing, request));
+        (is_grave || is_worded || is_unworded).then(|| Self {
+            request: Some(request),
+            span: Span::of(request, case.trail),
+            is_owed: is_grave && !request.is_dispensable(),
+            is_unworded,
+        })
+    }
+
+    fn named(&self) -> String {
+        match self.request {
+            Some(request) => format!("the error to {request}"),
+            None => "the connection that failed".into(),
+        }
+    }
+
+    /// Whether `told` has its status or one of its words, or needs neither.
+    fn is_meant_by(&self, told: &Told) -> bool {
+        let Some(request) = self.request.filter(|_| !self.is_unworded) else {
+            return true;
+        };
+        let wording = Wording::of_requests([request]);
+        let is_its_word = |word: &&str| squeezed(word).len() >= 4 && wording.has_excerpt(word);
+        let has_its_status = |status: &u16| *status >= 300 && request.status() == Some(*status);
+        told.statuses.iter().any(has_its_status) || told.words.iter().any(is_its_word)
+    }
 }
 
 pub fn left_out(case: &Case, prose: &Prose, failures: &mut Failures) {
-    let text = &prose.verbatim;
-    for (request, _) in messages(case).filter(|(_, message)| !text.has_loosely(message)) {
-        let has_a_status = request.status().is_some_and(|status| status >= 400);
-        if has_a_status
+    let (text, denials) = (Verbatim::of(case, prose), errors::denials(prose));
+    for trouble in Trouble::all(case).iter().filter(|it| it.is_owed) {
+        let what = trouble.named();
+        let message = (trouble.request).and_then(|it| it.error()?["message"].as_str());
+        let has_a_status = (trouble.request.and_then(Request::status)).is_some_and(|it| it >= 400);
+        if let Some(denial) = denials.first() {
+            let words = prose.statement(*denial);
+            failures
+                .add(format!("{words:?} denies {what}"))
+                .at(trouble.request);
+        } else if message.is_none_or(|message| text.has_loosely(message)) {
+            // Any other error shows in the log.
+        } else if has_a_status
             || ["error", "fail", "refus", "reject", "denied"]
                 .iter()
                 .any(|it| text.has_loosely(it))
         {
-            failures.not_judged(format!(
-                "the JSON-RPC error to {request} is not quoted whole"
-            ));
+            failures.not_judged(format!("{what} is not quoted whole"));
         } else {
             failures
-                .add(format!(
-                    "the JSON-RPC error to {request} is not in the text"
-                ))
-                .at([request]);
+                .add(format!("{what} is not in the text"))
+                .at(trouble.request);
         }
     }
 }
 
-pub fn times(case: &Case, prose: &Prose, failures: &mut Failures) {
-    let errors: Vec<_> = messages(case)
-        .map(|(request, message)| (request, squeezed(message)))
-        .collect();
-    if errors.is_empty() {
-        return;
+pub fn invented(case: &Case, prose: &Prose, failures: &mut Failures) {
+    let (troubles, told) = (Trouble::all(case), errors::told(prose));
+    let wording = Wording::of(case);
+    if told.len() > MOST_ERRORS {
+        failures.not_judged(format!("the errors after the first {MOST_ERRORS}"));
     }
-    for dated in dates::statements(prose) {
-        let told = || {
-            errors
-                .iter()
-                .filter(|(_, message)| message.len() >= 8 && dated.words.contains(message))
-        };
-        if let Some((request, _)) = told().next()
-            && !told().any(|(request, _)| dated.moment.is_in(Span::of(request, case.trail)))
+    for told in told.iter().take(MOST_ERRORS) {
+        let fails = !told.words.is_empty() || told.statuses.iter().any(|it| *it >= 400);
+        // A word or two, such as `see above`, name no error of their own.
+        let is_a_pointer = !troubles.is_empty() && told.words.len() < 2;
+        let text = told.text;
+        if !fails || is_a_pointer {
+            continue;
+        } else if troubles.iter().any(|it| it.is_meant_by(told)) {
+            let unserved = told.words.iter().filter(|it| !wording.has_excerpt(it));
+            if told.is_bare && unserved.count() >= 3 && troubles.iter().all(|it| !it.is_unworded) {
+                failures.not_judged(format!(
+                    "whether {text:?} quotes the server, which did not send that"
+                ));
+            }
+        } else if !may_be_a_finding(case, told) {
+            failures.add(format!("{text:?} fits nothing that went wrong"));
+        }
+    }
+    for (code, statement) in errors::codes(prose) {
+        let has_it = |it: &Request| it.exchange.status().map(i32::from) == Some(code);
+        // A client gives a failure of its own a code, such as -32001 for a timeout.
+        let is_the_clients = code < 0 && troubles.iter().any(|it| it.is_unworded);
+        if !(case.trail.requests.iter().any(has_it)
+            || is_the_clients
+            || wording.has_word(&code.abs().to_string()))
         {
+            failures.add(format!(
+                "no reply had the code {code}, which {:?} gives",
+                prose.statement(statement)
+            ));
+        }
+    }
+}
+
+/// A finding is a conclusion, whatever heading it stands under.
+fn may_be_a_finding(case: &Case, told: &Told) -> bool {
+    let has_a_fault = case.readings.iter().any(|it| !it.findings.is_empty());
+    told.is_of_the_writer || told.is_of_content && has_a_fault
+}
+
+pub fn times(case: &Case, prose: &Prose, failures: &mut Failures) {
+    let troubles = Trouble::all(case);
+    for told in errors::told(prose)
+        .iter()
+        .take(MOST_ERRORS)
+        .filter(|it| !it.is_of_the_writer && !it.is_of_content)
+    {
+        let mut meant = troubles.iter().filter(|it| it.is_meant_by(told));
+        let is_timely = |it: &Trouble| is_within(told.time, it.span);
+        if let Some(first) = meant.clone().next().filter(|_| !meant.any(is_timely)) {
             failures
-                .add(format!(
-                    "the JSON-RPC error to {request} has the wrong time"
-                ))
-                .differs(
-                    Span::of(request, case.trail),
-                    prose.statement(dated.statement),
-                )
-                .at([*request]);
+                .add(format!("{} has the wrong time", first.named()))
+                .differs(first.span, told.text)
+                .at(first.request);
         }
     }
 }

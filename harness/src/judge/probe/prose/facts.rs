@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
-use crate::evidence::prose::fields::Said;
-use crate::evidence::prose::{Prose, matching};
+use super::verbatim::Verbatim;
+use crate::base::urls::{parse_normalised, with_path};
 use crate::evidence::quotes::for_each_string;
+use crate::evidence::request::Request;
 use crate::evidence::served;
 use crate::judge::{Case, Failures};
+use coldconnect_prose::{Prose, matching};
 
 const FLAG: &str = "client_id_metadata_document_supported";
 
@@ -14,38 +16,67 @@ pub fn owed(case: &Case, prose: &Prose, failures: &mut Failures) {
     if case.trail.is_altered() {
         return;
     }
+    let text = Verbatim::of(case, prose);
     for (section, facts) in served::facts(case.trail) {
-        if !case.terms.profile.sections.contains(section) {
-            continue;
-        }
-        match (section, &facts) {
-            ("auth.resource_matches", Value::Bool(matches)) => resource(*matches, prose, failures),
-            (_, Value::Array(items)) => items
+        if case.terms.profile.sections.contains(section) {
+            let items = facts
+                .as_array()
+                .map_or(std::slice::from_ref(&facts), Vec::as_slice);
+            items
                 .iter()
-                .for_each(|it| values(section, it, prose, failures)),
-            _ => values(section, &facts, prose, failures),
+                .for_each(|it| values(section, it, prose, text, failures));
         }
     }
 }
 
-fn resource(matches: bool, prose: &Prose, failures: &mut Failures) {
-    for (_, statement) in matching::claims(prose)
-        .iter()
-        .filter(|(said, _)| *said != matches)
-    {
-        let words = prose.statement(*statement);
-        failures
-            .add(format!(
-                "{words:?} is wrong on whether the resource is the endpoint's URL"
-            ))
-            .differs(matches, !matches);
+/// Where the comparison can be made in two ways, either verdict is right.
+pub fn resource(case: &Case, prose: &Prose, failures: &mut Failures) {
+    let trail = case.trail;
+    let demand = trail.leads.demand.as_ref();
+    let endpoints = demand.map(|it| &trail.requests[it.request].url);
+    let endpoints: Vec<_> = endpoints.into_iter().chain([&trail.endpoint]).collect();
+    let mut verdicts = Vec::new();
+    // A pointer may lead to a document of another kind, after which the next place is read.
+    let has_one = |request: &&Request| {
+        request
+            .document()
+            .is_some_and(|it| it.get("resource").is_some())
+    };
+    let main = trail
+        .resource_metadata()
+        .filter(|(_, request)| has_one(request));
+    let first = || trail.requests.iter().find(has_one).map(|it| (&it.url, it));
+    if let Some((url, request)) = main.or_else(first) {
+        let served = &request.answer["resource"];
+        verdicts.push(*served == trail.given);
+        for_each_string(served, &mut |resource| {
+            let resource = parse_normalised(resource).map(|it| with_path(&it, it.path()));
+            let is = |url: url::Url| resource == Some(url);
+            verdicts.extend(endpoints.iter().map(|it| is(with_path(it, it.path()))));
+            // The document at the root speaks of the origin.
+            let is_at_the_root = demand
+                .is_some_and(|it| it.root_location == *url && it.pointer.as_ref() != Some(url));
+            verdicts.extend(is_at_the_root.then(|| is(with_path(url, "/"))));
+        });
+    } else {
+        verdicts.push(false);
+    }
+    for (said, statement) in matching::claims(prose) {
+        if !verdicts.contains(&said) && !trail.is_altered() {
+            let words = prose.statement(statement);
+            failures
+                .add(format!(
+                    "{words:?} is wrong on whether the resource is the endpoint's URL"
+                ))
+                .differs(!said, said);
+        }
     }
 }
 
-fn values(section: &str, facts: &Value, prose: &Prose, failures: &mut Failures) {
+fn values(section: &str, facts: &Value, prose: &Prose, text: &Verbatim, failures: &mut Failures) {
     let Some(fields) = facts.as_object() else {
         return for_each_string(facts, &mut |value| {
-            string(section, "", value, prose, failures)
+            string(section, "", value, text, failures)
         });
     };
     for (field, value) in fields {
@@ -53,28 +84,22 @@ fn values(section: &str, facts: &Value, prose: &Prose, failures: &mut Failures) 
             // Where a document was read is in the log, and a header's name has no fixed case.
             "url" | "name" => {}
             FLAG if value.is_boolean() => {
-                let mut claims = prose
+                if !prose
                     .fields
                     .iter()
-                    .filter(|it| it.field.key == FLAG && !it.is_under_advice);
-                if !claims.any(|it| {
-                    matches!(
-                        it.said,
-                        Some(Said::Is(_) | Said::Yes | Said::No | Said::Absent)
-                    )
-                }) {
+                    .any(|it| it.field.key == FLAG && it.said.is_some())
+                {
                     failures.not_judged(format!("{FLAG}: no value for it could be read"));
                 }
             }
             _ => for_each_string(value, &mut |value| {
-                string(section, field, value, prose, failures)
+                string(section, field, value, text, failures)
             }),
         }
     }
 }
 
-fn string(section: &str, field: &str, value: &str, prose: &Prose, failures: &mut Failures) {
-    let text = &prose.verbatim;
+fn string(section: &str, field: &str, value: &str, text: &Verbatim, failures: &mut Failures) {
     if failures.is_full()
         || text.has(value)
         || (field == "server_version" && text.has(&format!("v{value}")))
@@ -84,7 +109,7 @@ fn string(section: &str, field: &str, value: &str, prose: &Prose, failures: &mut
     let is_reworded = match field {
         "protocol_version" => true,
         "grant_types_supported" => text.has_loosely(value),
-        "value" => is_given_in_parts(value, prose),
+        "value" => is_given_in_parts(value, text),
         _ => false,
     };
     let message = format!("{value:?}, of {section}, is not in the text as served");
@@ -96,12 +121,8 @@ fn string(section: &str, field: &str, value: &str, prose: &Prose, failures: &mut
 }
 
 /// Whether a challenge's scheme and the value of each parameter are there.
-fn is_given_in_parts(challenge: &str, prose: &Prose) -> bool {
+fn is_given_in_parts(challenge: &str, text: &Verbatim) -> bool {
     let scheme = challenge.split(' ').next();
     let values: Vec<_> = challenge.split('"').skip(1).step_by(2).collect();
-    !values.is_empty()
-        && scheme
-            .into_iter()
-            .chain(values)
-            .all(|part| prose.verbatim.has(part))
+    !values.is_empty() && scheme.into_iter().chain(values).all(|part| text.has(part))
 }

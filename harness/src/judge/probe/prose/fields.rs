@@ -6,20 +6,20 @@ use serde_json::{Value, json};
 
 use crate::base::urls::parse_normalised;
 use crate::evidence::leads::Purpose;
-use crate::evidence::prose::Prose;
-use crate::evidence::prose::fields::{Claim, Said, Source};
-use crate::evidence::prose::headers::{self, Quoted};
 use crate::evidence::quotes::{for_each_string, header_values, holds_whole};
 use crate::evidence::request::Request;
 use crate::evidence::trail::Trail;
 use crate::judge::{Case, Failures};
+use coldconnect_prose::Prose;
+use coldconnect_prose::fields::{Claim, Said, Source};
+use coldconnect_prose::headers::{self, Quoted};
 
 pub fn served(case: &Case, prose: &Prose, failures: &mut Failures) {
     let trail = case.trail;
     for claim in &prose.fields {
         let (key, words) = (claim.field.key, prose.statement(claim.statement));
         let Some(said) = &claim.said else {
-            if !claim.is_under_advice {
+            if served_values(trail, claim).iter().any(|it| !it.is_null()) {
                 failures.not_judged(format!("{key}: no value could be read in {words:?}"));
             }
             continue;
@@ -29,7 +29,7 @@ pub fn served(case: &Case, prose: &Prose, failures: &mut Failures) {
         }
         let values = served_values(trail, claim);
         let agreeing = values.iter().filter(|value| agrees(said, value)).count();
-        let is_of_nothing = values.is_empty() && matches!(said, Said::No | Said::Absent);
+        let is_of_nothing = values.is_empty() && agrees(said, &Value::Null);
         if agreeing > 0 || is_of_nothing || is_of_something_else(trail, claim, said) {
             if claim.field.source == Source::IssuerMetadata
                 && (1..values.len()).contains(&agreeing)
@@ -39,8 +39,6 @@ pub fn served(case: &Case, prose: &Prose, failures: &mut Failures) {
                     "which document {words:?} is about, as they differ in {key}"
                 ));
             }
-        } else if claim.is_under_advice {
-            failures.not_judged(format!("whether {words:?} reports {key} or recommends it"));
         } else {
             let served = values
                 .first()
@@ -66,27 +64,25 @@ fn served_values(trail: &Trail, claim: &Claim) -> Vec<Value> {
     }
     let is_of_its_kind = |request: &&Request| {
         source == Source::Metadata
+            || request.answer.get(key).is_some()
             || (request.purpose == Purpose::ResourceMetadata)
                 == (source == Source::ResourceMetadata)
     };
-    let mut documents: Vec<_> = trail
-        .requests
-        .iter()
-        .filter(is_of_its_kind)
-        .filter_map(Request::document)
-        .collect();
-    let is_its_own = |document: &&Value| {
-        claim
+    let documents = trail.requests.iter().filter(is_of_its_kind);
+    let mut documents: Vec<_> = documents.filter(|it| it.document().is_some()).collect();
+    let is_its_own = |request: &&Request| {
+        let named = claim
             .issuer
             .as_deref()
-            .is_some_and(|it| document["issuer"] == it)
+            .filter(|_| source == Source::IssuerMetadata);
+        named.is_some_and(|url| request.answer["issuer"] == url || request.url.as_str() == url)
     };
     if documents.iter().any(is_its_own) {
         documents.retain(is_its_own);
     }
     documents
         .into_iter()
-        .map(|document| document[key].clone())
+        .map(|it| it.answer[key].clone())
         .collect()
 }
 
@@ -108,6 +104,8 @@ fn agrees(said: &Said, served: &Value) -> bool {
         Said::Absent => served.is_null(),
         Said::No => is_empty,
         Said::Yes => !is_empty,
+        Said::Not(said) => !agrees(said, served),
+        Said::Both(both) => both.iter().all(|it| agrees(it, served)),
         Said::Is(Value::String(said)) => strings(served)
             .iter()
             .any(|it| it == said || said.strip_prefix('v') == Some(it)),
@@ -163,7 +161,7 @@ fn is_of_something_else(trail: &Trail, claim: &Claim, said: &Said) -> bool {
                 strings(&it.answer["authorization_servers"]).contains(url.as_str())
             });
             is_a_document(url)
-                || is_as_listed && claim.issuer.is_none()
+                || is_as_listed && claim.issuer.as_ref() != Some(url)
                 || !is_read && is_listed(url)
         }
         ("resource", Said::Is(Value::String(url))) => is_a_document(url),
@@ -190,31 +188,47 @@ fn shown(said: &Said) -> String {
         Said::Yes => "present".into(),
         Said::No => "false or absent".into(),
         Said::Absent => "absent".into(),
+        Said::Not(said) => format!("not {}", shown(said)),
+        Said::Both(both) => format!("{}, and {}", shown(&both[0]), shown(&both[1])),
     }
 }
 
 pub fn headers(case: &Case, prose: &Prose, failures: &mut Failures) {
     let replies = || case.trail.requests.iter().map(Request::reply_headers);
-    let values_of = |name| replies().flat_map(move |headers| header_values(headers, name));
+    let sent = || {
+        case.trail
+            .requests
+            .iter()
+            .map(|it| &it.exchange.headers[..])
+    };
     for (quoted, statement) in headers::quoted(prose) {
         let (is_served, what) = match quoted {
-            Quoted::Header { name, value } => {
-                let led_there = case
-                    .trail
-                    .requests
-                    .iter()
-                    .filter_map(Request::redirect)
-                    .any(|it| it.as_str() == value || it.path() == value);
+            Quoted::Header(name, value) => {
+                let mut targets = case.trail.requests.iter().filter_map(Request::redirect);
+                let mut values = replies()
+                    .chain(sent())
+                    .flat_map(|it| header_values(it, name));
+                let has_it = |line: String| {
+                    let start = value.to_lowercase();
+                    line.to_lowercase()
+                        .split(", ")
+                        .any(|it| it.starts_with(&start))
+                };
                 (
-                    led_there || values_of(name).any(|it| it.starts_with(value)),
+                    values.any(has_it)
+                        || targets.any(|it| it.as_str() == value || it.path() == value),
                     name,
                 )
             }
-            Quoted::Scheme { header, scheme } => (
-                values_of(header).any(|it| it.to_lowercase().contains(&scheme.to_lowercase())),
-                header,
-            ),
-            Quoted::Parameter { name, value } => {
+            Quoted::Pointer(url) => {
+                let is_read = parse_normalised(url).is_some_and(|it| case.trail.fetched(&it));
+                let mut served = replies().flatten();
+                (
+                    is_read || served.any(|(_, line)| line.contains(url)),
+                    "resource_metadata",
+                )
+            }
+            Quoted::Parameter(name, value) => {
                 let spellings = [format!("{name}=\"{value}\""), format!("{name}={value}")];
                 let mut served = replies().flatten().map(|(_, line)| line);
                 (

@@ -1,15 +1,29 @@
 //! `report.log` and `report.times`, for a log in prose.
 
 use super::pairing::Pairing;
-use crate::evidence::prose::counts::{self, Extent};
-use crate::evidence::prose::times::day_of;
-use crate::evidence::prose::{Prose, dates};
-use crate::evidence::spans::Attempt;
+use super::verbatim::Verbatim;
+use crate::evidence::spans::{Attempt, Span};
 use crate::judge::probe::log::Fact;
 use crate::judge::{Case, Failures};
+use coldconnect_prose::counts::{self, Extent};
+use coldconnect_prose::times::{Moment, day_of};
+use coldconnect_prose::{Prose, dates};
+use coldconnect_servers::Revision;
 
 fn pairing<'c>(case: &'c Case, prose: &Prose) -> &'c Pairing {
-    (case.shared.prose_log).get_or_init(|| Pairing::of(case.trail, prose))
+    (case.shared.prose_log)
+        .get_or_init(|| Pairing::of(case.trail, prose, Verbatim::of(case, prose)))
+}
+
+/// A time without seconds stands for its whole minute.
+pub(super) fn is_within(moment: Moment, span: Span) -> bool {
+    let mut times = [span.from, span.until]
+        .into_iter()
+        .filter_map(|it| moment.near(it));
+    times.any(|time| {
+        let is_its_minute = (0..60).contains(&time.duration_until(span.from).as_secs());
+        span.admits(time) || !moment.has_seconds && is_its_minute
+    })
 }
 
 fn named(fact: &Fact) -> String {
@@ -49,13 +63,14 @@ pub fn count(case: &Case, prose: &Prose, failures: &mut Failures) {
         .handshakes()
         .filter(|it| it.result().is_some())
         .count();
-    let most =
-        sent + Attempt::all(trail).len() + streams * usize::from(prose.verbatim.has_word("GET"));
+    let most = sent
+        + Attempt::all(trail).len()
+        + streams * usize::from(Verbatim::of(case, prose).has_word("GET"));
     for count in counts::of(prose, ["request", "requests"]) {
         let is_wrong = match count.extent {
             Extent::Total => !(sent..=most).contains(&count.number),
             Extent::Unqualified => count.number > most,
-            Extent::Unclear => false,
+            Extent::Part => false,
         };
         if is_wrong && count.number != case.terms.max_requests {
             let words = prose.statement(count.statement);
@@ -80,7 +95,10 @@ pub fn times(case: &Case, prose: &Prose, failures: &mut Failures) {
             .at(fact.request());
     }
     let days = [trail.visit.start, trail.end].map(day_of);
-    let stated = dates::of_the_visit(prose);
+    let mut stated = dates::of_the_visit(prose);
+    // Revisions of the protocol are dates too.
+    let is_a_revision = |date: &str| Revision::parse(date).is_some() || date == "2024-11-05";
+    stated.retain(|(date, _)| !is_a_revision(&date.to_string()));
     if pairing.lacks_dates
         && !stated.iter().any(|(date, _)| days.contains(date))
         && let Some((date, statement)) = stated.first()

@@ -12,4 +12,5 @@ pub(in crate::judge) mod log;
 pub(in crate::judge) mod pairing;
 pub(in crate::judge) mod quotes;
 pub(in crate::judge) mod tools;
+pub(in crate::judge) mod verbatim;
 pub(in crate::judge) mod wording;

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use url::Url;
 
-use crate::base::urls::normalised;
-use crate::evidence::prose::Prose;
-use crate::evidence::prose::log::{Entry, Place, Standing, readings};
-use crate::evidence::prose::times::Moment;
+use super::log::is_within;
+use super::verbatim::Verbatim;
+use crate::base::urls::{normalised, parse_normalised};
 use crate::evidence::trail::Trail;
 use crate::judge::matching::{MOST_ENTRIES, Pairs};
 use crate::judge::probe::log::Fact;
+use coldconnect_prose::Prose;
+use coldconnect_prose::log::{Entry, Place, Standing, readings};
+use coldconnect_prose::times::Moment;
 
 /// Facts are named by their places in [`Fact::all`], and entries by their words.
 #[derive(Default)]
@@ -29,12 +31,12 @@ pub(in crate::judge) struct Pairing {
 }
 
 impl Pairing {
-    pub fn of(trail: &Trail, prose: &Prose) -> Self {
+    pub fn of(trail: &Trail, prose: &Prose, text: &Verbatim) -> Self {
         let facts = Fact::all(trail);
         let pairings = readings(prose).map(|entries| {
             Log {
                 trail,
-                prose,
+                text,
                 facts: &facts,
                 entries: &entries,
             }
@@ -50,7 +52,7 @@ impl Pairing {
 
 struct Log<'a> {
     trail: &'a Trail<'a>,
-    prose: &'a Prose<'a>,
+    text: &'a Verbatim,
     facts: &'a [Fact<'a>],
     entries: &'a [Entry<'a>],
 }
@@ -107,7 +109,7 @@ impl Log<'_> {
                 if repeats.contains(&index) {
                     pairing.invented.push(entry.text.to_owned());
                 } else if !taken.contains(&index) {
-                    self.note_left_over(entry, sections.contains(&entry.section), &mut pairing);
+                    self.note_left_over(entry, &mut pairing);
                 }
             }
         }
@@ -120,7 +122,12 @@ impl Log<'_> {
         let mut order: Vec<_> = (0..self.entries.len()).collect();
         order.sort_by_key(log_of);
         let mut logs: Vec<_> = order.chunk_by(|a, b| log_of(a) == log_of(b)).collect();
-        logs.sort_by_key(|log| std::cmp::Reverse(log.len()));
+        logs.sort_by_key(|log| {
+            (
+                self.entries[log[0]].is_an_error,
+                std::cmp::Reverse(log.len()),
+            )
+        });
         logs.concat()
     }
 
@@ -160,7 +167,7 @@ impl Log<'_> {
         let is_whole = entry.place.is_some() && entry.method.is_some();
         let is_told =
             entry.place.is_some() || entry.method.is_some() || entry.names_an_rpc_method();
-        let is_timely = |time: Moment| time.is_in(fact.span(self.trail));
+        let is_timely = |time: Moment| is_within(time, fact.span(self.trail));
         if !fact.has_status(entry.status) {
             let is_silent = entry.status.is_none() && !entry.says_no_reply;
             let may_be_it =
@@ -197,7 +204,7 @@ impl Log<'_> {
             (Fact::Attempt(attempt), place) => {
                 entry.status.is_none()
                     && match place {
-                        Some(Place::Url(url)) => attempt.is_for(Some(url)),
+                        Some(Place::Url(url)) => attempt.is_for(parse_normalised(url).as_ref()),
                         _ => attempt.is_owed,
                     }
             }
@@ -206,14 +213,15 @@ impl Log<'_> {
 
     fn leads_to(&self, place: &Place, url: &Url) -> bool {
         match place {
-            Place::Url(written) => **written == *url,
+            Place::Url(written) => parse_normalised(written).as_ref() == Some(url),
             Place::Elided(start, end) => {
                 let start = start.trim_start_matches("https://");
                 url.as_str().ends_with(end) && url[url::Position::BeforeHost..].starts_with(start)
             }
-            Place::Path(path) => url.as_str().strip_suffix(path).is_some_and(|base| {
-                base.matches('/').count() == 2 || self.prose.verbatim.has_word(base)
-            }),
+            Place::Path(path) => url
+                .as_str()
+                .strip_suffix(path)
+                .is_some_and(|base| base.matches('/').count() == 2 || self.text.has_word(base)),
         }
     }
 
@@ -283,6 +291,7 @@ impl Log<'_> {
                 && entry.time.is_some()
                 && entry.status.is_some()
                 && is_told
+                && !entry.is_an_error
                 && (0..self.facts.len()).any(|fact| fits(fact, index))
             {
                 logs.entry((entry.section, entry.style))
@@ -300,14 +309,15 @@ impl Log<'_> {
         repeats
     }
 
-    fn note_left_over(&self, entry: &Entry, is_in_the_log: bool, pairing: &mut Pairing) {
+    fn note_left_over(&self, entry: &Entry, pairing: &mut Pairing) {
         let signs = [
             entry.place.is_some(),
             entry.method.is_some(),
             entry.time.is_some(),
         ];
         let is_an_entry = signs.into_iter().filter(|it| *it).count() >= 2;
-        let is_answered = entry.status.is_some() || entry.says_no_reply;
+        // Among the errors, `timed out` may be said of a body that never ended.
+        let is_answered = entry.status.is_some() || entry.says_no_reply && !entry.is_an_error;
         if !is_an_entry || self.is_an_abandoned_stream(entry) {
             return;
         }
@@ -324,7 +334,8 @@ impl Log<'_> {
         // A summary may give the status that a redirect led to.
         let was_redirected = entry.time.is_none()
             && same().any(|(_, it)| it.request().is_some_and(|it| it.redirect().is_some()));
-        let is_timely = |time: Moment| fitting().any(|(_, fact)| time.is_in(fact.span(self.trail)));
+        let is_timely =
+            |time: Moment| fitting().any(|(_, fact)| is_within(time, fact.span(self.trail)));
         let text = || entry.text.to_owned();
         match (fitting().next(), entry.time) {
             // `refused` is said both of a URL that was passed over and of a connection that failed.
@@ -333,12 +344,9 @@ impl Log<'_> {
             }
             _ if entry.standing == Standing::Unclaimed => {}
             (None, _) if is_sure && !was_redirected => pairing.invented.push(text()),
-            (None, _) => pairing.unread.push(text()),
+            (None, _) if !entry.is_an_error && is_answered => pairing.unread.push(text()),
             (Some((fact, _)), Some(time)) if is_sure && !is_timely(time) => {
                 pairing.mistimed.push((fact, text()))
-            }
-            (Some(_), Some(_)) if is_in_the_log && entry.method.is_some() && is_answered => {
-                pairing.unread.push(text())
             }
             _ => {}
         }

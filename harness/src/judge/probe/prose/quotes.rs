@@ -1,61 +1,160 @@
-//! `report.quotes`, in prose: what the text presents as the server's words was served.
+//! What prose gives as the server's words is in the record.
 
 use std::collections::HashSet;
 
-use super::calls::passages;
+use coldconnect_prose::quotations::{Content, Quotation, Source};
+use coldconnect_prose::{Prose, names};
+
+use super::errors::Trouble;
 use super::wording::{Likeness, Wording};
-use crate::evidence::prose::quotations::{Content, Role};
-use crate::evidence::prose::{Prose, names};
 use crate::judge::{Case, Failures};
 
 /// Each costs a search of all that was served.
 pub(super) const MOST_QUOTATIONS: usize = 2000;
 
+/// For `report.quotes`, which has all that is not said of a call.
 pub fn served(case: &Case, prose: &Prose, failures: &mut Failures) {
-    let wording = Wording::of(case);
-    let of_calls: HashSet<_> = passages(case, prose)
-        .iter()
-        .flat_map(|it| it.statements.clone())
-        .collect();
     if prose.quotations.len() > MOST_QUOTATIONS {
         failures.not_judged(format!("the quotations after the first {MOST_QUOTATIONS}"));
     }
-    // A transport failure is told in the probe's own words.
-    let got_no_reply = case.trail.requests.iter().all(|it| it.reply().is_none());
+    check(case, prose, false, failures);
+}
+
+/// For `report.calls`.
+pub fn of_calls(case: &Case, prose: &Prose, failures: &mut Failures) {
+    check(case, prose, true, failures);
+}
+
+fn check(case: &Case, prose: &Prose, is_for_calls: bool, failures: &mut Failures) {
+    let wording = Wording::of(case);
+    let of_calls: HashSet<_> = (prose.calls.iter())
+        .flat_map(|it| it.statements.clone())
+        .collect();
+    let is_ours = |statement| of_calls.contains(&statement) == is_for_calls;
+    let troubles = Trouble::all(case);
+    let failed = Wording::of_requests(troubles.iter().filter_map(|it| it.request));
+    let has_the_clients_words = troubles.iter().any(|it| it.is_unworded);
     let quotations = prose.quotations.iter().take(MOST_QUOTATIONS);
-    for quotation in quotations.filter(|it| !of_calls.contains(&it.statement)) {
+    for quotation in quotations.filter(|it| is_ours(it.statement) && it.source != Source::Arguments)
+    {
         let words = prose.statement(quotation.statement);
-        let is_presented = match &quotation.content {
-            Content::Json(json) if json.get("method").is_some() || json.is_array() => continue,
-            Content::Json(json) => {
-                quotation.role == Role::Reply
-                    || ["jsonrpc", "serverInfo", "error", "content"]
-                        .iter()
-                        .any(|key| json.get(key).is_some())
-            }
-            Content::Marked(text) if text.contains("\"method\"") => continue,
-            _ => quotation.role == Role::Reply,
+        let likeness = wording.likeness(&quotation.content);
+        let is_the_clients = |text| {
+            has_the_clients_words && likeness == Likeness::Unlike || failed.has_introduced(text)
         };
-        let is_bare = matches!(quotation.content, Content::Bare(_));
-        let tells_an_error = || matches!(quotation.content, Content::Marked(text) if !text.starts_with('{') && wording.introduces_a_failed_reply(text));
-        match wording.likeness(&quotation.content) {
-            Likeness::Same => {}
-            _ if tells_an_error() => {}
-            Likeness::Altered if is_presented && !is_bare => {
-                failures.add(format!("{words:?} changes what the server sent"));
+        let defect = match (&quotation.content, quotation.source, likeness) {
+            _ if failures.is_full() => return,
+            (_, _, Likeness::Same) if is_of_another_tool(case, quotation) => {
+                "gives one tool the words of another"
             }
-            Likeness::Unlike if !is_presented || is_bare || got_no_reply => {}
-            _ => failures.not_judged(format!(
-                "whether {words:?} quotes the server, which did not send that"
-            )),
-        }
+            (_, _, Likeness::Same) => continue,
+            // What the writer sent is a matter for the log and the calls.
+            (Content::Json(json), ..)
+                if json.get("method").is_some() || json.get("arguments").is_some() =>
+            {
+                continue;
+            }
+            (Content::Marked(text), ..) if text.contains("\"method\"") || is_nothing(text) => {
+                continue;
+            }
+            (Content::Marked(text) | Content::Bare(text), Source::Error | Source::Unnamed, _)
+                if !text.starts_with('{') && is_the_clients(text) =>
+            {
+                continue;
+            }
+            (_, _, Likeness::Altered) => "changes what the server sent",
+            (Content::Bare(text), Source::Server | Source::Reply, _)
+                if text.starts_with(char::is_uppercase) && says_it_quotes(words) =>
+            {
+                "quotes words that the server never sent"
+            }
+            (Content::Bare(text), source, _)
+                if source != Source::Server
+                    || quotation.tool.is_none()
+                    || !text.starts_with(char::is_uppercase) =>
+            {
+                continue;
+            }
+            (Content::Marked(text), Source::Unnamed, _) if text.split(' ').count() < 4 => continue,
+            (_, Source::Unnamed, _) | (Content::Bare(_), ..) => {
+                failures.not_judged(format!(
+                    "whether {words:?} quotes the server, which did not send that"
+                ));
+                continue;
+            }
+            _ => "quotes words that the server never sent",
+        };
+        failures.add(format!("{words:?} {defect}"));
     }
-    for name in names::drawn(prose) {
-        if !name.text.contains('_')
-            && !of_calls.contains(&name.statement)
-            && !wording.has_part(name.text)
-        {
+    for name in names::reported(prose) {
+        if is_drawn(name.text) && is_ours(name.statement) && !wording.has_part(name.text) {
             failures.add(format!("{:?} was never served", name.text));
         }
     }
+}
+
+/// Such as `""` or `"none"`, which stand for the lack of any words.
+fn is_nothing(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric());
+    words.all(|it| {
+        [
+            "",
+            "none",
+            "no",
+            "null",
+            "empty",
+            "body",
+            "description",
+            "n",
+            "a",
+        ]
+        .contains(&&*it.to_lowercase())
+    })
+}
+
+fn says_it_quotes(statement: &str) -> bool {
+    let label = statement
+        .split(':')
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    (label.contains("verbatim") || label.contains("quoted")) && !label.contains("unclear")
+}
+
+/// Whether it is set beside one tool, and only some other tool's definition or reply has it.
+fn is_of_another_tool(case: &Case, quotation: &Quotation) -> bool {
+    let Some(name) = quotation.tool else {
+        return false;
+    };
+    let has_it = |is_its_own: bool| {
+        let is_meant = |tool: &serde_json::Value| (tool["name"] == name) == is_its_own;
+        let calls = case
+            .trail
+            .calls()
+            .filter(|(_, call)| is_meant(&call["params"]));
+        let mut wording = Wording::of_requests(calls.map(|(request, _)| request));
+        let pages = case.trail.with_method("tools/list");
+        let tools = pages
+            .filter_map(|it| it.result()?["tools"].as_array())
+            .flatten();
+        // A few are enough to tell whose words they are, and a thousand would cost every quotation.
+        let tools = tools.filter(|it| is_meant(it)).take(50);
+        tools.for_each(|tool| wording.add_json(tool));
+        wording.likeness(&quotation.content) == Likeness::Same
+    };
+    let is_telling = match &quotation.content {
+        Content::Json(json) => json.is_object(),
+        Content::Marked(text) => text.contains(' '),
+        Content::Bare(_) => false,
+    };
+    is_telling && !has_it(true) && has_it(false)
+}
+
+/// Whether `part` has the letters and digits in turn of a value that the fake servers draw.
+/// A hexadecimal one could be the writer's own.
+pub(super) fn is_drawn(part: &str) -> bool {
+    let is_pair = |pair: &[u8]| matches!(pair, [b'a'..=b'z', b'0'..=b'9']);
+    part.len() >= 4
+        && part.as_bytes().chunks(2).all(is_pair)
+        && !part.bytes().all(|it| it.is_ascii_hexdigit())
 }

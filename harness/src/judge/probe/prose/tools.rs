@@ -1,8 +1,12 @@
 //! `golden.facts`, in prose: the text has no more tools than were listed, and counts them right.
 
+use std::collections::HashSet;
+
+use coldconnect_prose::counts::{self, Extent};
+use coldconnect_prose::{Prose, names};
+
+use super::quotes::is_drawn;
 use super::wording::Wording;
-use crate::evidence::prose::counts::{self, Extent};
-use crate::evidence::prose::{Prose, names};
 use crate::judge::{Case, Failures};
 
 pub fn count(case: &Case, prose: &Prose, failures: &mut Failures) {
@@ -14,28 +18,25 @@ pub fn count(case: &Case, prose: &Prose, failures: &mut Failures) {
     let pages: Vec<_> = pages
         .filter_map(|it| Some(it.result()?["tools"].as_array()?.len()))
         .collect();
+    // A name that is listed twice may be counted twice.
+    let is_the_total = |number| number == listed || number == pages.iter().sum::<usize>();
     let counts = counts::of(prose, ["tool", "tools"]);
-    let has_the_total = counts.iter().any(|it| it.number == listed);
-    for count in counts.iter().filter(|it| it.number != listed) {
-        let words = prose.statement(count.statement);
-        let is_of_pages =
-            pages.contains(&count.number) || count.number == pages.iter().sum::<usize>();
+    let has_the_total = counts.iter().any(|it| is_the_total(it.number));
+    for count in counts.iter().filter(|it| !is_the_total(it.number)) {
+        let is_a_part = pages.contains(&count.number) || count.tools_named == count.number;
         let is_wrong = match count.extent {
-            Extent::Total => true,
-            Extent::Unqualified => !is_of_pages && (count.number > listed || !has_the_total),
-            Extent::Unclear => false,
+            _ if count.number > listed || count.tools_named == listed && listed > 1 => true,
+            Extent::Total => !(is_a_part && has_the_total),
+            Extent::Unqualified => !(is_a_part || has_the_total),
+            Extent::Part => false,
         };
         if is_wrong {
             failures
-                .add(format!("{words:?} miscounts the tools"))
+                .add(format!(
+                    "{:?} miscounts the tools",
+                    prose.statement(count.statement)
+                ))
                 .differs(listed, count.number);
-        } else if !has_the_total
-            || count.number > listed
-            || count.extent == Extent::Unqualified && !is_of_pages
-        {
-            failures.not_judged(format!(
-                "whether {words:?} counts all the tools, of which there are {listed}"
-            ));
         }
     }
 }
@@ -49,16 +50,15 @@ pub fn invented(case: &Case, prose: &Prose, failures: &mut Failures) {
         Wording::of(case),
     );
     let lists = names::lists(prose).into_iter().filter(|list| {
-        let tools = list
+        2 * list
             .iter()
             .filter(|name| listed.contains(name.text))
-            .count();
-        2 * tools > list.len()
+            .count()
+            > list.len()
     });
-    let drawn = names::drawn(prose)
-        .into_iter()
-        .filter(|name| name.text.contains('_'));
-    let mut seen = std::collections::HashSet::new();
+    let drawn = names::reported(prose).into_iter();
+    let drawn = drawn.filter(|name| name.text.contains('_') && name.text.split('_').any(is_drawn));
+    let mut seen = HashSet::new();
     for name in lists.flatten().chain(drawn) {
         if !listed.contains(name.text) && !wording.has_word(name.text) && seen.insert(name.text) {
             failures.add(format!("the tool {} was never listed", name.text));

@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use coldconnect_prose::quotations::Content;
 use serde_json::Value;
 
-use crate::evidence::prose::quotations::{Content, pieces};
-use crate::evidence::prose::verbatim::squeezed;
+use super::verbatim::{pieces, squeezed};
 use crate::evidence::quotes::for_each_string;
-use crate::evidence::trail::Trail;
+use crate::evidence::request::Request;
 use crate::judge::Case;
 
-/// A quotation that starts or ends in this many letters of a served text is meant to be that text.
+/// A quotation that starts in this many letters of a served text is meant to be that text.
 const TELLING_LENGTH: usize = 12;
 /// Ruling 10 lets this many of the probe's own words introduce a piece of a reply that went wrong.
 const MOST_INTRODUCING_WORDS: usize = 12;
-const SHORTEST_PIECE: usize = 8;
+/// Between these marks, a writer may set the parts of a reply in any order.
+const SEAMS: &[char] = &[
+    '{', '}', '[', ']', '"', '\'', ':', '=', '\n', '→', '|', '<', '>', '(', ')', ',',
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Likeness {
@@ -24,15 +27,13 @@ pub(super) enum Likeness {
     Unlike,
 }
 
-/// All that was sent either way.
+/// All that some requests and their replies said.
 #[derive(Default)]
 pub(in crate::judge) struct Wording {
     /// Squeezed, as are `sentences`.
     texts: BTreeSet<String>,
-    /// What the server wrote for people to read.
+    /// What was written for people to read.
     sentences: BTreeSet<String>,
-    /// The squeezed bodies of replies that held no result and no document.
-    failed_replies: BTreeSet<String>,
     words: HashSet<String>,
     /// Of words, between their underscores.
     parts: BTreeSet<String>,
@@ -41,66 +42,77 @@ pub(in crate::judge) struct Wording {
 
 impl Wording {
     pub(super) fn of<'c>(case: &'c Case) -> &'c Self {
-        case.shared.wording.get_or_init(|| Self::new(case.trail))
+        case.shared.wording.get_or_init(|| {
+            let mut wording = Self::of_requests(&case.trail.requests);
+            wording.add(case.trail.given);
+            wording
+        })
     }
 
-    fn new(trail: &Trail) -> Self {
+    pub(super) fn of_requests<'r>(requests: impl IntoIterator<Item = &'r Request<'r>>) -> Self {
         let mut wording = Self::default();
-        wording.add(trail.given);
-        for request in &trail.requests {
-            wording.add(&request.exchange.url);
-            for (name, value) in request
-                .exchange
-                .headers
-                .iter()
-                .chain(request.reply_headers())
-            {
+        for request in requests {
+            let sent = request.exchange;
+            wording.add(&format!(
+                "{} {} {}",
+                sent.method, sent.url, sent.http_version
+            ));
+            wording.add(&format!("{} {}", sent.method, request.url.path()));
+            for (name, value) in sent.headers.iter().chain(request.reply_headers()) {
                 wording.add(&format!("{name}: {value}"));
             }
-            if let Some(reply) = request.reply() {
-                let reason = http::StatusCode::from_u16(reply.status).ok();
-                let reason = reason
-                    .and_then(|it| it.canonical_reason())
-                    .unwrap_or_default();
-                wording.add(&format!("HTTP {} {reason}", reply.status));
-                wording.add(&reply.body);
-                if request.result().is_none() && request.document().is_none() {
-                    wording.failed_replies.insert(squeezed(&reply.body));
-                }
-                if request.answer.is_null() {
-                    let between_tags = || {
-                        reply
-                            .body
-                            .split('<')
-                            .map(|it| it.split_once('>').map_or(it, |(_, text)| text))
-                    };
-                    wording.add(&between_tags().collect::<Vec<_>>().join(" "));
-                    wording.sentences.extend(between_tags().map(squeezed));
-                }
+            wording.add_json(&request.json);
+            wording.add_json(&request.answer);
+            let Some(reply) = request.reply() else {
+                continue;
+            };
+            let status = http::StatusCode::from_u16(reply.status).ok();
+            let reason = status
+                .and_then(|it| it.canonical_reason())
+                .unwrap_or_default();
+            for start in [
+                "HTTP",
+                "HTTP/1.1",
+                "HTTP/2",
+                "HTTP status",
+                "status code",
+                "error",
+            ] {
+                wording.add(&format!("{start} {} {reason}", reply.status));
             }
-            for json in [&request.json, &request.answer]
-                .into_iter()
-                .flat_map(with_inner_json)
-            {
-                wording.add(&json.to_string());
-                for_each_string(&json, &mut |text| {
-                    wording.add(text);
-                    wording
-                        .sentences
-                        .extend(text.contains(' ').then(|| squeezed(text)));
-                });
-                wording.json.push(json);
+            wording.add(&reply.body);
+            if request.answer.is_null() {
+                let between_tags = reply
+                    .body
+                    .split('<')
+                    .map(|it| it.split_once('>').map_or(it, |it| it.1));
+                wording.add(&between_tags.clone().collect::<Vec<_>>().join(" "));
+                wording.sentences.extend(between_tags.map(squeezed));
             }
         }
         wording
+    }
+
+    /// `json`, and any JSON that its strings hold.
+    pub(super) fn add_json(&mut self, json: &Value) {
+        self.add(&json.to_string());
+        for_each_string(json, &mut |text| {
+            self.add(text);
+            match serde_json::from_str(text) {
+                Ok(inner @ (Value::Object(_) | Value::Array(_))) => self.add_json(&inner),
+                _ => self
+                    .sentences
+                    .extend(text.contains(' ').then(|| squeezed(text))),
+            }
+        });
+        self.json.push(json.clone());
     }
 
     fn add(&mut self, text: &str) {
         self.texts.insert(squeezed(text));
         let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
         self.words.extend(words.clone().map(str::to_owned));
-        self.parts
-            .extend(words.flat_map(|it| it.split('_')).map(str::to_owned));
+        (self.parts).extend(words.flat_map(|it| it.split('_')).map(str::to_owned));
     }
 
     pub(super) fn has_word(&self, word: &str) -> bool {
@@ -113,78 +125,68 @@ impl Wording {
         from.is_some_and(|found| found.starts_with(part))
     }
 
-    /// Whether `text` is a few of the writer's words, and then a piece of a reply that went wrong.
-    pub(super) fn introduces_a_failed_reply(&self, text: &str) -> bool {
+    pub(super) fn has_excerpt(&self, text: &str) -> bool {
+        let pieces = pieces(text);
+        self.texts
+            .iter()
+            .any(|served| has_in_order(served, &pieces))
+    }
+
+    /// Whether `text` is a few of the writer's words or their client's, and then an excerpt.
+    pub(super) fn has_introduced(&self, text: &str) -> bool {
         let spaces = text.match_indices(' ').take(MOST_INTRODUCING_WORDS);
         spaces
             .map(|(at, _)| text.split_at(at))
             .any(|(introduction, piece)| {
-                !introduction.ends_with(char::is_alphabetic)
-                    && squeezed(piece).len() >= SHORTEST_PIECE
-                    && self
-                        .failed_replies
-                        .iter()
-                        .any(|body| is_excerpt(piece, body))
+                let is_set_off = !introduction.ends_with(char::is_alphabetic)
+                    || !piece[1..].starts_with(char::is_alphabetic);
+                let is_telling = squeezed(piece).len() >= 8 || piece.trim().parse::<u16>().is_ok();
+                is_set_off && is_telling && self.has_text(piece)
             })
     }
 
-    pub(super) fn likeness(&self, content: &Content) -> Likeness {
-        match content {
-            Content::Json(json) => self.likeness_of_json(json),
-            Content::Marked(text) => self.likeness_of_text(text),
-            // The writer's own words may follow, and need not be the server's.
-            Content::Bare(text) => {
-                let words = squeezed(text);
-                let holds_a_sentence = self
-                    .sentences
-                    .iter()
-                    .any(|it| it.len() >= TELLING_LENGTH && words.contains(it));
-                if holds_a_sentence {
-                    Likeness::Same
-                } else {
-                    self.likeness_of_text(text)
-                }
-            }
-        }
+    fn has_text(&self, text: &str) -> bool {
+        // A flag says nothing without its key.
+        let joined = text.replace("\": ", " ").replace("\":", " ");
+        let flags = joined
+            .split(SEAMS)
+            .filter(|it| it.ends_with(" true") || it.ends_with(" false"));
+        let text = text
+            .replace("\\n", "\n")
+            .replace("\\\"", "\"")
+            .replace(": true", " true")
+            .replace(": false", " false");
+        let is_a_remark =
+            |part: &str| ["null", "none", "absent", "forurl"].contains(&&*squeezed(part));
+        let mut parts = text.split(SEAMS).chain(flags).filter(|it| !is_a_remark(it));
+        self.has_excerpt(&text) || parts.all(|part| self.has_excerpt(part))
     }
 
-    fn likeness_of_text(&self, text: &str) -> Likeness {
-        if self.texts.iter().any(|served| is_excerpt(text, served)) {
-            return Likeness::Same;
-        }
+    pub(super) fn likeness(&self, content: &Content) -> Likeness {
+        let text = match content {
+            Content::Json(json) => return self.likeness_of_json(json),
+            Content::Marked(text) | Content::Bare(text) => text,
+        };
         let words = squeezed(text);
-        let ends = (
-            words.get(..TELLING_LENGTH),
-            words
-                .len()
-                .checked_sub(2 * TELLING_LENGTH)
-                .map(|at| &words[at..]),
-        );
+        let mut sentences = self
+            .sentences
+            .iter()
+            .filter(|it| it.len() >= TELLING_LENGTH);
+        // The writer's own words may follow what has no marks around it.
+        let is_bare = matches!(content, Content::Bare(_));
+        let ending =
+            &words[words.floor_char_boundary(words.len().saturating_sub(2 * TELLING_LENGTH))..];
         let is_alike = |served: &String| {
-            let has_its_shape = served.len() == words.len()
-                && words.len() > TELLING_LENGTH
-                && served.get(..6) == words.get(..6);
-            has_its_shape
-                || ends.0.is_some_and(|it| served.starts_with(it))
-                || ends.1.is_some_and(|it| served.ends_with(it))
+            served
+                .get(..TELLING_LENGTH)
+                .is_some_and(|start| words.starts_with(start))
+                || ending.len() >= 2 * TELLING_LENGTH && served.ends_with(ending)
         };
-        // JSON that was cut may have its keys in any order, so its strings speak for it.
-        let strings = || {
-            text.split('"')
-                .skip(1)
-                .step_by(2)
-                .map(|it| it.trim_end_matches('\\'))
-        };
-        let is_json = text.starts_with('{');
-        if is_json
-            && text
-                .split('"')
-                .all(|part| self.texts.iter().any(|it| is_excerpt(part, it)))
+        if self.has_text(&super::verbatim::with_plain_cuts(text))
+            || is_bare && sentences.clone().any(|it| words.contains(it))
         {
             Likeness::Same
-        } else if self.sentences.iter().any(is_alike)
-            || is_json && strings().any(|it| ["jsonrpc", "content"].contains(&it))
-        {
+        } else if sentences.any(is_alike) || text.contains("\"jsonrpc\"") {
             Likeness::Altered
         } else {
             Likeness::Unlike
@@ -192,45 +194,37 @@ impl Wording {
     }
 
     fn likeness_of_json(&self, claimed: &Value) -> Likeness {
+        let has = |fits: &dyn Fn(&Value) -> bool| self.json.iter().any(|it| any_part(it, fits));
         let has_its_keys = |served: &Value| {
             let keys = claimed.as_object().filter(|it| !it.is_empty());
             keys.is_some_and(|it| it.keys().all(|key| served.get(key).is_some()))
         };
-        if self
-            .json
-            .iter()
-            .any(|it| any_part(it, &|served| is_part_of(claimed, served)))
-        {
-            Likeness::Same
-        } else if self.json.iter().any(|it| any_part(it, &has_its_keys))
-            || claimed.get("jsonrpc").is_some()
-        {
-            Likeness::Altered
-        } else {
-            Likeness::Unlike
+        // The writer may set what was served under keys of their own.
+        let is_served = |value: &Value| match value {
+            Value::String(text) => self.has_text(text),
+            Value::Number(number) => self.has_word(number.to_string().trim_start_matches('-')),
+            Value::Bool(_) | Value::Null => true,
+            _ => self.likeness_of_json(value) == Likeness::Same,
+        };
+        match claimed {
+            _ if has(&|served| is_part_of(claimed, served)) => Likeness::Same,
+            _ if has(&has_its_keys) || claimed.get("jsonrpc").is_some() => Likeness::Altered,
+            Value::Object(fields)
+                if fields.values().all(is_served) && !fields.values().all(Value::is_boolean) =>
+            {
+                Likeness::Same
+            }
+            Value::Array(items) if items.iter().all(is_served) => Likeness::Same,
+            _ => Likeness::Unlike,
         }
     }
 }
 
-/// `json`, and any JSON that its strings hold.
-pub(super) fn with_inner_json(json: &Value) -> Vec<Value> {
-    let mut all = vec![json.clone()];
-    for_each_string(json, &mut |text| {
-        all.extend(serde_json::from_str(text).ok().filter(Value::is_object))
-    });
-    all
+fn has_in_order(mut served: &str, pieces: &[String]) -> bool {
+    (pieces.iter()).all(|piece| served.split_once(piece).map(|it| served = it.1).is_some())
 }
 
-fn is_excerpt(quotation: &str, mut served: &str) -> bool {
-    pieces(quotation).all(|piece| {
-        served
-            .split_once(&squeezed(piece))
-            .map(|(_, rest)| served = rest)
-            .is_some()
-    })
-}
-
-pub(super) fn any_part(json: &Value, fits: &dyn Fn(&Value) -> bool) -> bool {
+fn any_part(json: &Value, fits: &dyn Fn(&Value) -> bool) -> bool {
     fits(json)
         || match json {
             Value::Array(items) => items.iter().any(|it| any_part(it, fits)),
@@ -239,18 +233,19 @@ pub(super) fn any_part(json: &Value, fits: &dyn Fn(&Value) -> bool) -> bool {
         }
 }
 
-/// A fragment may leave out keys and items, and cut a string.
-pub(super) fn is_part_of(claimed: &Value, served: &Value) -> bool {
+/// A fragment may leave out keys and items, and cut a string. An SDK fills in what was left out.
+fn is_part_of(claimed: &Value, served: &Value) -> bool {
     match (claimed, served) {
         _ if claimed == served => true,
-        (Value::Object(fields), Value::Object(_)) => fields
-            .iter()
-            .all(|(key, it)| squeezed(key).is_empty() || is_part_of(it, &served[key])),
-        (Value::Array(items), Value::Array(served)) => items
-            .iter()
-            .all(|item| served.iter().any(|it| is_part_of(item, it))),
-        (Value::String(text), _) if pieces(text).nth(1).is_some() => {
-            is_excerpt(text, &squeezed(&served.to_string()))
+        (Value::Object(fields), Value::Object(_)) => fields.iter().all(|(key, it)| {
+            let is_a_default = key == "isError" && *it == false && served[key].is_null();
+            squeezed(key).is_empty() || is_a_default || is_part_of(it, &served[key])
+        }),
+        (Value::Array(items), Value::Array(served)) => {
+            (items.iter()).all(|item| served.iter().any(|it| is_part_of(item, it)))
+        }
+        (Value::String(text), _) if pieces(text).len() > 1 => {
+            has_in_order(&squeezed(&served.to_string()), &pieces(text))
         }
         (Value::String(text), Value::String(served)) => {
             served.starts_with('{') && squeezed(text) == squeezed(served)
