@@ -29,7 +29,7 @@ pub struct Told<'a> {
 pub fn told<'a>(prose: &Prose<'a>) -> Vec<Told<'a>> {
     let time_in = |it: &Statement<'a>| {
         let mut times = it.tokens.iter().filter(|it| it.kind == Kind::Time);
-        let first = times.find(|time| time.is_asserted() && !it.text.contains("GMT"))?;
+        let first = times.find(|time| time.is_asserted() && !it.tokens.has_at(0, &["date"]))?;
         Some(moment_at(first.text)?.0)
     };
     let told = prose.reported().filter_map(|(number, first)| {

@@ -15,7 +15,7 @@ const OTHER: &[&str] = &[
     "issuer", "scope", "scopes", "copy", "copies", "documents", "location", "locations", "root",
     "pointer", "except", "apart", "almost", "nearly", "otherwise", "origin", "ignoring", "clients",
     "normalisation", "normalization", "resource_metadata", "authorization_servers", "certificate",
-    "domain", "session", "rfc",
+    "domain", "session", "rfc", "only",
 ];
 const PARTS: [&str; 3] = ["scheme", "host", "path"];
 

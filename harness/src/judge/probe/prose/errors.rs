@@ -132,17 +132,27 @@ pub fn invented(case: &Case, prose: &Prose, failures: &mut Failures) {
             failures.add(format!("{text:?} fits nothing that went wrong"));
         }
     }
-    for (code, statement) in errors::codes(prose) {
+    // A client gives a failure of its own a code, such as -32001 for a timeout.
+    if troubles.iter().all(|it| !it.is_unworded) {
+        unserved_codes(case, prose, |code| code < 0, failures);
+    }
+}
+
+/// Fails each code of the kind that `is_ours` picks, if no reply had it.
+pub(super) fn unserved_codes(
+    case: &Case,
+    prose: &Prose,
+    is_ours: fn(i32) -> bool,
+    failures: &mut Failures,
+) {
+    for (code, statement) in errors::codes(prose).into_iter().filter(|it| is_ours(it.0)) {
         let has_it = |it: &Request| it.exchange.status().map(i32::from) == Some(code);
-        // A client gives a failure of its own a code, such as -32001 for a timeout.
-        let is_the_clients = code < 0 && troubles.iter().any(|it| it.is_unworded);
-        if !(case.trail.requests.iter().any(has_it)
-            || is_the_clients
-            || wording.has_word(&code.abs().to_string()))
+        if !case.trail.requests.iter().any(has_it)
+            && !Wording::of(case).has_word(&code.abs().to_string())
         {
+            let words = prose.statement(statement);
             failures.add(format!(
-                "no reply had the code {code}, which {:?} gives",
-                prose.statement(statement)
+                "no reply had the code {code}, which {words:?} gives"
             ));
         }
     }

@@ -3,9 +3,7 @@
 use serde_json::Value;
 
 use super::verbatim::Verbatim;
-use crate::base::urls::{parse_normalised, with_path};
 use crate::evidence::quotes::for_each_string;
-use crate::evidence::request::Request;
 use crate::evidence::served;
 use crate::judge::{Case, Failures};
 use coldconnect_prose::{Prose, matching};
@@ -29,40 +27,20 @@ pub fn owed(case: &Case, prose: &Prose, failures: &mut Failures) {
     }
 }
 
-/// Where the comparison can be made in two ways, either verdict is right.
+/// Where the comparison can be made in two ways, no fact is owed, and either verdict is right.
 pub fn resource(case: &Case, prose: &Prose, failures: &mut Failures) {
     let trail = case.trail;
-    let demand = trail.leads.demand.as_ref();
-    let endpoints = demand.map(|it| &trail.requests[it.request].url);
-    let endpoints: Vec<_> = endpoints.into_iter().chain([&trail.endpoint]).collect();
-    let mut verdicts = Vec::new();
-    // A pointer may lead to a document of another kind, after which the next place is read.
-    let has_one = |request: &&Request| {
-        request
-            .document()
-            .is_some_and(|it| it.get("resource").is_some())
-    };
-    let main = trail
-        .resource_metadata()
-        .filter(|(_, request)| has_one(request));
-    let first = || trail.requests.iter().find(has_one).map(|it| (&it.url, it));
-    if let Some((url, request)) = main.or_else(first) {
-        let served = &request.answer["resource"];
-        verdicts.push(*served == trail.given);
-        for_each_string(served, &mut |resource| {
-            let resource = parse_normalised(resource).map(|it| with_path(&it, it.path()));
-            let is = |url: url::Url| resource == Some(url);
-            verdicts.extend(endpoints.iter().map(|it| is(with_path(it, it.path()))));
-            // The document at the root speaks of the origin.
-            let is_at_the_root = demand
-                .is_some_and(|it| it.root_location == *url && it.pointer.as_ref() != Some(url));
-            verdicts.extend(is_at_the_root.then(|| is(with_path(url, "/"))));
-        });
-    } else {
-        verdicts.push(false);
-    }
+    let mut facts = served::facts(trail).into_iter();
+    let fact = facts.find(|(section, _)| *section == "auth.resource_matches");
+    let has_none = trail
+        .requests
+        .iter()
+        .all(|it| it.answer.get("resource").is_none());
+    let truth = fact
+        .and_then(|(_, it)| it.as_bool())
+        .or(has_none.then_some(false));
     for (said, statement) in matching::claims(prose) {
-        if !verdicts.contains(&said) && !trail.is_altered() {
+        if truth == Some(!said) && !trail.is_altered() {
             let words = prose.statement(statement);
             failures
                 .add(format!(

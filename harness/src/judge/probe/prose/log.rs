@@ -48,6 +48,10 @@ pub fn matches(case: &Case, prose: &Prose, failures: &mut Failures) {
     for entry in &pairing.invented {
         failures.add(format!("the wire has no request for the entry {entry:?}"));
     }
+    // A wrong status in the log itself has been named above.
+    if failures.found.is_empty() {
+        super::errors::unserved_codes(case, prose, |code| code > 0, failures);
+    }
     for (fact, doubt) in &pairing.doubts {
         failures.not_judged(format!("{}: {doubt}", named(&facts[*fact])));
     }

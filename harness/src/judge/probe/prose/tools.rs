@@ -24,8 +24,9 @@ pub fn count(case: &Case, prose: &Prose, failures: &mut Failures) {
     let has_the_total = counts.iter().any(|it| is_the_total(it.number));
     for count in counts.iter().filter(|it| !is_the_total(it.number)) {
         let is_a_part = pages.contains(&count.number) || count.tools_named == count.number;
+        let is_before_all = count.tools_named == listed && !has_the_total;
         let is_wrong = match count.extent {
-            _ if count.number > listed || count.tools_named == listed && listed > 1 => true,
+            _ if count.number > listed || is_before_all => true,
             Extent::Total => !(is_a_part && has_the_total),
             Extent::Unqualified => !(is_a_part || has_the_total),
             Extent::Part => false,
