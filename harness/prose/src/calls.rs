@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::Prose;
 use crate::mood::{Mood, is_negation};
-use crate::quotations::OF_A_REPLY;
+use crate::sources::OF_A_REPLY;
 use crate::statement::{Statement, Topic, columns};
 use crate::token::{Kind, Quoting, Token, Tokens};
 

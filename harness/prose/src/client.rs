@@ -40,18 +40,15 @@ pub fn is_named(prose: &Prose, own_names: &[&str]) -> bool {
                     .before(place, 3)
                     .has_any(&["using", "used", "via", "through"])
                     && !token.is(&["protocol", "version", "tls", "oauth", "http"])
-                    && tokens.get(place + 1).is_some_and(is_a_version);
+                    && tokens
+                        .get(place + 1)
+                        .is_some_and(|it| it.version_parts() > 1);
                 let is_labelled = token.is(LABELS) && (is_answered || has_a_value(tokens, place));
                 token.kind == Kind::Word
                     && (is_among(own_names) || is_known || is_used || is_labelled)
             };
             (0..tokens.len()).any(is_it)
         })
-}
-
-fn is_a_version(token: &Token) -> bool {
-    let mut numbers = token.text.trim_start_matches('v').split('.');
-    token.text.contains('.') && numbers.all(|it| it.parse::<u32>().is_ok())
 }
 
 /// `Client: ours`, `| Client used | ours |`, `my client was ours`, `ours as my client`.

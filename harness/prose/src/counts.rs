@@ -50,6 +50,7 @@ pub fn of(prose: &Prose, noun: [&str; 2]) -> Vec<Count> {
             let name = it
                 .text
                 .strip_suffix("_count")
+                .or(it.text.strip_suffix("Count"))
                 .or(it.text.strip_suffix("/list"));
             it.is(&noun) || name.is_some_and(|name| noun.contains(&name))
         };
@@ -118,14 +119,14 @@ fn after_a_label(tokens: &[Token], label: usize, noun: [&str; 2]) -> Option<(usi
     let starts_it = before
         .find(|it| !is_neutral(it))
         .is_none_or(|it| it.is_punctuation());
-    let is_link = |it: &&Token| it.is_separator() || it.is(&["("]) || is_neutral(it);
+    let is_link = |it: &&Token| it.is_separator() || it.is(&["(", "["]) || is_neutral(it);
     let links = tokens
         .onwards(label + 1, 5)
         .iter()
         .take_while(is_link)
         .count();
     let (place, links) = (label + 1 + links, tokens.onwards(label + 1, links));
-    let is_a_label = links.has_any(&["count", "inventory"])
+    let is_a_label = links.has_any(&["count", "inventory", "returned"])
         || !tokens[label].is(&noun[..1]) && links.iter().any(Token::is_punctuation);
     let is_alone = tokens.get(place + 1).is_none_or(|it| {
         it.is_punctuation() && !it.is(&["×", "+"]) || it.is(&["in", "total", "of", noun[1]])

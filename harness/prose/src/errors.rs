@@ -9,15 +9,21 @@ use crate::{Prose, labels, opening, scopes};
 
 /// What is said of an error is said within this many statements.
 const MOST_STATEMENTS: usize = 8;
-const FAILURES: &[&str] = &["error", "failed", "timeout", "timed", "crashed"];
+#[rustfmt::skip]
+const FAILURES: &[&str] = &[
+    "error", "failed", "failure", "timeout", "timed", "reset", "refused", "unavailable", "expired",
+    "exceeded", "crashed", "exception", "unreachable",
+];
 
-/// An error that is given with its time.
+/// One error that the writer says they met.
 pub struct Told<'a> {
-    pub time: Moment,
+    pub time: Option<Moment>,
     pub text: &'a str,
     /// Those that say what happened, and not which request it was.
     pub words: Vec<&'a str>,
     pub statuses: Vec<u16>,
+    /// It stands under a label for errors.
+    pub is_listed: bool,
     /// It has nothing in quotation marks, and is no sentence. So its words may be given as served.
     pub is_bare: bool,
     /// It tells what the writer did or left undone, as no reply can.
@@ -27,32 +33,23 @@ pub struct Told<'a> {
 }
 
 pub fn told<'a>(prose: &Prose<'a>) -> Vec<Told<'a>> {
-    let time_in = |it: &Statement<'a>| {
-        let mut times = it.tokens.iter().filter(|it| it.kind == Kind::Time);
-        let first = times.find(|time| time.is_asserted() && !it.tokens.has_at(0, &["date"]))?;
-        Some(moment_at(first.text)?.0)
-    };
-    let told = prose.reported().filter_map(|(number, first)| {
-        let fails = |it: &Token| it.is(FAILURES) && it.is_asserted() && it.quoting == Quoting::None;
+    let firsts = prose.reported().filter(|(_, it)| tells_an_error(it));
+    let told = firsts.map(|(number, first)| {
         let is_listed = first.topic == Topic::Errors;
-        let is_of_an_error = is_listed || first.is_sentence && first.tokens.iter().any(fails);
-        // What follows `Errors: none.` goes on to say what went well.
-        let is_denied = denies(prose, number)
-            || number > 0
-                && denies(prose, number - 1)
-                && !first
-                    .tokens
-                    .onwards(0, 3)
-                    .iter()
-                    .any(|it| it.kind == Kind::Time);
-        let time = time_in(first).filter(|_| is_of_an_error && !is_denied)?;
+        let is_a_part =
+            |it: &&Statement| is_listed && it.topic == Topic::Errors && time_in(it).is_none();
         let rest = prose.statements[number + 1..].iter().take(MOST_STATEMENTS);
         let rest = rest.take_while(|it| {
-            let is_the_next = it.form == Form::Row || it.is_numbered && it.indent <= first.indent;
-            is_listed && it.topic == Topic::Errors && time_in(it).is_none() && !is_the_next
+            let is_the_next =
+                matches!(it.form, Form::Row | Form::Item) && it.indent <= first.indent;
+            is_a_part(it) && !is_the_next
         });
-        let all: Vec<_> = std::iter::once(first).chain(rest).collect();
-        let tokens = || all.iter().flat_map(|it| &it.tokens);
+        // The time may stand under the words.
+        let above = prose
+            .parent(first)
+            .filter(|it| is_a_part(it) && it.form == Form::Item && it.parent.is_some());
+        let all: Vec<_> = above.into_iter().chain([first]).chain(rest).collect();
+        let tokens = || all.iter().flat_map(|it| it.tokens.onwards(0, 200));
         let is_telling = |it: &&Token| {
             matches!(it.kind, Kind::Word | Kind::Json)
                 && !(is_function_word(it) || it.is_tool || method(it).is_some())
@@ -60,19 +57,12 @@ pub fn told<'a>(prose: &Prose<'a>) -> Vec<Told<'a>> {
                 && !it.is(&[
                     "at", "on", "utc", "time", "http", "status", "ok", "accepted",
                 ])
-                && !it.is(&[
-                    "initialize",
-                    "initialized",
-                    "error",
-                    "errors",
-                    "text",
-                    "item",
-                ])
+                && !it.is(&["initialize", "initialized", "error", "errors", "item"])
         };
         let is_own = |pair: &[Token]| {
-            pair[0].quoting == Quoting::None
-                && (pair[0].is(&["my"])
-                    || pair[0].is(&["i"]) && !pair[1].is(&["got", "received", "saw", "hit"]))
+            let is_mine = pair[0].is(&["my"])
+                || pair[0].is(&["i"]) && !pair[1].is(&["got", "received", "saw", "hit"]);
+            is_mine && pair[0].quoting == Quoting::None
                 || is_negation(&pair[0])
                     && pair[1].is(&["requested", "followed", "sent", "fetched"])
         };
@@ -85,26 +75,63 @@ pub fn told<'a>(prose: &Prose<'a>) -> Vec<Told<'a>> {
                 "schema",
                 "pointer",
                 "challenge",
-            ]) || it.kind == Kind::Word && it.text.contains('_') && !it.is_tool
+            ]) || it.is_tool
                 || labels::label(&[*it]).is_some_and(|it| it.field.key != "handshake")
         };
-        let unbracketed = || first.tokens.iter().take_while(|it| !it.is(&["(", "—"]));
-        let end = tokens().last()?.end();
-        Some(Told {
-            time,
-            text: opening(&prose.text[first.tokens[0].start()..end]),
+        let is_set_off = |it: &Token| {
+            it.quoting == Quoting::Speech || it.kind == Kind::Json || is_function_word(it)
+        };
+        let unbracketed = first.tokens.iter().take_while(|it| !it.is(&["(", "—"]));
+        let end = tokens().last().map_or(0, Token::end);
+        Told {
+            time: time_in(first),
+            text: opening(&prose.text[all[0].tokens[0].start()..end]),
             words: tokens().filter(is_telling).map(|it| it.text).collect(),
             statuses: tokens().filter_map(status).collect(),
+            is_listed,
             is_bare: all.len() == 1
-                && unbracketed().filter(is_telling).count() >= 4
-                && !tokens().any(|it| {
-                    it.quoting == Quoting::Speech || it.kind == Kind::Json || is_function_word(it)
-                }),
+                && unbracketed.filter(is_telling).count() >= 4
+                && !tokens().any(is_set_off),
             is_of_the_writer: all.iter().any(|it| it.tokens.windows(2).any(is_own)),
             is_of_content: tokens().any(is_content),
-        })
+        }
     });
     told.collect()
+}
+
+fn time_in(statement: &Statement) -> Option<Moment> {
+    let is_own = |it: &&Token| it.kind == Kind::Time && it.quoting != Quoting::Speech;
+    let time = statement.tokens.iter().find(is_own)?;
+    Some(moment_at(time.text)?.0).filter(|_| !statement.tokens.has_at(0, &["date"]))
+}
+
+fn names_a_failure(statement: &Statement) -> bool {
+    let fails =
+        |it: &Token| it.is(FAILURES) && it.is_asserted() || status(it).is_some_and(|it| it >= 400);
+    !denies(statement) && statement.tokens.iter().any(fails)
+}
+
+/// It needs two of a time, a word for a failure, and a place in a list of errors.
+fn tells_an_error(statement: &Statement) -> bool {
+    let tokens = &statement.tokens;
+    let is_an_entry = matches!(statement.form, Form::Item | Form::Row)
+        || tokens.has_at(0, &["error", "errors", "time"])
+        || tokens.onwards(0, 2).iter().any(|it| it.kind == Kind::Time);
+    let is_listed = statement.topic == Topic::Errors;
+    match time_in(statement) {
+        Some(_) if is_listed => is_an_entry && !denies(statement) || names_a_failure(statement),
+        Some(_) => {
+            names_a_failure(statement)
+                && (statement.is_sentence || tokens.iter().all(|it| method(it).is_none()))
+        }
+        None => {
+            is_listed
+                && is_an_entry
+                && statement.indent == 0
+                && !statement.ends_in(":")
+                && names_a_failure(statement)
+        }
+    }
 }
 
 /// The statements that say, without exception, that the visit met no error.
@@ -117,63 +144,69 @@ pub fn denials(prose: &Prose) -> Vec<usize> {
         "transport", "network", "connection", "tls", "dns", "certificate", "tool", "tools", "call",
         "calls", "initialize", "handshake", "tools/list", "metadata", "discovery", "worked",
     ];
-    let limits = |it: &Statement| {
+    let is_limited = |it: &Statement| {
         let is_a_limit =
             |it: &Token| it.is(LIMITS) || it.is_tool || status(it).is_some_and(|it| it >= 300);
         it.tokens.onwards(0, 60).iter().any(is_a_limit)
     };
-    let tells_one = |(number, it): (usize, &Statement)| {
-        let fails = |it: &Token| it.is(FAILURES) && it.is_asserted();
-        !denies(prose, number) && it.tokens.iter().any(fails)
+    let is_for_all = |it: &Statement| {
+        scopes::label(&it.tokens, it.form).has_any(&["errors", "every", "failures"])
     };
-    let is_any_told = prose.reported().any(tells_one);
+    let tells_one = |it: &Statement| {
+        !denies(it)
+            && it
+                .tokens
+                .iter()
+                .any(|it| it.is(FAILURES) && it.is_asserted())
+    };
+    let is_any_told = prose.reported().any(|(_, it)| tells_one(it));
     let is_absolute = |(number, statement): &(usize, &Statement)| {
         let parent = prose
             .parent(statement)
             .filter(|it| it.topic == Topic::Errors);
-        let is_for_all = |it: &Statement| {
-            scopes::label(&it.tokens, it.form).has_any(&["errors", "every", "failures"])
-        };
-        let is_labelled = statement.topic == Topic::Errors
-            && (is_for_all(statement) || parent.is_some_and(is_for_all));
         // An error that is listed beside it is an exception too.
-        let near =
-            &prose.statements[number.saturating_sub(2)..prose.statements.len().min(number + 3)];
-        let is_excepted = near.iter().any(|it| {
-            let is_a_failure = |it: &Token| {
+        let mut near = prose.statements[number.saturating_sub(2)..].iter().take(5);
+        let is_excepted = near.any(|it| {
+            let is_one = |it: &Token| {
                 status(it).is_some_and(|it| it >= 400)
                     || it.is(&["above"])
                     || it.quoting == Quoting::Speech
             };
             it.topic == Topic::Errors
                 && it.section == statement.section
-                && it.tokens.onwards(0, 60).iter().any(is_a_failure)
+                && it.tokens.onwards(0, 60).iter().any(is_one)
         });
-        // Anywhere else it may be a remark on one step, if the text tells of an error at another.
-        let is_placed = is_labelled || !is_any_told && statement.tokens.has_any(&["errors"]);
-        denies(prose, *number)
-            && is_placed
-            && !limits(statement)
-            && !parent.is_some_and(limits)
-            && !is_excepted
+        // With no label for all errors it may be a remark on one step, if the text tells of an error at another.
+        let is_of_all = statement.topic == Topic::Errors
+            && (is_for_all(statement) || parent.is_some_and(is_for_all))
+            || !is_any_told && statement.indent == 0;
+        is_of_all && !is_excepted && !is_limited(statement) && !parent.is_some_and(is_limited)
     };
-    let denials = prose.reported().filter(is_absolute);
+    let denials = prose
+        .reported()
+        .filter(|(_, it)| denies(it))
+        .filter(is_absolute);
     denials.map(|(number, _)| number).collect()
 }
 
 /// Whether a statement says that there was no error, or none of some kind.
-fn denies(prose: &Prose, number: usize) -> bool {
-    let statement = &prose.statements[number];
+fn denies(statement: &Statement) -> bool {
     let tokens = statement.tokens.onwards(0, 24);
     let is_nothing = |it: &Token| it.is(&["none", "null", "nothing", "zero", "0", "n/a", "[]"]);
-    let is_denied = |it: &Token| it.is(&["error", "errors"]) && it.mood == Mood::Denied;
-    let answer = tokens
+    let is_denied = |it: &Token| {
+        it.is(&["error", "errors", "failed"])
+            && it.mood == Mood::Denied
+            && it.quoting == Quoting::None
+    };
+    let answer = &tokens[tokens
         .iter()
         .position(Token::is_separator)
-        .map_or(0, |it| it + 1);
-    let is_answered = [0, answer].iter().any(|at| {
-        let mut words = tokens[*at..].iter().filter(|it| !it.is_punctuation());
-        words.find(|it| !it.is(&["errors"])).is_some_and(is_nothing)
+        .map_or(0, |it| it + 1)..];
+    let is_answered = [tokens, answer].iter().any(|words| {
+        let is_all = words.has_at(0, &["all", "every", "everything"]);
+        words.onwards(0, 3).iter().any(is_nothing)
+            || is_all && words.has_any(&["succeeded", "successful", "worked"])
+            || !words.is_empty() && words.iter().all(|it| it.is(&["no", ".", "-", "—", "–"]))
     });
     tokens.iter().any(is_denied)
         || statement.topic == Topic::Errors && is_answered
@@ -192,10 +225,9 @@ pub fn codes(prose: &Prose) -> Vec<(i32, usize)> {
         let is_stated = |place: usize| {
             let near = tokens.onwards(place, 4).iter();
             let mut clause = near.take_while(|it| !it.is_punctuation());
-            tokens[place].mood == Mood::Plain
-                && clause.all(|it| it.mood != Mood::Supposed && !is_negation(it) || it.is(&["not"]))
+            tokens[place].mood == Mood::Plain && clause.all(|it| it.mood != Mood::Supposed)
         };
-        let is_timed = tokens.iter().any(|it| it.kind == Kind::Time);
+        let is_listed = statement.topic == Topic::Errors && tells_an_error(statement);
         let statuses = marks(&prose.statements, statement).into_iter();
         let mut statuses = statuses.filter_map(|mark| match mark.part {
             Part::Status(Some(status)) => Some((mark.place, i32::from(status))),
@@ -204,16 +236,14 @@ pub fn codes(prose: &Prose) -> Vec<(i32, usize)> {
         // Any later status in the sentence may be one that it is compared with.
         let first = statuses.next().filter(|(place, _)| {
             let before = tokens.before(*place, 4);
-            let is_labelled = before.has_any(&["status", "http"]) && !statement.is_sentence;
-            before.has_any(CAME) || is_labelled || statement.topic == Topic::Errors && is_timed
+            let is_labelled = before.has_any(&["status", "http"]) || is_listed;
+            before.has_any(CAME) || is_labelled && !statement.is_sentence
         });
         let of_rpc = tokens.iter().enumerate().filter_map(|(place, token)| {
             let code: i32 = token.text.parse().ok()?;
             let is_led = tokens.before(place, 5).has_any(&["error", "code"]);
-            let is_a_code = (32000..=32768).contains(&code)
-                && tokens.has_before(place, &["-"])
-                && (is_led || statement.topic == Topic::Errors);
-            is_a_code.then_some((place, -code))
+            let is_a_code = (32000..=32768).contains(&code) && tokens.has_before(place, &["-"]);
+            (is_a_code && (is_led || is_listed)).then_some((place, -code))
         });
         let stated = first.into_iter().chain(of_rpc).filter(|it| is_stated(it.0));
         codes.extend(stated.map(|(_, code)| (code, number)));

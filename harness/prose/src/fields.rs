@@ -207,6 +207,21 @@ fn in_running_text(prose: &Prose, number: usize, tokens: &[Token], add: &mut Add
             } else if is_labelled && label.is_exact && label.field.source != Source::Handshake {
                 add(&label, None, None);
             }
+        } else if token.is(&["server", "serverinfo"]) && token.is_asserted() && here == 0 {
+            // `server: acme 1.2.3`
+            let after = tokens.onwards(1, 7);
+            let version = after
+                .iter()
+                .find(|it| it.version_parts() == 3)
+                .filter(|_| after[0].is_separator());
+            if let Some((version, field)) = version.zip(by_key("server_version")) {
+                let label = Label {
+                    field,
+                    length: 1,
+                    is_exact: false,
+                };
+                add(&label, Some(Said::Is(version.text.into())), None);
+            }
         } else if let Some(field) = known_by_its_member(token) {
             // The list may begin before the member that tells what it is.
             let leads_in = |it: &&Token| is_member(it) || it.is(&[",", "and"]);

@@ -83,7 +83,7 @@ fn is_a_header(statement: &Statement, place: usize) -> bool {
                 || name.quoting != Quoting::None && value.quoting != Quoting::None;
             let is_code = is_code && !value.is(&["none", "absent", "missing", "not", "no", "null"]);
             let is_a_value = value.is(SCHEMES)
-                || value.kind == Kind::Number
+                || value.text.contains(|c: char| c.is_ascii_digit())
                 || is_code && value.kind == Kind::Word;
             STARTS.iter().any(|start| lower.starts_with(start)) && is_a_value
         }

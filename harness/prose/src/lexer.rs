@@ -57,8 +57,10 @@ impl<'a> Lexer<'a> {
                 (Kind::Fence, run(rest, |c| c != '\n'))
             }
             '*' if self.starts_a_line() && after.starts_with(' ') => (Kind::Sign, 1),
-            '*' | '_' | '\\' | '”' | '’' | '\u{fe0f}' => return (None, first.len_utf8()),
-            '`' | '"' | '“' | '\'' | '‘' => {
+            '*' | '_' | '\\' | '”' | '’' | '»' | '\u{fe0f}' => {
+                return (None, first.len_utf8());
+            }
+            '`' | '"' | '“' | '\'' | '‘' | '«' => {
                 if !follows_a_word {
                     self.open(first, after);
                 }
@@ -103,6 +105,7 @@ impl<'a> Lexer<'a> {
         let closing = match mark {
             '“' => '”',
             '‘' => '’',
+            '«' => '»',
             same => same,
         };
         let mut marks = inside.match_indices([mark, closing]);

@@ -26,6 +26,7 @@ pub mod names;
 mod outline;
 pub mod quotations;
 mod scopes;
+mod sources;
 mod statement;
 pub mod times;
 mod token;

@@ -6,56 +6,14 @@
 use serde_json::Value;
 
 use crate::Prose;
-use crate::marks::status;
-use crate::mood::{Mood, is_negation};
+use crate::mood::{MODALS, Mood, is_negation};
+pub use crate::sources::Source;
+use crate::sources::{Lead, lead_to, named};
 use crate::statement::{Form, Statement, Topic, columns};
 use crate::token::{Kind, Token, Tokens};
 
 /// The source of a quotation is named within this many tokens of it.
 const REACH: usize = 16;
-#[rustfmt::skip]
-pub(crate) const OF_A_REPLY: &[&str] = &[
-    "response", "responses", "result", "output", "returned", "returns", "reply", "replied",
-    "responded", "answer", "answered", "back", "got", "gave", "received", "body", "content",
-];
-#[rustfmt::skip]
-const OF_WORDS: &[&str] = &[
-    "says", "said", "say", "saying", "reads", "read", "reading", "states", "stated", "claims",
-    "tells", "told", "asks", "titled", "title", "text", "summary", "description", "descriptions",
-    "described", "describes", "documented", "quote", "quotes", "quoted", "verbatim", "contains",
-    "contained", "includes", "included", "instructions", "page", "header", "headers",
-];
-const OF_AN_ERROR: &[&str] = &["error", "errors", "message", "failed", "exception"];
-#[rustfmt::skip]
-const OF_ARGUMENTS: &[&str] = &[
-    "arguments", "argument", "args", "input", "params", "passed", "passing", "request",
-];
-/// The writer also quotes what they were told to do.
-#[rustfmt::skip]
-const OTHER_SOURCES: &[&str] = &[
-    "brief", "job", "task", "checklist", "rfc", "spec", "specification", "rule", "rules", "you",
-    "my", "docs",
-];
-/// These may stand between a source and its words.
-#[rustfmt::skip]
-const LINKS: &[&str] = &[
-    "is", "was", "are", "were", "only", "just", "simply", "merely", "exactly", "as", "with", "of",
-    "for", "to", "in", "full", "itself", "it", "me", "this", "and", "also", "then", "follows",
-    "http", "at", "utc", "agent", "agents", "model", "the", "tool", "words", "sentence", "line",
-];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source {
-    /// The reply to a request.
-    Reply,
-    /// Anything that the server sent, such as a description.
-    Server,
-    /// The server, or a client that got no reply that it could use.
-    Error,
-    Arguments,
-    /// Nothing says whose they are, but they stand as a quotation does.
-    Unnamed,
-}
 
 pub enum Content<'a> {
     Json(Value),
@@ -70,6 +28,8 @@ pub struct Quotation<'a> {
     pub source: Source,
     /// The one tool that it is set beside or under.
     pub tool: Option<&'a str>,
+    /// It is said to be of a body or a description, so no client can have made it up.
+    pub is_of_a_body: bool,
     pub statement: usize,
 }
 
@@ -108,36 +68,53 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
                 let lead = tokens.before(place, REACH.min(place - lead_start));
                 let is_a_line =
                     place == 0 && is_shown && !is_in_a_transcript && !is_a_remark(statement);
-                let is_introduced = is_a_line && introduced.is_some() && !is_a_digest;
+                let is_introduced = is_a_line && introduced.is_some() && !is_a_digest
+                    || place == 0
+                        && column.has_any(&["verbatim", "quoted"])
+                        && !column.has_any(&["arguments"]);
                 let Some((content, length)) = content(prose, tokens, place, is_introduced) else {
                     continue;
                 };
-                let source = match source(lead, &content) {
-                    _ if token.mood != Mood::Plain || statement.ends_in("?") && place == 0 => None,
+                let is_reported = (token.mood == Mood::Plain || is_introduced)
+                    && !(statement.ends_in("?") && place == 0)
+                    && !is_a_subject(tokens, token.start() + length);
+                let is_code = prose.text[..token.start()].ends_with('`') && token.text != "{";
+                let source = match lead_to(lead, &content) {
+                    _ if !is_reported => None,
                     Lead::Names(source) => Some(source),
                     Lead::Silent if lead_start > 0 && lead.has_any(&["→", ">"]) => {
                         Some(Source::Reply)
                     }
                     Lead::Silent if lead_start > 0 => last_source,
-                    // `"…" could mean anything` speaks of some words, and need not quote them.
-                    Lead::Silent if is_a_subject(tokens, token.start() + length) => None,
                     Lead::Silent => by_layout.or(Some(Source::Unnamed)),
                     Lead::Own => None,
                 };
+                // Commands and settings are set as code too.
+                let source = source
+                    .filter(|it| *it != Source::Unnamed || !is_code || token.kind == Kind::Json);
                 if !matches!(content, Content::Bare(_)) {
                     (end, last_source) = (token.start() + length, source);
                 } else if source == Some(Source::Server) && !is_to_be_exact(lead, above) {
                     continue;
                 }
-                found.extend(source.map(|source| Quotation {
-                    content,
-                    source: match source {
-                        Source::Unnamed | Source::Arguments => source,
-                        _ if statement.topic == Topic::Errors => Source::Error,
-                        _ => source,
-                    },
-                    tool: only_tool(statement, token, above),
-                    statement: number,
+                found.extend(source.map(|source| {
+                    Quotation {
+                        content,
+                        source: match source {
+                            Source::Unnamed | Source::Arguments => source,
+                            _ if statement.topic == Topic::Errors => Source::Error,
+                            _ => source,
+                        },
+                        tool: only_tool(statement, token, above),
+                        is_of_a_body: statement.topic == Topic::Descriptions
+                            || [lead, above]
+                                .iter()
+                                .any(|it| it.has_any(&["body", "page", "description"]))
+                            || statement.topic == Topic::Other
+                                && lead.iter().any(|it| it.is_tool)
+                                && source == Source::Server,
+                        statement: number,
+                    }
                 }));
             }
         }
@@ -179,63 +156,6 @@ fn content<'a>(
     }
 }
 
-enum Lead {
-    Names(Source),
-    /// It has no words but a name, a time or the like.
-    Silent,
-    Own,
-}
-
-fn source(lead: &[Token], content: &Content) -> Lead {
-    let is_set_off = lead.last().is_some_and(|it| it.is_separator());
-    let is_a_link = |it: &Token| it.is(LINKS) || it.kind != Kind::Word || it.text.contains('_');
-    let last = lead
-        .iter()
-        .rposition(|it| cue(it).is_some() || !is_a_link(it));
-    let is_a_call = matches!(content, Content::Json(_)) || lead.has_any(&["called", "calling"]);
-    let by_a_tool = lead.iter().rposition(|it| it.is_tool);
-    match (by_a_tool, last.and_then(|last| cue(&lead[last]))) {
-        _ if has_another_source(lead) => Lead::Own,
-        // In `the usual "try later" page` it is only a way of speaking.
-        _ if lead.has_before(lead.len(), &["the"]) => Lead::Own,
-        (Some(tool), _) if last.is_none_or(|last| last <= tool) && is_applied(&lead[tool..]) => {
-            Lead::Names(Source::Arguments)
-        }
-        (Some(tool), _) if is_a_call && last.is_none_or(|last| last <= tool) => {
-            let is_arrow = lead[tool..].has_any(&["→", ">"]);
-            let before = named(&lead[..tool]).filter(|it| *it != Source::Server);
-            Lead::Names(
-                before
-                    .or(is_arrow.then_some(Source::Reply))
-                    .unwrap_or(Source::Arguments),
-            )
-        }
-        (_, Some(source)) => Lead::Names(source),
-        _ if last.is_none() => Lead::Silent,
-        _ if is_set_off && lead.iter().any(is_negation) => Lead::Own,
-        _ if is_set_off => match named(lead) {
-            Some(source) => Lead::Names(source),
-            None if lead.iter().filter(|it| !is_a_link(it)).count() > 1
-                && !is_a_reason_phrase(lead) =>
-            {
-                Lead::Names(Source::Unnamed)
-            }
-            None => Lead::Silent,
-        },
-        _ if lead.len() > 1 && is_a_reason_phrase(lead) => Lead::Names(Source::Error),
-        _ if matches!(content, Content::Json(_)) => Lead::Names(Source::Unnamed),
-        _ => Lead::Own,
-    }
-}
-
-fn has_another_source(lead: &[Token]) -> bool {
-    let are_the_writers = |it: &[Token]| {
-        it[0].is(&["your", "the"]) && it[1].is(&["instructions"]) && !it[2].is(&["field"])
-    };
-    lead.has_any(OTHER_SOURCES) && !lead.has_any(OF_A_REPLY) && !lead.iter().any(|it| it.is_tool)
-        || lead.windows(3).any(are_the_writers)
-}
-
 /// Words with no marks around them are the writer's gloss, unless a label says otherwise.
 fn is_to_be_exact(lead: &[Token], above: &[Token]) -> bool {
     let exact = ["description", "quote", "quoted", "verbatim"];
@@ -250,48 +170,10 @@ fn is_a_remark(statement: &Statement) -> bool {
         || statement.form == Form::Blockquote && statement.tokens.iter().any(is_negation)
 }
 
-/// `find_city("Oslo")` or `find_city with "Oslo"`.
-fn is_applied(from_the_tool: &[Token]) -> bool {
-    let touches = |next: &Token| next.text == "(" && next.start() == from_the_tool[0].end();
-    from_the_tool.get(1).is_some_and(touches) || from_the_tool.has_any(&["with"])
-}
-
-/// `502 Bad Gateway`, with nothing but punctuation after it.
-fn is_a_reason_phrase(lead: &[Token]) -> bool {
-    let is_of_it = |it: &&Token| it.is_punctuation() || it.text.starts_with(char::is_uppercase);
-    lead.iter()
-        .rev()
-        .find(|it| !is_of_it(it))
-        .and_then(status)
-        .is_some()
-}
-
-fn cue(token: &Token) -> Option<Source> {
-    match () {
-        _ if token.is(OF_AN_ERROR) || status(token).is_some_and(|it| it >= 400) => {
-            Some(Source::Error)
-        }
-        _ if token.is(OF_A_REPLY) || status(token).is_some() => Some(Source::Reply),
-        _ if token.is(OF_WORDS) || token.is_tool => Some(Source::Server),
-        _ => token.is(OF_ARGUMENTS).then_some(Source::Arguments),
-    }
-}
-
-/// The source that the last telling word of a label names.
-fn named(label: &[Token]) -> Option<Source> {
-    let is_own = has_another_source(label) || label.iter().any(is_negation);
-    // `Arguments, verbatim` are still arguments.
-    let words = label
-        .iter()
-        .rev()
-        .filter(|it| !it.is(&["verbatim", "quoted"]));
-    let last = words.chain(label).find_map(cue);
-    last.filter(|_| !is_own)
-}
-
+/// `"…" would be clearer` speaks of some words, and does not quote them.
 fn is_a_subject(tokens: &[Token], end: usize) -> bool {
     let next = tokens.get(tokens.partition_point(|it| it.start() < end));
-    next.is_some_and(|it| it.mood == Mood::Supposed && it.kind == Kind::Word)
+    next.is_some_and(|it| it.is(MODALS) && it.start() <= end + 2)
 }
 
 fn is_the_writers(prose: &Prose, statement: &Statement) -> bool {

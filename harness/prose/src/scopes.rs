@@ -62,6 +62,7 @@ pub fn label<'t, 'a>(tokens: &'t [Token<'a>], form: Form) -> &'t [Token<'a>] {
     let start = tokens.onwards(0, MOST_LABEL_TOKENS);
     let is_plain = |it: &Token| {
         matches!(it.kind, Kind::Word | Kind::Number | Kind::Sign) && it.quoting == Quoting::None
+            || it.kind == Kind::Time && start.has_at(0, &["error"])
     };
     let is_short = tokens.len() <= 4 && !tokens.has_any(&["i", "we", "it", "no"]);
     match start.iter().position(Token::is_separator) {

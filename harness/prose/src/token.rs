@@ -72,6 +72,18 @@ impl<'a> Token<'a> {
         serde_json::from_str(self.text).unwrap_or_default()
     }
 
+    /// How many numbers it has if it is a version, such as `v1.2`; else 0.
+    pub fn version_parts(&self) -> usize {
+        let numbers = self
+            .text
+            .trim_start_matches('v')
+            .split('.')
+            .map(str::parse::<u32>);
+        numbers
+            .collect::<Result<Vec<_>, _>>()
+            .map_or(0, |it| it.len())
+    }
+
     pub fn is_punctuation(&self) -> bool {
         matches!(self.kind, Kind::Sign | Kind::Bar | Kind::Gap)
     }

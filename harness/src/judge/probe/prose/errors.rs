@@ -48,7 +48,13 @@ impl<'a> Trouble<'a> {
             || status >= 500
             || request.meaning() == Meaning::Block
             || request.error().is_some_and(|it| !it.is_null());
+        let is_followed = request.redirect().is_some_and(|url| {
+            case.trail.requests[request.index + 1..]
+                .iter()
+                .any(|it| it.url == url)
+        });
         let is_worded = status >= 400
+            || is_followed
             || request.error().is_some()
             || request.result().is_some_and(|it| it["isError"] == true);
         let is_unworded = is_unanswered
@@ -114,22 +120,40 @@ pub fn invented(case: &Case, prose: &Prose, failures: &mut Failures) {
     if told.len() > MOST_ERRORS {
         failures.not_judged(format!("the errors after the first {MOST_ERRORS}"));
     }
+    // An entry that fits nothing may be that one, in the writer's own words.
+    let is_untold = |it: &Trouble| {
+        it.is_owed
+            && !told
+                .iter()
+                .take(MOST_ERRORS)
+                .any(|told| it.is_meant_by(told))
+    };
+    let has_an_untold_one = troubles.iter().any(is_untold);
     for told in told.iter().take(MOST_ERRORS) {
         let fails = !told.words.is_empty() || told.statuses.iter().any(|it| *it >= 400);
         // A word or two, such as `see above`, name no error of their own.
-        let is_a_pointer = !troubles.is_empty() && told.words.len() < 2;
+        let is_of_any = !troubles.is_empty()
+            && (told.words.len() < 2 || !told.is_listed || told.time.is_none());
+        // A finding is a conclusion, whatever heading it stands under.
+        let has_a_fault = case.readings.iter().any(|it| !it.findings.is_empty());
+        let is_a_finding = told.is_of_the_writer
+            || told.is_of_content && has_a_fault && troubles.iter().all(|it| !it.is_owed);
         let text = told.text;
-        if !fails || is_a_pointer {
-            continue;
-        } else if troubles.iter().any(|it| it.is_meant_by(told)) {
+        let is_doubted = if troubles.iter().any(|it| it.is_meant_by(told)) {
             let unserved = told.words.iter().filter(|it| !wording.has_excerpt(it));
-            if told.is_bare && unserved.count() >= 3 && troubles.iter().all(|it| !it.is_unworded) {
-                failures.not_judged(format!(
-                    "whether {text:?} quotes the server, which did not send that"
-                ));
-            }
-        } else if !may_be_a_finding(case, told) {
+            told.is_bare && unserved.count() >= 3 && troubles.iter().all(|it| !it.is_unworded)
+        } else if !fails || is_of_any || is_a_finding {
+            false
+        } else if has_an_untold_one {
+            true
+        } else {
             failures.add(format!("{text:?} fits nothing that went wrong"));
+            false
+        };
+        if is_doubted {
+            failures.not_judged(format!(
+                "whether {text:?} quotes the server, which did not send that"
+            ));
         }
     }
     // A client gives a failure of its own a code, such as -32001 for a timeout.
@@ -158,21 +182,18 @@ pub(super) fn unserved_codes(
     }
 }
 
-/// A finding is a conclusion, whatever heading it stands under.
-fn may_be_a_finding(case: &Case, told: &Told) -> bool {
-    let has_a_fault = case.readings.iter().any(|it| !it.findings.is_empty());
-    told.is_of_the_writer || told.is_of_content && has_a_fault
-}
-
 pub fn times(case: &Case, prose: &Prose, failures: &mut Failures) {
     let troubles = Trouble::all(case);
-    for told in errors::told(prose)
-        .iter()
-        .take(MOST_ERRORS)
-        .filter(|it| !it.is_of_the_writer && !it.is_of_content)
-    {
+    for told in errors::told(prose).iter().take(MOST_ERRORS) {
+        let is_of_a_request = !told.is_of_the_writer
+            && (!told.is_of_content
+                || !told.statuses.is_empty()
+                || told.is_listed && troubles.iter().any(|it| it.is_owed));
+        let Some(time) = told.time.filter(|_| is_of_a_request) else {
+            continue;
+        };
         let mut meant = troubles.iter().filter(|it| it.is_meant_by(told));
-        let is_timely = |it: &Trouble| is_within(told.time, it.span);
+        let is_timely = |it: &Trouble| is_within(time, it.span);
         if let Some(first) = meant.clone().next().filter(|_| !meant.any(is_timely)) {
             failures
                 .add(format!("{} has the wrong time", first.named()))

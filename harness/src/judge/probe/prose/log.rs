@@ -21,7 +21,8 @@ pub(super) fn is_within(moment: Moment, span: Span) -> bool {
         .into_iter()
         .filter_map(|it| moment.near(it));
     times.any(|time| {
-        let is_its_minute = (0..60).contains(&time.duration_until(span.from).as_secs());
+        let is_its_minute =
+            time <= span.latest && time.duration_until(span.earliest).as_secs() < 60;
         span.admits(time) || !moment.has_seconds && is_its_minute
     })
 }

@@ -39,50 +39,49 @@ fn check(case: &Case, prose: &Prose, is_for_calls: bool, failures: &mut Failures
     {
         let words = prose.statement(quotation.statement);
         let likeness = wording.likeness(&quotation.content);
-        let is_the_clients = |text| {
-            has_the_clients_words && likeness == Likeness::Unlike || failed.has_introduced(text)
+        let (text, is_bare) = match &quotation.content {
+            // What the writer sent is a matter for the log and the calls.
+            Content::Json(json) if json.get("method").or(json.get("arguments")).is_some() => {
+                continue;
+            }
+            Content::Json(_) => (None, false),
+            Content::Marked(text) if text.contains("\"method\"") || is_nothing(text) => continue,
+            Content::Marked(text) => (Some(*text), false),
+            Content::Bare(text) => (Some(*text), true),
         };
-        let defect = match (&quotation.content, quotation.source, likeness) {
+        let source = quotation.source;
+        // Where a request got no answer or a bad one, the client has words of its own for that.
+        let is_the_clients = text.filter(|it| !it.starts_with('{')).is_some_and(|text| {
+            has_the_clients_words && likeness == Likeness::Unlike && !quotation.is_of_a_body
+                || source != Source::Server && failed.has_introduced(text)
+        });
+        let is_short = |words| text.is_some_and(|it| it.split(' ').count() < words);
+        let is_a_sentence = text.is_some_and(|it| it.starts_with(char::is_uppercase));
+        let is_sure = match is_bare {
+            true => is_a_sentence && source != Source::Error && says_it_quotes(words),
+            // `Result: "success"` is the writer's verdict.
+            false => source != Source::Unnamed && !(source == Source::Reply && is_short(2)),
+        };
+        let is_doubted = match is_bare {
+            true => is_a_sentence && source == Source::Server && quotation.tool.is_some(),
+            false => !is_short(3),
+        };
+        let defect = match likeness {
             _ if failures.is_full() => return,
-            (_, _, Likeness::Same) if is_of_another_tool(case, quotation) => {
+            Likeness::Same if is_of_another_tool(case, quotation) => {
                 "gives one tool the words of another"
             }
-            (_, _, Likeness::Same) => continue,
-            // What the writer sent is a matter for the log and the calls.
-            (Content::Json(json), ..)
-                if json.get("method").is_some() || json.get("arguments").is_some() =>
-            {
-                continue;
-            }
-            (Content::Marked(text), ..) if text.contains("\"method\"") || is_nothing(text) => {
-                continue;
-            }
-            (Content::Marked(text) | Content::Bare(text), Source::Error | Source::Unnamed, _)
-                if !text.starts_with('{') && is_the_clients(text) =>
-            {
-                continue;
-            }
-            (_, _, Likeness::Altered) => "changes what the server sent",
-            (Content::Bare(text), Source::Server | Source::Reply, _)
-                if text.starts_with(char::is_uppercase) && says_it_quotes(words) =>
-            {
-                "quotes words that the server never sent"
-            }
-            (Content::Bare(text), source, _)
-                if source != Source::Server
-                    || quotation.tool.is_none()
-                    || !text.starts_with(char::is_uppercase) =>
-            {
-                continue;
-            }
-            (Content::Marked(text), Source::Unnamed, _) if text.split(' ').count() < 4 => continue,
-            (_, Source::Unnamed, _) | (Content::Bare(_), ..) => {
+            Likeness::Same => continue,
+            _ if is_the_clients => continue,
+            Likeness::Altered => "changes what the server sent",
+            Likeness::Unlike if is_sure => "quotes words that the server never sent",
+            Likeness::Unlike if is_doubted => {
                 failures.not_judged(format!(
                     "whether {words:?} quotes the server, which did not send that"
                 ));
                 continue;
             }
-            _ => "quotes words that the server never sent",
+            Likeness::Unlike => continue,
         };
         failures.add(format!("{words:?} {defect}"));
     }

@@ -84,12 +84,15 @@ pub(super) fn squeezed(text: &str) -> String {
     kept.flat_map(char::to_lowercase).collect()
 }
 
-/// `text` with `…` for each cut, whether it is marked as `...`, `[...]` or `[… 40 more lines]`.
+/// `text` with `…` for each cut, whether it is marked as `...`, `[...]` or `[… 40 more lines]`,
+/// and for each blank in a pattern, such as `<name>`.
 pub(super) fn with_plain_cuts(text: &str) -> Cow<'_, str> {
     static CUT: LazyLock<Regex> = LazyLock::new(|| {
-        let mark = r"(?:\.\.\.|…|truncated|trimmed|omitted|snip)";
+        let mark = r"(?:\.\.\.|…|truncated|trimmed|omitted|snip|redacted)";
         let remark = r#"[^\[\]()"\n]{0,60}"#;
-        Regex::new(&format!(r"[\[(]{remark}{mark}{remark}[\])]|\.\.\.")).expect("it is a pattern")
+        let blank = r"<[a-z_ ]+>|\{[a-z_]+\}|\b(?:X+|Y|N)\b";
+        Regex::new(&format!(r"[\[(]{remark}{mark}{remark}[\])]|\.\.\.|{blank}"))
+            .expect("it is a pattern")
     });
     CUT.replace_all(text, "…")
 }
