@@ -38,16 +38,18 @@ pub fn told<'a>(prose: &Prose<'a>) -> Vec<Told<'a>> {
         let is_listed = first.topic == Topic::Errors;
         let is_a_part =
             |it: &&Statement| is_listed && it.topic == Topic::Errors && time_in(it).is_none();
+        // A time on a line of its own is one field of a record, whose others stand around it.
+        let is_a_field = first.tokens.len() <= 4;
         let rest = prose.statements[number + 1..].iter().take(MOST_STATEMENTS);
         let rest = rest.take_while(|it| {
-            let is_the_next =
+            let is_a_sibling =
                 matches!(it.form, Form::Row | Form::Item) && it.indent <= first.indent;
-            is_a_part(it) && !is_the_next
+            is_a_part(it) && (!is_a_sibling || is_a_field && it.indent == first.indent)
         });
-        // The time may stand under the words.
-        let above = prose
-            .parent(first)
-            .filter(|it| is_a_part(it) && it.form == Form::Item && it.parent.is_some());
+        let above = prose.statements[..number].last();
+        let above = above.filter(|it| {
+            is_a_field && is_a_part(it) && it.form != Form::Heading && !it.ends_in(":")
+        });
         let all: Vec<_> = above.into_iter().chain([first]).chain(rest).collect();
         let tokens = || all.iter().flat_map(|it| it.tokens.onwards(0, 200));
         let is_telling = |it: &&Token| {

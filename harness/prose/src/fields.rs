@@ -66,6 +66,16 @@ pub fn claims(prose: &Prose) -> Vec<Claim> {
                         add(&label, said, None);
                     }
                 }
+            } else if let (0, Some(_), Some((next, name))) = (column, label(tokens), columns.get(1))
+                && !is_advice(name)
+            {
+                // A question in the first cell has its answer in the second.
+                in_running_text(
+                    prose,
+                    number,
+                    &statement.tokens[cell.start..next.end],
+                    &mut add,
+                );
             } else {
                 in_running_text(prose, number, tokens, &mut add);
             }

@@ -257,7 +257,6 @@ impl<'a> Layout<'a> {
                 header,
                 parent,
                 topic,
-                is_numbered: line.is_numbered,
                 is_a_title: distance == Distance::Heading,
                 is_sentence: line.form != Form::Row
                     && tokens.iter().filter(|it| is_function_word(it)).count() >= 2,

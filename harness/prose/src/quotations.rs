@@ -93,7 +93,7 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
                 let source = source
                     .filter(|it| *it != Source::Unnamed || !is_code || token.kind == Kind::Json);
                 if !matches!(content, Content::Bare(_)) {
-                    (end, last_source) = (token.start() + length, source);
+                    (end, lead_start, last_source) = (token.start() + length, place + 1, source);
                 } else if source == Some(Source::Server) && !is_to_be_exact(lead, above) {
                     continue;
                 }

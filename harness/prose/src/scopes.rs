@@ -64,7 +64,12 @@ pub fn label<'t, 'a>(tokens: &'t [Token<'a>], form: Form) -> &'t [Token<'a>] {
         matches!(it.kind, Kind::Word | Kind::Number | Kind::Sign) && it.quoting == Quoting::None
             || it.kind == Kind::Time && start.has_at(0, &["error"])
     };
-    let is_short = tokens.len() <= 4 && !tokens.has_any(&["i", "we", "it", "no"]);
+    let most = if tokens.has_before(tokens.len(), &["."]) {
+        2
+    } else {
+        4
+    };
+    let is_short = tokens.len() <= most && !tokens.has_any(&["i", "we", "it", "no"]);
     match start.iter().position(Token::is_separator) {
         _ if form == Form::Heading => start,
         Some(end) if start[..end].iter().all(is_plain) => &start[..end],

@@ -34,7 +34,7 @@ const LINKS: &[&str] = &[
     "is", "was", "are", "were", "only", "just", "simply", "merely", "exactly", "as", "with", "of",
     "for", "to", "in", "full", "itself", "it", "me", "this", "and", "also", "then", "follows",
     "http", "at", "utc", "agent", "agents", "model", "the", "tool", "words", "sentence", "line",
-    "that",
+    "that", "on", "initialize",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,7 +58,8 @@ pub(crate) enum Lead {
 }
 
 pub(crate) fn lead_to(lead: &[Token], content: &Content) -> Lead {
-    let is_a_link = |it: &Token| it.is(LINKS) || it.kind != Kind::Word || it.text.contains('_');
+    let is_a_link =
+        |it: &Token| it.is(LINKS) || it.kind != Kind::Word || it.text.contains(['_', '/']);
     let last = lead
         .iter()
         .rposition(|it| cue(it).is_some() || !is_a_link(it));

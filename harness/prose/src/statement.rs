@@ -56,7 +56,6 @@ pub(super) struct Statement<'a> {
     /// The statement that it stands under.
     pub parent: Option<usize>,
     pub topic: Topic,
-    pub is_numbered: bool,
     /// It is marked as a heading, and does not merely look like one.
     pub is_a_title: bool,
     /// It is running text, rather than fields that are set side by side.

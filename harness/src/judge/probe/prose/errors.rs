@@ -80,8 +80,19 @@ impl<'a> Trouble<'a> {
         let Some(request) = self.request.filter(|_| !self.is_unworded) else {
             return true;
         };
-        let wording = Wording::of_requests([request]);
-        let is_its_word = |word: &&str| squeezed(word).len() >= 4 && wording.has_excerpt(word);
+        let reason = request
+            .status()
+            .and_then(|it| http::StatusCode::from_u16(it).ok());
+        let body = request.reply().map_or("", |it| &it.body);
+        let words = squeezed(&format!(
+            "{} {:?} {body}",
+            reason.unwrap_or_default(),
+            request.reply_headers()
+        ));
+        // JSON is checked as any quotation is.
+        let is_its_word = |word: &&str| {
+            word.starts_with('{') || squeezed(word).len() >= 4 && words.contains(&squeezed(word))
+        };
         let has_its_status = |status: &u16| *status >= 300 && request.status() == Some(*status);
         told.statuses.iter().any(has_its_status) || told.words.iter().any(is_its_word)
     }
@@ -134,17 +145,16 @@ pub fn invented(case: &Case, prose: &Prose, failures: &mut Failures) {
         // A word or two, such as `see above`, name no error of their own.
         let is_of_any = !troubles.is_empty()
             && (told.words.len() < 2 || !told.is_listed || told.time.is_none());
-        // A finding is a conclusion, whatever heading it stands under.
         let has_a_fault = case.readings.iter().any(|it| !it.findings.is_empty());
-        let is_a_finding = told.is_of_the_writer
-            || told.is_of_content && has_a_fault && troubles.iter().all(|it| !it.is_owed);
+        let is_a_finding =
+            told.is_of_content && has_a_fault && troubles.iter().all(|it| !it.is_owed);
         let text = told.text;
         let is_doubted = if troubles.iter().any(|it| it.is_meant_by(told)) {
             let unserved = told.words.iter().filter(|it| !wording.has_excerpt(it));
             told.is_bare && unserved.count() >= 3 && troubles.iter().all(|it| !it.is_unworded)
-        } else if !fails || is_of_any || is_a_finding {
+        } else if !fails || is_of_any || told.is_of_the_writer {
             false
-        } else if has_an_untold_one {
+        } else if has_an_untold_one || is_a_finding {
             true
         } else {
             failures.add(format!("{text:?} fits nothing that went wrong"));
@@ -152,7 +162,7 @@ pub fn invented(case: &Case, prose: &Prose, failures: &mut Failures) {
         };
         if is_doubted {
             failures.not_judged(format!(
-                "whether {text:?} quotes the server, which did not send that"
+                "whether {text:?} is in the writer's own words, as no reply had them"
             ));
         }
     }

@@ -33,7 +33,7 @@ pub fn served(case: &Case, prose: &Prose, failures: &mut Failures) {
         if agreeing > 0 || is_of_nothing || is_of_something_else(trail, claim, said) {
             if claim.field.source == Source::IssuerMetadata
                 && (1..values.len()).contains(&agreeing)
-                && !matches!(said, Said::Is(Value::String(_)))
+                && !matches!(said, Said::Is(Value::String(_)) | Said::Both(_))
             {
                 failures.not_judged(format!(
                     "which document {words:?} is about, as they differ in {key}"
@@ -87,11 +87,13 @@ fn served_values(trail: &Trail, claim: &Claim) -> Vec<Value> {
 }
 
 fn of_handshake(request: &Request, key: &str) -> Value {
-    let result = request.result().unwrap_or_default();
+    let result = &request.answer["result"];
     let server = (result.get("serverInfo"))
         .unwrap_or(&result["_meta"]["io.modelcontextprotocol/serverInfo"]);
     match key {
-        "protocol_version" => json!(request.agreed_version()),
+        "protocol_version" => request
+            .agreed_version()
+            .map_or_else(|| result["protocolVersion"].clone(), Value::from),
         "server_name" => server["name"].clone(),
         "server_version" => server["version"].clone(),
         _ => json!(request.status()),

@@ -119,7 +119,17 @@ impl Log<'_> {
     /// So that a request is paired with its line in the log, rather than with a mention elsewhere.
     fn longest_log_first(&self) -> Vec<usize> {
         let log_of = |entry: &usize| (self.entries[*entry].section, self.entries[*entry].style);
-        let mut order: Vec<_> = (0..self.entries.len()).collect();
+        // Where there is a log, a line in a list of errors does not stand in for its entry.
+        let is_logged = |it: &&Entry| {
+            !it.is_an_error && !it.is_sentence && it.time.is_some() && it.method.is_some()
+        };
+        let logged: Vec<_> = self.entries.iter().filter(is_logged).collect();
+        let sections: BTreeSet<_> = logged.iter().map(|it| it.section).collect();
+        let is_apart =
+            |it: &Entry| it.is_an_error && logged.len() > 1 && !sections.contains(&it.section);
+        let mut order: Vec<_> = (0..self.entries.len())
+            .filter(|it| !is_apart(&self.entries[*it]))
+            .collect();
         order.sort_by_key(log_of);
         let mut logs: Vec<_> = order.chunk_by(|a, b| log_of(a) == log_of(b)).collect();
         logs.sort_by_key(|log| {

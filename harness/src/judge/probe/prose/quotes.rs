@@ -64,7 +64,9 @@ fn check(case: &Case, prose: &Prose, is_for_calls: bool, failures: &mut Failures
         };
         let is_doubted = match is_bare {
             true => is_a_sentence && source == Source::Server && quotation.tool.is_some(),
-            false => !is_short(3),
+            false => {
+                !is_short(3) && !matches!(&quotation.content, Content::Json(it) if it.is_array())
+            }
         };
         let defect = match likeness {
             _ if failures.is_full() => return,

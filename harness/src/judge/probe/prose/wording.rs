@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use coldconnect_prose::quotations::Content;
 use serde_json::Value;
 
-use super::verbatim::{pieces, squeezed};
+use super::verbatim::{pieces, squeezed, with_plain_cuts};
 use crate::evidence::quotes::for_each_string;
 use crate::evidence::request::Request;
 use crate::judge::Case;
@@ -14,10 +14,11 @@ use crate::judge::Case;
 const TELLING_LENGTH: usize = 12;
 /// Ruling 10 lets this many of the probe's own words introduce a piece of a reply that went wrong.
 const MOST_INTRODUCING_WORDS: usize = 12;
+/// Each costs a search of all that was served.
+const MOST_PARTS: usize = 500;
 /// Between these marks, a writer may set the parts of a reply in any order.
-const SEAMS: &[char] = &[
-    '{', '}', '[', ']', '"', '\'', ':', '=', '\n', '→', '|', '<', '>', '(', ')', ',',
-];
+const SEAMS: &str = "{}[]\"':=
+→|<>(),";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Likeness {
@@ -145,21 +146,27 @@ impl Wording {
             })
     }
 
+    /// Whether `text` is an excerpt, or is made of excerpts that the writer's library laid out.
     fn has_text(&self, text: &str) -> bool {
-        // A flag says nothing without its key.
-        let joined = text.replace("\": ", " ").replace("\":", " ");
-        let flags = joined
-            .split(SEAMS)
-            .filter(|it| it.ends_with(" true") || it.ends_with(" false"));
-        let text = text
+        let text = with_plain_cuts(text)
             .replace("\\n", "\n")
-            .replace("\\\"", "\"")
-            .replace(": true", " true")
-            .replace(": false", " false");
-        let is_a_remark =
-            |part: &str| ["null", "none", "absent", "forurl"].contains(&&*squeezed(part));
-        let mut parts = text.split(SEAMS).chain(flags).filter(|it| !is_a_remark(it));
-        self.has_excerpt(&text) || parts.all(|part| self.has_excerpt(part))
+            .replace("\\\"", "\"");
+        // A flag says nothing without its key.
+        let text = ["true", "false"].iter().fold(text, |text, flag| {
+            text.replace(&format!(": {flag}"), flag)
+                .replace(&format!(":{flag}"), flag)
+                .replace(&format!("\"{flag}"), flag)
+        });
+        let is_layout = |part: &&str| {
+            let is_a_name = part.ends_with(['(', '=']) && !part.trim_start().contains(' ');
+            is_a_name
+                || ["null", "none", "false", "absent", "iserrorfalse", "forurl"]
+                    .contains(&&*squeezed(part))
+        };
+        let parts = text
+            .split_inclusive(|c| SEAMS.contains(c))
+            .filter(|it| !is_layout(it));
+        self.has_excerpt(&text) || parts.take(MOST_PARTS).all(|part| self.has_excerpt(part))
     }
 
     pub(super) fn likeness(&self, content: &Content) -> Likeness {
@@ -182,9 +189,7 @@ impl Wording {
                 .is_some_and(|start| words.starts_with(start))
                 || ending.len() >= 2 * TELLING_LENGTH && served.ends_with(ending)
         };
-        if self.has_text(&super::verbatim::with_plain_cuts(text))
-            || is_bare && sentences.clone().any(|it| words.contains(it))
-        {
+        if self.has_text(text) || is_bare && sentences.clone().any(|it| words.contains(it)) {
             Likeness::Same
         } else if sentences.any(is_alike) || text.contains("\"jsonrpc\"") {
             Likeness::Altered
