@@ -23,6 +23,7 @@ mod languages;
 mod links;
 mod outputs;
 mod own_scenarios;
+mod privacy;
 mod probing;
 mod redaction;
 mod refusals;
@@ -51,6 +52,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(clients::trials());
     trials.extend(testers::trials());
     trials.extend(signing_in::trials());
+    trials.extend(privacy::trials());
     trials.extend(languages::trials());
     trials.extend(shortages::trials());
     trials.extend(redaction::trials());

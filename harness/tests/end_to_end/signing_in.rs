@@ -19,7 +19,9 @@ pub fn trials() -> Vec<Trial> {
     trials![
         [Sandbox] => it_passes_the_scenarios_for_clients, it_passes_those_with_arguments_too,
             a_fault_that_first_shows_at_a_call_is_named, an_echoed_token_reaches_no_output,
-            a_tool_that_only_the_key_shows_is_not_open_to_anyone, a_user_who_declines_gives_no_finding;
+            a_tool_that_only_the_key_shows_is_not_open_to_anyone, a_user_who_declines_gives_no_finding,
+            one_client_serves_every_step_up_and_nothing_stays, a_client_that_is_held_to_its_scopes_is_replaced,
+            the_report_says_what_stays_at_the_issuer, no_finding_says_that_nobody_can_sign_in_after_the_check_has;
     ]
 }
 
@@ -129,4 +131,67 @@ fn a_user_who_declines_gives_no_finding() {
         &report["not_checked"].to_string(),
         "The sign-in stopped at authorization",
     );
+}
+
+/// The statuses of the requests with this method, whose URL has this part.
+fn statuses(report: &Value, method: &str, part: &str) -> Vec<u64> {
+    let requests = report["requests"].as_array().unwrap().iter();
+    let wanted =
+        requests.filter(|it| it["method"] == method && it["url"].as_str().unwrap().contains(part));
+    wanted.map(|it| it["status"].as_u64().unwrap()).collect()
+}
+
+/// Without a client ID metadata document, the check registers itself.
+const REGISTERING: &str = "auth.issuer.omit = ['client_id_metadata_document_supported']";
+const TIDY: &str = "auth.sign_in.revokes_tokens = true\nauth.sign_in.deletes_clients = true\nauth.sign_in.binds_scopes = true";
+
+fn one_client_serves_every_step_up_and_nothing_stays() {
+    for method in ["none", "client_secret_basic", "client_secret_post"] {
+        let methods =
+            format!("auth.issuer.set.token_endpoint_auth_methods_supported = ['{method}']");
+        let server = format!("{REGISTERING}\n{TIDY}\n{methods}\nauth.sign_in.scopes = 'step-up'");
+        let report = check(&server, "--sign-in --only contract");
+        assert_eq!(statuses(&report, "POST", "/register"), [201]);
+        // Each reply holds two tokens.
+        let issued = 2 * statuses(&report, "POST", "/token").len();
+        assert!(issued >= 6, "{issued}");
+        assert_eq!(statuses(&report, "POST", "/revoke"), vec![200; issued]);
+        assert_eq!(statuses(&report, "DELETE", "/register"), [204]);
+        assert_eq!(
+            (alarms(&report), report.get("left_at_issuer")),
+            (vec![], None)
+        );
+    }
+}
+
+fn a_client_that_is_held_to_its_scopes_is_replaced() {
+    let unlisted = "auth.resource_metadata.omit = ['scopes_supported']\nauth.challenge = ['Bearer resource_metadata=\"{pointer}\", scope=\"{scope}\"']";
+    let server = format!("{REGISTERING}\n{TIDY}\n{unlisted}\nauth.sign_in.scopes = 'step-up'");
+    let report = check(&server, "--sign-in --only contract");
+    assert_eq!(statuses(&report, "DELETE", "/register"), [204, 204]);
+    assert_eq!(
+        (alarms(&report), report.get("left_at_issuer")),
+        (vec![], None)
+    );
+}
+
+fn the_report_says_what_stays_at_the_issuer() {
+    let report = check(
+        &format!("{REGISTERING}\nauth.sign_in.scopes = 'endless'"),
+        "--sign-in --only contract",
+    );
+    assert_eq!(statuses(&report, "POST", "/register"), [201]);
+    let [tokens, client] = &report["left_at_issuer"].as_array().unwrap()[..] else {
+        panic!("{}", report["left_at_issuer"])
+    };
+    assert_has(&tokens.to_string(), "refresh tokens of the client");
+    assert_has(&client.to_string(), "no way for a client to delete itself");
+}
+
+fn no_finding_says_that_nobody_can_sign_in_after_the_check_has() {
+    let server = "auth.issuer.omit = ['client_id_metadata_document_supported', 'registration_endpoint']\nauth.issuer.set.token_endpoint_auth_methods_supported = ['client_secret_basic']\nclient.registered_with = '{issuer}'";
+    assert_eq!(alarms(&check(server, "--no-calls")), ["dcr-missing"]);
+    let report = check(server, "--sign-in --no-calls");
+    assert_eq!((alarms(&report), &report["got_in"]), (vec![], &true.into()));
+    assert_has(&report["findings"].to_string(), "Your own client signed in");
 }
