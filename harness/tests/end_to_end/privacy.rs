@@ -172,6 +172,10 @@ fn an_echo_of_any_part_of_a_credential_is_cut() {
             assert_lacks(&shown, secret);
         }
     }
+    let dry_run = format!("check {}/mcp --arguments a.json --dry-run", server.url);
+    let plan = finish(&mut folder.command(&dry_run)).stdout;
+    assert_has(&plan, "login");
+    assert_lacks(&plan, "bluebird");
 }
 
 fn customers(_: &Request) -> Value {

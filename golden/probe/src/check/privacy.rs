@@ -98,6 +98,12 @@ impl Privacy {
                 (checkup.left_at_issuer.iter_mut()).flat_map(|it| [&mut it.issuer, &mut it.reason]),
             );
         texts.for_each(|text| *text = secrets.text(text));
+        for planned in checkup.plan.iter_mut().flatten() {
+            planned.reason = secrets.text(&planned.reason);
+            if let Some(arguments) = &mut planned.arguments {
+                secrets.json(arguments);
+            }
+        }
         checkup
     }
 
