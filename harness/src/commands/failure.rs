@@ -22,7 +22,13 @@ fn redactor(arguments: &[String]) -> Redactor {
             given.add_variable(name, value);
         }
     }
-    Redactor::of_given(&given)
+    // A URL that lacks its scheme is a usual cause of an error.
+    let starts_with_a_host = |word: &&String| {
+        let host = word.split_once(['/', '?']).map_or("", |(host, _)| host);
+        host.starts_with(char::is_alphanumeric) && host.contains(['.', ':', '@'])
+    };
+    let urls = arguments.iter().filter(starts_with_a_host);
+    urls.fold(Redactor::of_given(&given), |it, url| it.with_endpoint(url))
 }
 
 /// As `Parser::parse_from`, which exits after bad usage.

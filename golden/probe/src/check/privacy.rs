@@ -112,8 +112,8 @@ impl Privacy {
         self.borrowed.iter().for_each(|it| borrowed.learn_whole(it));
         let cut = |text: &mut String| *text = borrowed.text(&without_a_result(text));
         for (finding, details) in checkup.detailed.findings_mut() {
-            // There the result's own words are the fault.
-            if finding.known_code() != Some(Code::ErrorAsSuccess) {
+            // Where a tool passes an error off as a success, its words are the fault.
+            if finding.known_code() != Some(Code::ErrorAsSuccess) || finding.tool.is_none() {
                 (finding.quotes).retain(|quote| !self.first_lines.contains(&hash(quote)));
             }
             let Some(evidence) = &mut details.evidence else {

@@ -149,7 +149,8 @@ fn in_userinfo(text: &str, start: usize) -> Option<(Form, Range<usize>)> {
             false => (Form::PasswordInUrl, start + user.len() + 1..end),
         }),
         _ if is_known_key(userinfo) => Some((Form::KnownKey, start..end)),
-        _ => (userinfo != "git").then_some((Form::Doubtful, start..end)),
+        Some((user, _)) => Some((Form::Doubtful, start..start + user.len())),
+        None => (userinfo != "git").then_some((Form::Doubtful, start..end)),
     }
 }
 
