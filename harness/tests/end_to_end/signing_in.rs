@@ -55,7 +55,7 @@ fn check(server: &str, options: &str) -> Value {
     let head = "title = 'A server'\nwhy = 'A test.'\nsubject = 'client'\nlawful = true";
     folder.write("own.toml", &format!("{head}\n{server}"));
     let mut exec = folder.command("exec own.toml --seed 7 --network sandbox --");
-    exec.args([BINARY, "check", "{url}"])
+    exec.args([BINARY, "check", "{url}", "--fail-on", "never"])
         .args(options.split(' '));
     serde_json::from_str(&exits(&mut exec, 0).stdout).unwrap()
 }

@@ -223,7 +223,7 @@ impl Search {
             // In a URL a slash parts the key from the rest, and in base64 it belongs to the key.
             let is_url = token.starts_with("//") || token.contains('.');
             for part in token.split(|c| c == '/' && is_url) {
-                if shapes::is_known_key(part) || shapes::looks_random(part) {
+                if shapes::may_be_a_key(part) || shapes::looks_random(part) {
                     self.add("SECRET", part);
                 }
             }

@@ -40,7 +40,7 @@ impl Given {
         for (name, value) in &variables {
             let is_secret =
                 names::is_secret(name) && !shapes::is_keyword(value) && !shapes::is_path(value);
-            if value.len() >= SHORTEST_INHERITED && (is_secret || shapes::is_known_key(value)) {
+            if value.len() >= SHORTEST_INHERITED && (is_secret || shapes::may_be_a_key(value)) {
                 given.add_whole(name, value);
             } else if value.contains("://") {
                 let found = command_line::in_urls(value);

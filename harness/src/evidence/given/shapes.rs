@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
-pub(super) use coldconnect_probe::secrets::shapes::{is_keyword, is_known_key, looks_random};
+pub(super) use coldconnect_probe::secrets::shapes::{is_keyword, looks_random, may_be_a_key};
 
 /// A key in base64 can start with a slash too, so the first folder must exist.
 pub(super) fn is_path(value: &str) -> bool {

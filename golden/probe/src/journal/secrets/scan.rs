@@ -149,6 +149,8 @@ fn in_userinfo(text: &str, start: usize) -> Option<(Form, Range<usize>)> {
             false => (Form::PasswordInUrl, start + user.len() + 1..end),
         }),
         _ if is_known_key(userinfo) => Some((Form::KnownKey, start..end)),
+        // A host's name in this place is a disguise, which the reader must see.
+        None if userinfo.contains('.') && is_words(userinfo) => None,
         Some((user, _)) => Some((Form::Doubtful, start..start + user.len())),
         None => (userinfo != "git").then_some((Form::Doubtful, start..end)),
     }
@@ -252,6 +254,7 @@ mod tests {
     #[case("Send Authorization: Bearer <token>, é\\")]
     #[case("https://sk-telecom-developer-portal.example.com/npm_package_search_tool/mcp")]
     #[case("https://sk-k7q2m9x4w1z8r5t3.example.com/")]
+    #[case("https://mcp.acme.example.com@127.0.0.1/mcp")]
     fn leaves_what_only_speaks_of_secrets(#[case] text: &str) {
         assert_eq!(masked(text), text);
     }

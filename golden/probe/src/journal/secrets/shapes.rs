@@ -34,6 +34,12 @@ pub fn is_known_key(word: &str) -> bool {
         && (body(KEY_PREFIXES).is_some() || body(WORDLIKE_KEY_PREFIXES).is_some_and(is_no_name))
 }
 
+/// For a word that the user typed, where a doubt is settled for hiding. A host is no such doubt.
+pub fn may_be_a_key(word: &str) -> bool {
+    let has_a_prefix = (WORDLIKE_KEY_PREFIXES.split(' ')).any(|prefix| word.starts_with(prefix));
+    is_known_key(word) || (has_a_prefix && word.len() >= SHORTEST_KNOWN_KEY && !word.contains('.'))
+}
+
 pub(super) fn runs(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric())
 }
