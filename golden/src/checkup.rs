@@ -1,44 +1,63 @@
-//! A tester's report: a version 1 report with more keys.
+//! The keys that `check` and `rehearse` add to a report.
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Area, Check, DetailedReport};
+use crate::{Area, Check, Severity};
 
-/// What a tester found, and what it could not look at. Any reader of version 1 reports can read it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// How far a check came, and what it could not look at.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Checkup {
-    /// Each finding has its `area`. `calls` holds only each tool's first call.
-    #[serde(flatten)]
-    pub detailed: DetailedReport,
     /// Whether the tester got as far as a tool list.
     pub got_in: bool,
     /// Whether the user stopped the run.
     pub interrupted: bool,
     /// Whether the tester got in and then had to stop, as at a block or at the end of its budget.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut_short: bool,
     /// Why the check says little, though it got in.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shortfall: Option<Shortfall>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checked: Vec<Checked>,
     pub not_checked: Vec<NotChecked>,
     /// The tools that were not called only because nobody vouches for them.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unmarked: Vec<String>,
     /// What a dry run would have called.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan: Option<Vec<PlannedCall>>,
     pub left_on_server: Vec<LeftOnServer>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_at_issuer: Vec<LeftAtIssuer>,
     pub tool_costs: Vec<ToolCost>,
+    /// A message for each entry of the baseline that can be removed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale_in_baseline: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What `--fail-on` made of a check.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Gate {
+    pub fail_on: Severity,
+    pub passed: bool,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(!deny_unknown_fields)]
+pub struct Rehearsal {
+    /// The hosts that no server was given for.
+    pub not_checked: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Shortfall {
@@ -48,7 +67,7 @@ pub enum Shortfall {
 }
 
 /// A check that ran.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Checked {
     pub check: Check,
@@ -63,7 +82,7 @@ impl Checked {
 }
 
 /// Whether a tool would be called.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PlannedCall {
     pub tool: String,
     pub called: bool,
@@ -74,7 +93,7 @@ pub struct PlannedCall {
 }
 
 /// A check that could not be made. It has neither passed nor failed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NotChecked {
     pub area: Area,
@@ -90,7 +109,7 @@ pub struct NotChecked {
 }
 
 /// Something that a call to a writing tool may have created.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LeftOnServer {
     pub tool: String,
@@ -99,7 +118,7 @@ pub struct LeftOnServer {
 }
 
 /// A client or some tokens that a sign-in got, and could not give back.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LeftAtIssuer {
     pub issuer: String,
@@ -118,7 +137,7 @@ impl LeftAtIssuer {
 }
 
 /// Roughly how many tokens of a model's context a tool's definition takes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ToolCost {
     pub tool: String,
@@ -126,23 +145,6 @@ pub struct ToolCost {
 }
 
 impl Checkup {
-    pub fn new(detailed: DetailedReport) -> Self {
-        Self {
-            detailed,
-            got_in: false,
-            interrupted: false,
-            cut_short: false,
-            shortfall: None,
-            checked: Vec::new(),
-            not_checked: Vec::new(),
-            unmarked: Vec::new(),
-            plan: None,
-            left_on_server: Vec::new(),
-            left_at_issuer: Vec::new(),
-            tool_costs: Vec::new(),
-        }
-    }
-
     /// All that the owner may want to remove, with the sign-in in the place of a tool.
     pub fn left_behind(&self) -> Vec<LeftOnServer> {
         let at_issuers = self.left_at_issuer.iter().map(|it| {
@@ -186,5 +188,15 @@ impl ToolCost {
             tool: tool.into(),
             tokens,
         }
+    }
+}
+
+impl Gate {
+    pub fn sentence(&self) -> String {
+        let verdict = if self.passed { "is met" } else { "fails" };
+        format!(
+            "The gate --fail-on {} {verdict}: {}.",
+            self.fail_on, self.reason
+        )
     }
 }

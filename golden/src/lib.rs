@@ -3,20 +3,20 @@
 mod checks;
 mod checkup;
 mod codes;
-mod details;
 mod finding;
 mod report;
 
 pub use checks::Check;
 pub use checkup::{
-    Checked, Checkup, LeftAtIssuer, LeftOnServer, NotChecked, PlannedCall, Shortfall, ToolCost,
+    Checked, Checkup, Gate, LeftAtIssuer, LeftOnServer, NotChecked, PlannedCall, Rehearsal,
+    Shortfall, ToolCost,
 };
 #[doc(hidden)]
 pub use codes::Code;
-pub use details::{DetailedReport, Details, Evidence};
-pub use finding::{Area, FindingCode, Severity};
+pub use codes::{Area, FindingCode, Severity};
+pub use finding::{Detail, Evidence, Finding, Subject};
 pub use report::{
-    Auth, AuthorizationServer, Call, ErrorEntry, Finding, Fix, Header, Initialize, Outcome, Report,
+    Auth, AuthorizationServer, Call, ErrorEntry, Fix, Header, Initialize, Outcome, Report,
     RequestEntry, ResourceMetadata, Tools,
 };
 

@@ -1,15 +1,17 @@
 //! Version 1 of the report. The doc comments become the JSON Schema's descriptions.
 //!
 //! A missing key and `null` mean the same, so nearly everything is optional here. What a report
-//! must hold beyond its shape is for the rules to say.
+//! must hold beyond its shape is for the rules to say. Our own programs add keys. Another program
+//! may use the same names in its own way, so one that has another form is left unread.
 
 use std::fmt;
 
 use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::codes::Code;
+use crate::{Checkup, Finding, Rehearsal, Severity};
 
 /// What a probe saw on one visit to an MCP server.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -55,6 +57,14 @@ pub struct Report {
     #[serde(default, deserialize_with = "null_as_empty")]
     #[schemars(with = "Option<Vec<RequestEntry>>")]
     pub requests: Vec<RequestEntry>,
+    /// What a check adds.
+    #[serde(flatten, deserialize_with = "if_ours")]
+    #[schemars(skip)]
+    pub check: Option<Checkup>,
+    /// What a rehearsal adds.
+    #[serde(flatten, deserialize_with = "if_ours")]
+    #[schemars(skip)]
+    pub rehearsal: Option<Rehearsal>,
 }
 
 impl Report {
@@ -74,12 +84,55 @@ impl Report {
             fix: None,
             worked: None,
             requests: Vec::new(),
+            check: None,
+            rehearsal: None,
         }
     }
 
-    /// The report's JSON Schema.
+    /// The severity of the gravest finding, if there is any.
+    pub fn gravest(&self) -> Option<Severity> {
+        self.findings.iter().filter_map(Finding::gravity).max()
+    }
+
+    /// The JSON Schema of what the contract asks of any probe.
     pub fn json_schema() -> Value {
-        schemars::schema_for!(Report).to_value()
+        let mut schema = schemars::schema_for!(Report).to_value();
+        let definitions = schema["$defs"].as_object_mut().expect("it has parts");
+        for fields in definitions
+            .values_mut()
+            .filter_map(|it| it.get_mut("properties")?.as_object_mut())
+        {
+            fields.retain(|_, field| field.get("x-ours").is_none());
+        }
+        let text = schema.to_string();
+        let definitions = schema["$defs"].as_object_mut().expect("it has parts");
+        definitions.retain(|name, _| text.contains(&format!("\"#/$defs/{name}\"")));
+        schema
+    }
+
+    /// The JSON Schema of what `probe`, `check` and `rehearse` write.
+    pub fn own_json_schema() -> Value {
+        /// What coldconnect's own programs saw on one visit to an MCP server.
+        #[derive(JsonSchema)]
+        #[schemars(title = "Report of probe, check or rehearse, version 1")]
+        struct Own {
+            #[serde(flatten)]
+            _report: Report,
+            #[serde(flatten)]
+            _more: More,
+        }
+        #[derive(JsonSchema)]
+        #[serde(untagged)]
+        #[expect(dead_code, reason = "only its schema is used")]
+        enum More {
+            Check(Box<Checkup>),
+            Rehearsal(Rehearsal),
+            Probe(Nothing),
+        }
+        #[derive(JsonSchema)]
+        #[schemars(extend("not" = { "required": ["not_checked"] }))]
+        struct Nothing {}
+        schemars::schema_for!(Own).to_value()
     }
 }
 
@@ -127,6 +180,14 @@ pub struct Tools {
     pub names: Vec<String>,
     /// False when the list did not end.
     pub complete: Option<bool>,
+    /// For each of `names`, a value that changes with the tool's definition.
+    #[serde(
+        default,
+        deserialize_with = "if_ours",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[schemars(extend("x-ours" = true))]
+    pub digests: Option<Vec<String>>,
 }
 
 /// One `tools/call`.
@@ -192,32 +253,6 @@ pub struct AuthorizationServer {
     pub grant_types_supported: Value,
 }
 
-/// Something that a newcomer would trip over.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Finding {
-    /// One of the contract's finding codes, or the probe's own if it starts with `x-`.
-    pub code: String,
-    /// The tool that a tool finding is about.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tool: Option<String>,
-    /// What is wrong, in the probe's words.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub note: Option<String>,
-    /// Text that the server sent, or a URL that the probe was given or requested.
-    /// `[...]` marks a cut in the middle.
-    #[serde(default, deserialize_with = "null_as_empty")]
-    #[schemars(with = "Option<Vec<String>>")]
-    pub quotes: Vec<String>,
-}
-
-impl Finding {
-    /// None for a probe's own code, and for one that this release does not know.
-    #[doc(hidden)]
-    pub fn known_code(&self) -> Option<Code> {
-        Code::parse(&self.code)
-    }
-}
-
 /// Something that went wrong with one request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ErrorEntry {
@@ -251,7 +286,13 @@ pub struct RequestEntry {
     pub status: Option<u16>,
 }
 
-fn null_as_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+pub(crate) fn if_ours<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    Value::deserialize(deserializer).map(|it| T::deserialize(it).ok())
+}
+
+pub(crate) fn null_as_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> Result<Vec<T>, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)

@@ -164,7 +164,7 @@ fn every_citation_names_a_section() {
 #[rstest]
 #[case("servers/src")]
 #[case("harness/src/judge")]
-#[case("golden/probe/src")]
+#[case("reference/src")]
 fn no_scenario_is_named_in(#[case] folder: &str) {
     let is_test = |file: &PathBuf| {
         let inside = file.strip_prefix(repository()).unwrap().with_extension("");

@@ -22,6 +22,8 @@ pub(super) struct Arguments {
 enum Format {
     /// What a probe prints
     Report,
+    /// What our own probe, check and rehearse write
+    OwnReport,
     /// A scenario file
     Scenario,
     /// A file for --profile
@@ -39,6 +41,7 @@ enum Format {
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let schema = match arguments.format {
         Format::Report => Report::json_schema(),
+        Format::OwnReport => Report::own_json_schema(),
         Format::Scenario => Scenario::json_schema(),
         Format::Profile => schema_for!(ProfileFile).to_value(),
         Format::Baseline => schema_for!(BaselineFile).to_value(),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use coldconnect_golden::{Area, Details, Evidence, Finding, FindingCode, Report, Severity};
+use coldconnect_golden::{Area, Evidence, Finding, FindingCode, Report, Severity};
 use serde::Serialize;
 
 use crate::base::text::counted;
@@ -45,26 +45,24 @@ pub(super) struct Case {
     pub evidence: Vec<(&'static str, String)>,
 }
 
-/// A finding, with the reason for which the baseline excuses it.
-pub(super) type Weighed<'a> = (&'a Finding, &'a Details, Option<&'a str>);
-
-pub(super) fn group(report: &Report, findings: &[Weighed]) -> Vec<Cause> {
-    let mut sorted = findings.to_vec();
-    sorted.sort_by_key(|(_, it, known)| {
+pub(super) fn group(report: &Report) -> Vec<Cause> {
+    let mut sorted = Vec::from_iter(&report.findings);
+    sorted.sort_by_key(|it| {
         (
-            known.is_some(),
-            Reverse(it.severity),
+            it.known.is_some(),
+            Reverse(it.gravity()),
             it.follows_from.is_some(),
         )
     });
     let mut causes: Vec<Cause> = Vec::new();
     let (mut cause_places, mut case_places) = (HashMap::new(), HashMap::new());
-    for (finding, details, known) in sorted {
+    for finding in sorted {
+        let known = finding.known.as_deref();
         // Only under a cause that is shown as prominently, so that nothing grave is tucked away.
         let is_its_cause = |it: &&mut Cause| {
-            details.follows_from.as_ref() == Some(&it.code)
+            finding.follows_from.as_ref() == Some(&it.code)
                 && it.is_known == known.is_some()
-                && details.area.is_none_or(|area| area == it.area)
+                && finding.area.is_none_or(|area| area == it.area)
         };
         if let Some(cause) = causes.iter_mut().find(is_its_cause) {
             if !cause.also_causes.contains(&finding.code) {
@@ -76,20 +74,20 @@ pub(super) fn group(report: &Report, findings: &[Weighed]) -> Vec<Cause> {
         let is_of_a_tool = finding.tool.is_some();
         let key = (
             &finding.code,
-            details.severity as u8,
+            finding.gravity().map(|it| it as u8),
             known.is_some(),
             is_of_a_tool,
         );
         let place = *cause_places.entry(key).or_insert_with(|| {
-            causes.push(Cause::new(finding, details, known.is_some()));
+            causes.push(Cause::new(finding));
             causes.len() - 1
         });
         let cases = &mut causes[place].cases;
         // Without a tool to tell them apart, findings with the same words differ in what they quote.
         let quotes = finding.tool.is_none().then_some(&finding.quotes);
-        let key = (place, &finding.note, &details.fix, known, quotes);
+        let key = (place, &finding.note, &finding.fix, known, quotes);
         let case = *case_places.entry(key).or_insert_with(|| {
-            cases.push(Case::new(report, finding, details, known));
+            cases.push(Case::new(report, finding));
             cases.len() - 1
         });
         cases[case].tools.extend(finding.tool.clone());
@@ -99,14 +97,14 @@ pub(super) fn group(report: &Report, findings: &[Weighed]) -> Vec<Cause> {
 }
 
 impl Cause {
-    fn new(finding: &Finding, details: &Details, is_known: bool) -> Self {
+    fn new(finding: &Finding) -> Self {
         let about = FindingCode::find(&finding.code);
         Self {
             code: finding.code.clone(),
-            area: (details.area.or(about.map(|it| it.area))).unwrap_or(Area::Connect),
-            severity: details.severity,
+            area: (finding.area.or(about.map(|it| it.area))).unwrap_or(Area::Connect),
+            severity: finding.gravity().unwrap_or(Severity::Medium),
             about,
-            is_known,
+            is_known: finding.known.is_some(),
             place: String::new(),
             tool_count: 0,
             cases: Vec::new(),
@@ -140,14 +138,14 @@ impl Cause {
 }
 
 impl Case {
-    fn new(report: &Report, finding: &Finding, details: &Details, known: Option<&str>) -> Self {
-        let evidence = details.evidence.as_ref();
+    fn new(report: &Report, finding: &Finding) -> Self {
+        let evidence = finding.evidence.as_ref();
         Self {
             tools: Vec::new(),
             note: finding.note.clone().unwrap_or_default(),
             quotes: finding.quotes.clone(),
-            fix: Some(details.fix.clone()),
-            known: known.map(String::from),
+            fix: finding.fix.clone(),
+            known: finding.known.clone(),
             evidence: evidence.map(|it| lines(report, it)).unwrap_or_default(),
         }
     }

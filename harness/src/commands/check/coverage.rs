@@ -81,6 +81,6 @@ impl<'a> Coverage<'a> {
                 .all(|&it| self.ran_on(check, it) && !self.partial.contains(&(check, it))),
             false => tools.is_some() || self.ran.contains_key(&check),
         };
-        self.looked_at(code.about().area) && code.shown_by().iter().all(is_whole)
+        self.looked_at(code.about().area) && code.about().shown_by.iter().all(is_whole)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use coldconnect_golden::{Area, Check, Checkup, LeftOnServer, Severity};
+use coldconnect_golden::{Area, Check, Checkup, Gate, LeftOnServer, Report, Severity};
 use serde::Serialize;
 
-use super::causes::{self, Cause, Weighed};
+use super::causes::{self, Cause};
 use super::coverage::Coverage;
 use crate::base::glob::Pattern;
 use crate::base::text::{counted, printable, shell_words};
@@ -28,10 +28,7 @@ pub(super) struct Terms {
 #[derive(Serialize)]
 pub(super) struct Digest {
     #[serde(skip)]
-    pub checkup: Checkup,
-    /// For each of the checkup's findings, why the baseline excuses it.
-    #[serde(skip)]
-    pub excuses: Vec<Option<String>>,
+    pub report: Report,
     /// The endpoint, or the file.
     pub subject: String,
     pub facts: Vec<(&'static str, String)>,
@@ -59,13 +56,6 @@ pub(super) struct Unmarked {
     pub sentence: String,
     /// For a shell. It holds the server's text.
     pub option: String,
-}
-
-#[derive(Serialize)]
-pub(super) struct Gate {
-    pub fail_on: Severity,
-    pub passed: bool,
-    pub reason: String,
 }
 
 #[derive(Serialize)]
@@ -98,30 +88,26 @@ pub(super) struct ToolLine {
 }
 
 impl Digest {
-    pub fn new(checkup: Checkup, terms: &Terms) -> Self {
-        let report = checkup.detailed.report();
+    /// Also writes into the report what the baseline and the gate make of it.
+    pub fn new(mut report: Report, terms: &Terms) -> Self {
+        let mut checkup = report.check.take().unwrap_or_default();
         let coverage = Coverage::new(&checkup, &terms.areas);
-        let findings: Vec<_> = checkup.detailed.findings().collect();
         let baseline = terms.baseline.as_ref();
-        let weighed: Vec<Weighed> = (findings.iter())
-            .map(|&(it, details)| {
-                (
-                    it,
-                    details,
-                    baseline.and_then(|b| b.reason(it, details.severity)),
-                )
-            })
-            .collect();
-        let causes = causes::group(report, &weighed);
+        for finding in &mut report.findings {
+            finding.known = baseline.and_then(|it| it.reason(finding)).map(String::from);
+        }
+        let causes = causes::group(&report);
         let gaps = gaps(&checkup);
-        let tools = tools(&checkup, &coverage);
+        let tools = tools(&report, &checkup, &coverage);
         let is_without_calls = terms.file.is_none() && coverage.count(Check::Call) == 0;
-        let stale =
-            baseline.map(|it| it.stale(&findings, |code, tools| coverage.looked_for(code, tools)));
-        Self {
-            excuses: weighed.iter().map(|it| it.2.map(String::from)).collect(),
+        let stale = baseline.map(|it| {
+            it.stale(&report.findings, |code, tools| {
+                coverage.looked_for(code, tools)
+            })
+        });
+        let mut digest = Self {
             subject: (terms.file.clone().or(report.url.clone())).unwrap_or_default(),
-            facts: facts(&checkup),
+            facts: facts(&report),
             tally: match (is_without_calls, coverage.count(Check::Result)) {
                 (true, _) => "No tool was called. ",
                 (false, 0) if terms.file.is_none() => "No tool gave a result. ",
@@ -132,7 +118,7 @@ impl Digest {
             is_without_calls,
             unmarked: Unmarked::new(&checkup.unmarked),
             shortfall: coverage.shortfall(),
-            gate: (terms.fail_on).map(|it| Gate::new(it, &causes, coverage.shortfall())),
+            gate: (terms.fail_on).map(|it| gate(it, &causes, coverage.shortfall())),
             areas: (Area::ALL
                 .iter()
                 .map(|it| AreaLine::new(*it, &causes, &gaps, &coverage)))
@@ -144,8 +130,11 @@ impl Digest {
             tokens: tools.iter().map(|it| it.tokens).sum(),
             tools,
             repeat: terms.repeat.clone(),
-            checkup,
-        }
+            report,
+        };
+        (checkup.stale_in_baseline, checkup.gate) = (digest.stale.clone(), digest.gate.clone());
+        digest.report.check = Some(checkup);
+        digest
     }
 
     pub fn new_causes(&self) -> impl Iterator<Item = &Cause> {
@@ -185,38 +174,28 @@ impl Unmarked {
     }
 }
 
-impl Gate {
-    fn new(fail_on: Severity, causes: &[Cause], shortfall: Option<&str>) -> Self {
-        let is_past = |it: &&Cause| !it.is_known && it.severity >= fail_on;
-        let past = causes.iter().filter(is_past).count();
-        let new = if causes.iter().any(|it| it.is_known) {
-            "new finding"
-        } else {
-            "finding"
-        };
-        let grave = match fail_on {
-            Severity::High => " of high severity",
-            Severity::Medium => " of medium or high severity",
-            Severity::Low => "",
-        };
-        let reason = match (shortfall, past) {
-            (Some(shortfall), _) => shortfall.to_owned(),
-            (None, 0) => format!("no {new}{grave} in what was checked"),
-            (None, _) => format!("{}{grave}", counted(past, new)),
-        };
-        Self {
-            fail_on,
-            passed: past == 0 && shortfall.is_none(),
-            reason,
-        }
-    }
-
-    pub fn sentence(&self) -> String {
-        let verdict = if self.passed { "is met" } else { "fails" };
-        format!(
-            "The gate --fail-on {} {verdict}: {}.",
-            self.fail_on, self.reason
-        )
+fn gate(fail_on: Severity, causes: &[Cause], shortfall: Option<&str>) -> Gate {
+    let is_past = |it: &&Cause| !it.is_known && it.severity >= fail_on;
+    let past = causes.iter().filter(is_past).count();
+    let new = if causes.iter().any(|it| it.is_known) {
+        "new finding"
+    } else {
+        "finding"
+    };
+    let grave = match fail_on {
+        Severity::High => " of high severity",
+        Severity::Medium => " of medium or high severity",
+        Severity::Low => "",
+    };
+    let reason = match (shortfall, past) {
+        (Some(shortfall), _) => shortfall.to_owned(),
+        (None, 0) => format!("no {new}{grave} in what was checked"),
+        (None, _) => format!("{}{grave}", counted(past, new)),
+    };
+    Gate {
+        fail_on,
+        passed: past == 0 && shortfall.is_none(),
+        reason,
     }
 }
 
@@ -304,8 +283,7 @@ fn tally(causes: &[Cause], gaps: &[Gap]) -> String {
     }
 }
 
-fn facts(checkup: &Checkup) -> Vec<(&'static str, String)> {
-    let report = checkup.detailed.report();
+fn facts(report: &Report) -> Vec<(&'static str, String)> {
     let handshake = report.initialize.clone().unwrap_or_default();
     let server = [handshake.server_name, handshake.server_version];
     let started = report.requests.first().and_then(|it| it.time.clone());
@@ -343,8 +321,7 @@ fn gaps(checkup: &Checkup) -> Vec<Gap> {
     gaps
 }
 
-fn tools(checkup: &Checkup, coverage: &Coverage) -> Vec<ToolLine> {
-    let report = checkup.detailed.report();
+fn tools(report: &Report, checkup: &Checkup, coverage: &Coverage) -> Vec<ToolLine> {
     let mut findings = HashMap::<_, usize>::new();
     for tool in report.findings.iter().flat_map(|it| &it.tool) {
         *findings.entry(tool).or_default() += 1;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use coldconnect_probe::sse;
 use coldconnect_scenarios::Source;
 use serde_json::{Map, Value};
 
@@ -22,19 +23,28 @@ pub(super) fn read_tools(path: &Path) -> Result<SavedTools> {
 }
 
 fn tools_in(source: &Source) -> Result<SavedTools> {
-    let saved = without_event_framing(source).json()?;
+    // What curl saves from most servers is an event stream, whose last event may lack its end.
+    let mut events = sse::Parser::default().feed(format!("{}\n\n", source.text()).as_bytes());
+    events.retain(|it| !it.data.trim().is_empty());
+    let message = |event: &sse::Event| {
+        serde_json::from_str::<Value>(&event.data).or_else(|_| {
+            // In its place, so that the error names the right line.
+            Source::new(
+                source.name(),
+                &("\n".repeat(event.lines_before) + &event.data),
+            )
+            .json()
+        })
+    };
+    let saved = match events.is_empty() {
+        true => source.json()?,
+        false => {
+            let mut messages = events.iter().map(message).collect::<Result<Vec<_>, _>>()?;
+            messages.retain(|it| it.get("method").is_none());
+            messages.into()
+        }
+    };
     saved_tools(saved).with_context(|| source.name().to_owned())
-}
-
-/// What curl saves from most servers is an event stream. Its other lines are blanked, so that an
-/// error still names the right line.
-fn without_event_framing(source: &Source) -> Source {
-    let lines = || source.text().lines();
-    if !lines().any(|line| line.starts_with("data:")) {
-        return source.clone();
-    }
-    let data = lines().map(|line| line.strip_prefix("data:").unwrap_or_default());
-    Source::new(source.name(), &Vec::from_iter(data).join("\n"))
 }
 
 fn saved_tools(saved: Value) -> Result<SavedTools> {
@@ -139,7 +149,7 @@ mod tests {
         true
     )]
     #[case(
-        "event: message\r\nid: 7\r\ndata: {\"result\": {\"tools\": [TOOL]}}\r\n\r\n",
+        "data:\n\ndata: {\"method\": \"ping\"}\n\nevent: message\r\nid: 7\r\ndata: {\"result\": {\"tools\": [TOOL]}}\r\n\r\n",
         1,
         false
     )]

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use coldconnect_golden::{Area, Checkup, NotChecked, Shortfall};
+use coldconnect_golden::{Area, NotChecked, Report, Shortfall};
 use coldconnect_probe::check::{Options, check, check_tools};
 
 pub(super) use self::arguments::Arguments;
@@ -62,7 +62,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         ("--arguments", calls.arguments.as_deref()),
     ])?;
 
-    let checkup = match tools {
+    let report = match tools {
         Some(path) => {
             terms.areas.retain(|area| !NEEDING_A_SERVER.contains(area));
             anyhow::ensure!(
@@ -73,12 +73,14 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         }
         None => of_a_server(&mut options)?,
     };
-    let mut notes = settings::slips(calls, &options, &checkup)?;
+    let mut notes = settings::slips(calls, &options, &report)?;
     let updated = gate
-        .update_baseline(&checkup, &mut terms)
+        .update_baseline(&report, &mut terms)
         .map(|news| notes.extend(news));
 
-    let digest = Digest::new(checkup, &terms);
+    let (interrupted, got_in) =
+        (report.check.as_ref()).map_or((false, false), |it| (it.interrupted, it.got_in));
+    let digest = Digest::new(report, &terms);
     // Each is tried, so that one full disk or closed terminal does not lose the others.
     let endings = [
         files.write(&digest),
@@ -88,35 +90,36 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     ];
     endings.into_iter().collect::<Result<()>>()?;
     Ok(match &digest.gate {
-        _ if digest.checkup.interrupted => ExitCode::from(INTERRUPTED),
+        _ if interrupted => ExitCode::from(INTERRUPTED),
         Some(gate) if !gate.passed => ExitCode::from(FAILED),
-        _ if calls.dry_run && !digest.checkup.got_in => ExitCode::from(FAILED),
+        _ if calls.dry_run && !got_in => ExitCode::from(FAILED),
         _ => ExitCode::SUCCESS,
     })
 }
 
-fn of_a_server(options: &mut Options) -> Result<Checkup> {
+fn of_a_server(options: &mut Options) -> Result<Report> {
     let watcher = Arc::new(Watcher::new());
     let told = Arc::clone(&watcher);
     options.on_event = Arc::new(move |event| told.tell(event));
-    let checkup = on_one_thread(async {
+    let report = on_one_thread(async {
         let stop = interruption().context("cannot watch for signals")?;
         Ok(check(options, stop).await?)
     });
     watcher.finish();
-    checkup
+    report
 }
 
-fn of_a_file(path: &Path, options: &Options, areas: &[Area]) -> Result<Checkup> {
+fn of_a_file(path: &Path, options: &Options, areas: &[Area]) -> Result<Report> {
     let saved = inputs::read_tools(path)?;
-    let mut checkup = check_tools(saved.tools, options);
+    let mut report = check_tools(saved.tools, options);
     if saved.goes_on {
+        let checkup = report.check.get_or_insert_default();
         let reason = "The file ends with a nextCursor. Save every page, in one JSON list.";
         let gap = |area: &Area| NotChecked::new(*area, "the tools on later pages", None, reason);
         checkup.not_checked.extend(areas.iter().map(gap));
         checkup.shortfall = Some(Shortfall::ListUnfinished);
     }
-    Ok(checkup)
+    Ok(report)
 }
 
 impl Gate {
@@ -132,8 +135,10 @@ impl Gate {
     }
 
     /// Writes the file if that was asked for, puts it in force, and says what changed.
-    fn update_baseline(&self, checkup: &Checkup, terms: &mut Terms) -> Result<Option<String>> {
-        let Some(path) = self.baseline.as_ref().filter(|_| self.update_baseline) else {
+    fn update_baseline(&self, report: &Report, terms: &mut Terms) -> Result<Option<String>> {
+        let (Some(path), Some(checkup), true) =
+            (&self.baseline, &report.check, self.update_baseline)
+        else {
             return Ok(None);
         };
         let coverage = Coverage::new(checkup, &terms.areas);
@@ -144,10 +149,10 @@ impl Gate {
                 path.display()
             )));
         }
-        let findings = Vec::from_iter(checkup.detailed.findings());
-        let Changes { added, removed } = KnownFindings::update(path, &findings, |code, tools| {
-            coverage.looked_for(code, tools)
-        })?;
+        let Changes { added, removed } =
+            KnownFindings::update(path, &report.findings, |code, tools| {
+                coverage.looked_for(code, tools)
+            })?;
         terms.baseline = Some(KnownFindings::load(path)?);
         Ok(Some(format!(
             "{}: {added} added, {removed} removed",

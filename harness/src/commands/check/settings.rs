@@ -1,7 +1,7 @@
 //! From the command line, its files and its variables to the tester's options.
 
 use anyhow::{Context, Result, ensure};
-use coldconnect_golden::Checkup;
+use coldconnect_golden::Report;
 use coldconnect_probe::check::{Options, SignIn};
 
 use super::arguments::{Access, Arguments, Calls};
@@ -92,15 +92,17 @@ fn globs(option: &'static str, given: &[String]) -> Result<Vec<(String, Pattern)
 }
 
 /// What the user gave to no effect, or probably meant otherwise.
-pub(super) fn slips(calls: &Calls, options: &Options, checkup: &Checkup) -> Result<Vec<String>> {
+pub(super) fn slips(calls: &Calls, options: &Options, report: &Report) -> Result<Vec<String>> {
     let mut slips = Vec::new();
     let lacks_a_scheme = |(name, value): &(String, String)| {
         name.eq_ignore_ascii_case("authorization") && !value.contains(' ')
     };
-    if !checkup.got_in && options.headers.iter().any(lacks_a_scheme) {
+    if report.check.as_ref().is_some_and(|it| !it.got_in)
+        && options.headers.iter().any(lacks_a_scheme)
+    {
         slips.push("Authorization was sent as its variable holds it. Most servers want \"Bearer \" before the key.".into());
     }
-    let listed = checkup.detailed.report().tools.as_ref();
+    let listed = report.tools.as_ref();
     let Some(listed) = listed.filter(|it| it.complete == Some(true) && options.makes_calls) else {
         return Ok(slips);
     };

@@ -1,8 +1,7 @@
-use coldconnect_golden::{Area, Checkup, DetailedReport, Report, Severity};
+use coldconnect_golden::{Area, Report, Severity};
 use coldconnect_scenarios::Source;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use rstest::rstest;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::digest::{Digest, Terms};
@@ -52,22 +51,8 @@ fn full_of_markup() -> Value {
     tree
 }
 
-fn checkup(tree: &Value) -> Checkup {
-    fn read<T: DeserializeOwned>(value: &Value) -> T {
-        T::deserialize(value).unwrap()
-    }
-    let findings = tree["findings"].as_array().unwrap().iter();
-    let findings = findings.map(|it| (read(it), read(it))).collect();
-    let mut checkup = Checkup::new(DetailedReport::new(read(tree), findings));
-    checkup.got_in = read(&tree["got_in"]);
-    checkup.interrupted = read(&tree["interrupted"]);
-    checkup.cut_short = tree["cut_short"] == true;
-    checkup.checked = read::<Option<_>>(&tree["checked"]).unwrap_or_default();
-    checkup.unmarked = read::<Option<_>>(&tree["unmarked"]).unwrap_or_default();
-    checkup.not_checked = read(&tree["not_checked"]);
-    checkup.left_on_server = read(&tree["left_on_server"]);
-    checkup.tool_costs = read(&tree["tool_costs"]);
-    checkup
+fn report(tree: &Value) -> Report {
+    serde_json::from_value(tree.clone()).unwrap()
 }
 
 fn known(text: &str) -> anyhow::Result<KnownFindings> {
@@ -82,7 +67,7 @@ fn digest(tree: &Value, fail_on: Option<Severity>, baseline: Option<&str>) -> Di
         baseline: baseline.map(|text| known(text).unwrap()),
         repeat: "coldconnect check http://127.0.0.1:3000/mcp".into(),
     };
-    Digest::new(checkup(tree), &terms)
+    Digest::new(report(tree), &terms)
 }
 
 /// One entry, with a reason.
@@ -95,6 +80,10 @@ fn a_stored_report_is_written_unchanged_and_is_a_version_1_report() {
     let written = json::render(&digest(&sample(), None, None)).unwrap();
     assert_eq!(serde_json::from_str::<Value>(&written).unwrap(), sample());
     jsonschema::validate(&Report::json_schema(), &sample()).unwrap();
+    let mut tree = sample();
+    jsonschema::validate(&Report::own_json_schema(), &tree).unwrap();
+    tree["got_in"] = json!("yes");
+    assert!(!jsonschema::is_valid(&Report::own_json_schema(), &tree));
 }
 
 #[test]
@@ -261,8 +250,7 @@ fn an_update_excuses_each_tool_by_its_exact_name_and_keeps_what_was_written() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let stale = "\n[[finding]]\ncode = 'stack-trace'\nreason = 'Gone.'\n";
     std::fs::write(&file, format!("{BASELINE}{stale}")).unwrap();
-    let checkup = checkup(&tree);
-    let findings = Vec::from_iter(checkup.detailed.findings());
+    let findings = report(&tree).findings;
     let changes = KnownFindings::update(file.path(), &findings, |_, _| true).unwrap();
     assert_eq!((changes.added, changes.removed), (2, 1));
 

@@ -1,6 +1,6 @@
 //! The lines of a crawl's output: reports, and records of what has none.
 
-use coldconnect_golden::{Code, FindingCode, Severity};
+use coldconnect_golden::Code;
 use coldconnect_probe::secrets::{MARK, distinct_url};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -35,25 +35,6 @@ pub(crate) fn is_about_our_side(code: &str) -> bool {
     [Code::ProxyFailed, Code::NetworkFailed]
         .iter()
         .any(|it| it.as_str() == code)
-}
-
-/// A finding, as far as its gravity and its evidence go.
-#[derive(Deserialize)]
-pub(crate) struct Weighed {
-    pub code: String,
-    /// Another probe may use this key in its own way.
-    #[serde(default)]
-    severity: serde_json::Value,
-    #[serde(default)]
-    pub evidence: serde_json::Value,
-}
-
-impl Weighed {
-    /// Its own, or else the usual one of its code.
-    pub fn severity(&self) -> Option<Severity> {
-        let usual = || FindingCode::find(&self.code).map(|code| code.severity);
-        Severity::deserialize(&self.severity).ok().or_else(usual)
-    }
 }
 
 /// What is the same for every spelling of one endpoint, in a list or in a report.

@@ -12,10 +12,10 @@ mod visits;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use coldconnect_probe::{probe_in_detail, render_detailed};
+use coldconnect_probe::{probe, render_text};
 
 use self::crawl::CrawlOptions;
-pub(super) use self::line::{Unvisited, Weighed, Why, identity, is_about_our_side};
+pub(super) use self::line::{Unvisited, Why, identity, is_about_our_side};
 use super::on_one_thread;
 use super::options::{DOMAIN_VARIABLE, Format, Threshold, VisitOptions};
 use crate::base::console::print_plain;
@@ -72,14 +72,14 @@ pub(super) fn execute(arguments: Arguments) -> Result<ExitCode> {
         return (arguments.crawl)
             .execute(&options, arguments.fail_on.and_then(Threshold::severity));
     }
-    let report = on_one_thread(async { Ok(probe_in_detail(&options).await?) })?;
+    let report = on_one_thread(async { Ok(probe(&options).await?) })?;
     let text = if Format::is_text(arguments.format) {
-        render_detailed(&report)
+        render_text(&report)
     } else {
         printable_json(&serde_json::to_string_pretty(&report)?).into_owned()
     };
     print_plain(&format!("{}\n", text.trim_end()))?;
-    if (report.findings()).any(|(finding, _)| is_about_our_side(&finding.code)) {
+    if (report.findings.iter()).any(|finding| is_about_our_side(&finding.code)) {
         return Ok(ExitCode::from(UNFINISHED));
     }
     let fail_on = arguments.fail_on.and_then(Threshold::severity);

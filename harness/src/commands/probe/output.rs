@@ -10,10 +10,10 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use coldconnect_golden::{Outcome, Severity};
-use serde::{Deserialize, Serialize};
+use coldconnect_golden::{Outcome, Report, Severity};
+use serde::Serialize;
 
-use super::line::{Unvisited, Weighed, Why, identity, is_about_our_side};
+use super::line::{Unvisited, Why, identity, is_about_our_side};
 use crate::base::files::{cannot_read, cannot_write, is_a_stream, is_standard_output};
 use crate::base::text::printable_json;
 use crate::commands::output_files::starts_as_a_crawl;
@@ -48,13 +48,6 @@ enum Sink {
     Stream(Box<dyn Write>),
     /// With the length of its whole lines.
     File(File, u64),
-}
-
-#[derive(Deserialize)]
-struct Written {
-    url: String,
-    outcome: Outcome,
-    findings: Vec<Weighed>,
 }
 
 impl Output {
@@ -179,13 +172,15 @@ fn read_back(file: &File, path: &Path) -> Result<(Reported, u64, bool)> {
             break;
         }
         let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
-        if let Ok(report) = serde_json::from_slice::<Written>(text) {
+        if let Ok(report) = serde_json::from_slice::<Report>(text)
+            && let Some(url) = &report.url
+        {
             let summary = Kept {
-                gravest: report.findings.iter().filter_map(Weighed::severity).max(),
+                gravest: report.gravest(),
                 has_answered: matches!(report.outcome, Outcome::Open | Outcome::AuthRequired),
             };
             if !report.findings.iter().any(|it| is_about_our_side(&it.code)) {
-                reported.insert(identity(&report.url).into(), summary);
+                reported.insert(identity(url).into(), summary);
             }
             (kept, is_ended) = (position, line.ends_with(b"\n"));
             continue;

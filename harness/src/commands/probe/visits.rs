@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use coldconnect_golden::{Code, DetailedReport, Severity};
+use coldconnect_golden::{Code, Report, Severity};
 use coldconnect_probe::secrets::distinct_url;
-use coldconnect_probe::{Options, masked, probe_in_detail};
+use coldconnect_probe::{Options, masked, probe};
 use tokio::sync::oneshot;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::{Instant, sleep_until};
@@ -173,7 +173,7 @@ impl Visits<'_> {
         options.pacer = Some(guest.clone());
         let (control, manners) = (self.control.clone(), self.manners.clone());
         move || {
-            let (mut visit, mut starting) = (pin!(probe_in_detail(&options)), Some(starting));
+            let (mut visit, mut starting) = (pin!(probe(&options)), Some(starting));
             let report = on_one_thread(poll_fn(|context| {
                 let polled = visit.as_mut().poll(context);
                 starting.take();
@@ -240,11 +240,10 @@ fn left_alone(host: &str) -> String {
 
 impl Ending {
     fn of(
-        detailed: &DetailedReport,
+        report: &Report,
         control: &Control,
         test_our_side: impl FnOnce() -> Result<OurSide>,
     ) -> Result<Self> {
-        let report = detailed.report();
         if let Some(ours) = (report.findings.iter()).find(|it| is_about_our_side(&it.code)) {
             return Ok(Self::Unvisited(
                 Why::OurSide,
@@ -252,8 +251,8 @@ impl Ending {
             ));
         }
         let written = Written {
-            line: line_of(detailed)?,
-            gravest: detailed.gravest(),
+            line: line_of(report)?,
+            gravest: report.gravest(),
         };
         let has = |code: Code| report.findings.iter().any(|it| it.code == code.as_str());
         let answered = report.requests.iter().find(|it| it.status.is_some());

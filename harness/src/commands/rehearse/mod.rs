@@ -1,22 +1,19 @@
 //! `coldconnect rehearse`: puts a development server behind its public name, and probes it.
 
-mod detailed;
 mod gateway;
 mod unchecked;
 mod upstream;
 
-use std::collections::BTreeSet;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use coldconnect_golden::{DetailedReport, Outcome, Report};
-use coldconnect_probe::{Options, render_detailed, render_text};
+use coldconnect_golden::{Code, Finding, Outcome, Rehearsal, Report};
+use coldconnect_probe::{Options, render_text};
 use coldconnect_servers::{Dialled, Servers};
 use serde_json::json;
 use url::Url;
 
-use self::detailed::{details_in, host_advice, with_details};
 use self::gateway::{Gateway, HostHeader};
 use self::unchecked::set_aside;
 use self::upstream::{Mapping, Upstream};
@@ -165,16 +162,9 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     }
     let redactor = Redactor::new(&seen).with_endpoint(&arguments.url);
     let mut report = report_of(&seen, &redactor)?;
-    let details = (seen.output.text().ok()).and_then(|printed| details_in(printed, &report));
-    let unchecked = set_aside(&mut report, absent_host);
-    let detailed = details.map(|details| with_details(&report, details));
-    print_plain(&shown(
-        &report,
-        detailed.as_ref(),
-        &unchecked,
-        &redactor,
-        arguments.format,
-    )?)?;
+    let not_checked = set_aside(&mut report, absent_host);
+    report.rehearsal = Some(Rehearsal { not_checked });
+    print_plain(&shown(&report, &redactor, arguments.format)?)?;
     if let Some(advice) = host_advice(&report, arguments.host_header) {
         match Format::is_text(arguments.format) {
             true => print_plain(&format!("\n{advice}\n"))?,
@@ -219,20 +209,15 @@ fn report_of(seen: &Visit, redactor: &Redactor) -> Result<Box<Report>> {
     )
 }
 
-fn shown(
-    report: &Report,
-    detailed: Option<&DetailedReport>,
-    unchecked: &BTreeSet<String>,
-    redactor: &Redactor,
-    format: Option<Format>,
-) -> Result<String> {
+fn shown(report: &Report, redactor: &Redactor, format: Option<Format>) -> Result<String> {
+    let unchecked = Vec::from_iter(report.rehearsal.iter().flat_map(|it| &it.not_checked));
     let advice = |host| {
         format!(
             "{host} is not mapped, so it was not checked: --map {host}=URL names a server for it, and --allow-host {host} reads the real one."
         )
     };
     if Format::is_text(format) {
-        let mut text = detailed.map_or_else(|| render_text(report), render_detailed);
+        let mut text = render_text(report);
         if !unchecked.is_empty() {
             text += "\nNot checked\n";
             text.extend(unchecked.iter().map(|host| format!("  {}\n", advice(host))));
@@ -242,8 +227,15 @@ fn shown(
     unchecked
         .iter()
         .try_for_each(|host| print_aside(&note(&advice(host))))?;
-    let mut tree = detailed.map_or_else(|| json!(report), |it| json!(it));
-    tree["not_checked"] = json!(unchecked);
+    let mut tree = json!(report);
     redactor.strings(&mut tree);
     Ok(printable_json(&format!("{tree:#}\n")).into_owned())
+}
+
+/// A refused `Host` may be the rehearsal's doing, as the deployment may send another.
+fn host_advice(report: &Report, sent: HostHeader) -> Option<&'static str> {
+    let is_refused = |finding: &Finding| finding.known_code() == Some(Code::HostRefused);
+    (sent == HostHeader::Public && report.findings.iter().any(is_refused)).then_some(
+        "The upstream was sent the public name as its Host. If your proxy rewrites Host, rehearse with --host-header upstream.",
+    )
 }

@@ -51,7 +51,7 @@ pub(super) struct Arguments {
 
 pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     let file = coldconnect_scenarios::Source::read(&arguments.report)?;
-    let source = Source::new(report_in_file(&arguments.report, file.text())?, file.text());
+    let source = Source::new(report_in_file(&arguments.report, file.text())?);
     let (out, golden) = (&arguments.out, &arguments.out.with_extension("json"));
     ensure!(
         out.extension()

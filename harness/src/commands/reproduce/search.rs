@@ -232,7 +232,7 @@ async fn attempt(draft: Draft<'_>, lab: &Lab) -> Result<Attempt> {
     let stage = lab.stage(plan, |setting| Servers::new(&config, setting));
     let visit = stage.await?.run().await?;
     let read = |text: &str| match parse_report(text) {
-        Ok(report) => Ok(Source::new(report, text)),
+        Ok(report) => Ok(Source::new(report)),
         Err(causes) => Err(causes.join("; ")),
     };
     let probed = (visit.output.text().and_then(read))

@@ -2,8 +2,6 @@
 
 use coldconnect_golden::{Area, Code, Evidence, Finding, Report};
 use coldconnect_servers::Config;
-use serde::Deserialize;
-use serde_json::Value;
 
 pub(super) struct Source {
     pub report: Report,
@@ -11,9 +9,6 @@ pub(super) struct Source {
     pub is_a_testers: bool,
     /// A tester came as far as a tool list, whatever a newcomer meets.
     pub got_in: bool,
-    /// One for each of the report's findings.
-    evidence: Vec<Option<Evidence>>,
-    is_derived: Vec<bool>,
 }
 
 /// A finding, with what the report knows of its cause.
@@ -26,25 +21,14 @@ pub(super) struct Found<'a> {
 }
 
 impl Source {
-    /// `text` is what `report` was read from. Version 1 lets a probe add any key to a finding, so
-    /// an `evidence` of another form is no error, and is left unread.
-    pub fn new(report: Report, text: &str) -> Self {
-        let written: Value = serde_json::from_str(text).unwrap_or_default();
-        let findings = || (0..report.findings.len()).map(|index| &written["findings"][index]);
-        let evidence = |finding: &Value| {
-            let evidence = finding.get("evidence").filter(|it| it["request"].is_u64());
-            Evidence::deserialize(evidence?).ok()
-        };
+    pub fn new(report: Report) -> Self {
         let codes = || report.findings.iter().filter_map(Finding::known_code);
-        let is_a_testers = written["got_in"].is_boolean() || codes().any(|it| it.about().by_tester);
+        let is_a_testers = report.check.is_some() || codes().any(|it| it.about().by_tester);
         let is_past_the_door = codes().any(|it| it.about().area != Area::Connect);
         Self {
             is_a_testers,
-            got_in: is_a_testers && written["got_in"].as_bool().unwrap_or(is_past_the_door),
-            evidence: findings().map(evidence).collect(),
-            is_derived: findings()
-                .map(|it| it["follows_from"].is_string())
-                .collect(),
+            got_in: is_a_testers
+                && (report.check.as_ref()).map_or(is_past_the_door, |it| it.got_in),
             report,
         }
     }
@@ -58,11 +42,10 @@ impl Source {
     }
 
     pub fn all(&self) -> impl Iterator<Item = Found<'_>> {
-        let details = self.evidence.iter().zip(&self.is_derived);
-        (self.report.findings.iter().zip(details)).map(|(finding, (evidence, &is_derived))| Found {
+        self.report.findings.iter().map(|finding| Found {
             finding,
-            evidence: evidence.as_ref(),
-            is_derived,
+            evidence: finding.evidence.as_ref(),
+            is_derived: finding.follows_from.is_some(),
         })
     }
 

@@ -81,10 +81,9 @@ impl OutputMap {
             let tool = entry.tool(&said);
             if !(findings.iter()).any(|it| it.code == *code && it.tool == tool) {
                 findings.push(Finding {
-                    code: code.clone(),
                     tool,
                     note: Some(format!("Matched by {}:{}.", self.name, entry.line)),
-                    quotes: Vec::new(),
+                    ..Finding::new(code)
                 });
             }
         }

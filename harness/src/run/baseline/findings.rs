@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use coldconnect_golden::{Details, Finding, FindingCode, Severity};
+use coldconnect_golden::{Finding, FindingCode, Severity};
 use coldconnect_scenarios::Source;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -134,9 +134,13 @@ impl KnownFindings {
     }
 
     /// Why the finding is accepted, if it is.
-    pub fn reason(&self, finding: &Finding, severity: Severity) -> Option<&str> {
+    pub fn reason(&self, finding: &Finding) -> Option<&str> {
         let mut entries = self.about(finding).map(|place| &self.entries[place].entry);
-        let excusing = entries.find(|entry| entry.severity.is_none_or(|most| severity <= most));
+        let excusing = entries.find(|entry| {
+            entry
+                .severity
+                .is_none_or(|most| finding.gravity() <= Some(most))
+        });
         excusing.map(|entry| entry.reason.as_str())
     }
 
@@ -144,10 +148,10 @@ impl KnownFindings {
     /// would have shown a code on those tools: an entry is stale only if it would.
     fn stale_places(
         &self,
-        findings: &[(&Finding, &Details)],
+        findings: &[Finding],
         was_looked_for: impl Fn(&str, Option<&Pattern>) -> bool,
     ) -> BTreeSet<usize> {
-        let used: HashSet<_> = findings.iter().flat_map(|(it, _)| self.about(it)).collect();
+        let used: HashSet<_> = findings.iter().flat_map(|it| self.about(it)).collect();
         let is_stale = |place: &usize| {
             let Known { entry, tools, .. } = &self.entries[*place];
             !used.contains(place) && was_looked_for(entry.code.get_ref(), tools.as_ref())
@@ -158,7 +162,7 @@ impl KnownFindings {
     /// A message for each stale entry.
     pub fn stale(
         &self,
-        findings: &[(&Finding, &Details)],
+        findings: &[Finding],
         was_looked_for: impl Fn(&str, Option<&Pattern>) -> bool,
     ) -> Vec<String> {
         let message = |place: usize| {
@@ -177,16 +181,16 @@ impl KnownFindings {
     /// edited during the run is kept.
     pub fn update(
         path: &Path,
-        findings: &[(&Finding, &Details)],
+        findings: &[Finding],
         was_looked_for: impl Fn(&str, Option<&Pattern>) -> bool,
     ) -> Result<Changes> {
         let known = Self::load_or_start(path)?;
         let stale = known.stale_places(findings, was_looked_for);
         let kept = (0..known.entries.len()).filter(|place| !stale.contains(place));
-        let mut new = findings.to_vec();
-        new.retain(|(finding, details)| known.reason(finding, details.severity).is_none());
-        new.sort_by_key(|(it, details)| (&it.code, &it.tool, std::cmp::Reverse(details.severity)));
-        new.dedup_by_key(|(it, _)| (&it.code, &it.tool));
+        let mut new = Vec::from_iter(findings);
+        new.retain(|finding| known.reason(finding).is_none());
+        new.sort_by_key(|it| (&it.code, &it.tool, std::cmp::Reverse(it.gravity())));
+        new.dedup_by_key(|it| (&it.code, &it.tool));
         let new = new.into_iter().map(table).collect();
         let (text, changes) = file::with_entries(&known.source, ENTRIES, &kept.collect(), new)?;
         if changes != Changes::default() || !path.exists() {
@@ -204,13 +208,15 @@ impl FindingEntry {
     }
 }
 
-fn table((finding, details): (&Finding, &Details)) -> Table {
+fn table(finding: &Finding) -> Table {
     let mut table = Table::new();
     table["code"] = value(&finding.code);
     if let Some(tool) = &finding.tool {
         table["tool"] = value(Pattern::escaped(tool));
     }
-    table["severity"] = value(details.severity.to_string());
+    if let Some(severity) = finding.gravity() {
+        table["severity"] = value(severity.to_string());
+    }
     // A server's words would outlive the fault in a file that people commit and agents read.
     let meaning = FindingCode::find(&finding.code).map_or(&*finding.code, |it| it.meaning);
     let meaning = clipped(meaning, MOST_CHARACTERS_QUOTED);

@@ -8,7 +8,7 @@ use super::server::Server;
 use crate::interop::text;
 use crate::workspace::root;
 
-const SHAPES: &str = "golden/probe/data/shapes.json";
+const SHAPES: &str = "reference/data/shapes.json";
 
 /// The optional fields that the healthy server sends. To lack any other is no change.
 const SENT: [&str; 21] = [

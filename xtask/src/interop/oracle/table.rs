@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::workspace::root;
 
-pub const FILE: &str = "golden/probe/data/sdks.tsv";
+pub const FILE: &str = "reference/data/sdks.tsv";
 pub const STOPS: &str = "stops";
 pub const WORKS: &str = "works";
 /// The SDK does not speak the server's revision.

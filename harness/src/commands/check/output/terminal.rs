@@ -26,7 +26,7 @@ pub(crate) fn render(digest: &Digest) -> Result<String, fmt::Error> {
     if let Some(Unmarked { sentence, option }) = &digest.unmarked {
         writeln!(out, "\n{YELLOW}{sentence}{YELLOW:#}\n  {option}")?;
     }
-    if let Some(calls) = &digest.checkup.plan {
+    if let Some(calls) = (digest.report.check.as_ref()).and_then(|it| it.plan.as_ref()) {
         plan(&mut out, calls)?;
         return Ok(out);
     }

@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use coldconnect_golden::{Code, Outcome, Report, Severity};
+use coldconnect_golden::{Code, Finding, Outcome, Report, Severity};
 use coldconnect_probe::secrets::{distinct_url, masked};
-use serde::Deserialize;
 
 use crate::base::text::clipped;
-use crate::commands::probe::Weighed;
 use crate::commands::survey::population::Figure;
 use crate::evidence::challenge;
 
@@ -42,36 +40,19 @@ pub(super) struct ToolList {
     pub is_complete: bool,
 }
 
-/// The keys that our probe adds to a report. Another probe may use them in other ways.
-#[derive(Default, Deserialize)]
-struct Extras {
-    findings: Option<Vec<Weighed>>,
-    #[serde(default)]
-    tools: serde_json::Value,
-}
-
 /// Text of a server's, or of another probe's.
 pub(super) fn shown(text: &str) -> String {
     clipped(&masked(text), MOST_NAME_CHARS)
 }
 
 impl Endpoint {
-    /// `text` is what `report` was read from.
-    pub fn of(
-        report: &Report,
-        text: &str,
-        place: &str,
-        figures: &[Figure],
-        keeps_tools: bool,
-    ) -> Self {
-        let extras: Extras = serde_json::from_str(text).unwrap_or_default();
-        let mut findings =
-            BTreeMap::from_iter(report.findings.iter().map(|it| (shown(&it.code), None)));
-        for finding in extras.findings.iter().flatten() {
+    pub fn of(report: &Report, place: &str, figures: &[Figure], keeps_tools: bool) -> Self {
+        let mut findings = BTreeMap::<_, Option<Severity>>::new();
+        for finding in &report.findings {
             let gravest = findings.entry(shown(&finding.code)).or_default();
-            *gravest = finding.severity().max(*gravest);
+            *gravest = finding.gravity().max(*gravest);
         }
-        let since_the_call = since_the_call(report, extras.findings.as_deref().unwrap_or_default());
+        let since_the_call = since_the_call(&report.findings);
         let mut counted_in = Vec::new();
         let numbered = Vec::from_iter(figures.iter().enumerate());
         for table in numbered.chunk_by(|a, b| a.1.table == b.1.table) {
@@ -79,7 +60,7 @@ impl Endpoint {
             counted_in.extend(last.map(|(place, _)| *place));
         }
         let tools = report.tools.as_ref().filter(|_| keeps_tools).map(|tools| {
-            let digest = |place: usize| extras.tools["digests"][place].as_str().map(String::from);
+            let digest = |place: usize| tools.digests.as_ref()?.get(place).cloned();
             let names = tools.names.iter().enumerate();
             let are_all_named = tools.count.is_none_or(|it| it == tools.names.len() as u64);
             ToolList {
@@ -110,16 +91,16 @@ impl Endpoint {
     }
 }
 
-fn since_the_call(report: &Report, findings: &[Weighed]) -> BTreeSet<String> {
-    let request = |it: &Weighed| it.evidence["request"].as_u64();
-    let of_calls = findings
-        .iter()
-        .filter(|it| it.evidence["rpc"] == "tools/call");
+fn since_the_call(findings: &[Finding]) -> BTreeSet<String> {
+    let request = |it: &Finding| it.evidence.as_ref().map(|it| it.request);
+    let of_calls = findings.iter().filter(|it| {
+        (it.evidence.as_ref()).is_some_and(|it| it.rpc.as_deref() == Some("tools/call"))
+    });
     let call = of_calls.filter_map(request).min();
-    let is_later = |it: &&Weighed| call.is_some() && request(it) >= call;
+    let is_later = |it: &&Finding| call.is_some() && request(it) >= call;
     let (later, earlier): (Vec<_>, Vec<_>) = findings.iter().partition(is_later);
     let mut codes = BTreeSet::from_iter(later.iter().map(|it| shown(&it.code)));
-    let known = report.findings.iter().filter_map(|it| it.known_code());
+    let known = findings.iter().filter_map(|it| it.known_code());
     codes.extend(
         known
             .filter(|it| OF_A_CALL.contains(it))

@@ -64,7 +64,7 @@ impl Run {
     fn add(&mut self, place: &str, text: &str, figures: &[Figure], keeps_tools: bool) {
         match parse_report(text) {
             Ok(report) => {
-                let endpoint = Endpoint::of(&report, text, place, figures, keeps_tools);
+                let endpoint = Endpoint::of(&report, place, figures, keeps_tools);
                 if let Some(code) = endpoint.findings.keys().find(|it| is_about_our_side(it)) {
                     let record = Unvisited {
                         unvisited: Why::OurSide,

@@ -1,0 +1,39 @@
+//! The reference probe: visits a public MCP server anonymously, inside a small budget, and reports
+//! what a newcomer sees.
+//!
+//! ```no_run
+//! # async fn visit(url: &str) -> Result<(), coldconnect_probe::Error> {
+//! let report = coldconnect_probe::probe(&coldconnect_probe::Options::new(url)).await?;
+//! println!("{}", coldconnect_probe::render_text(&report));
+//! # Ok(())
+//! # }
+//! ```
+
+mod findings;
+mod model;
+mod plans;
+mod session;
+mod transport;
+
+pub use findings::render::{render_text, render_text as render_detailed};
+#[doc(hidden)]
+pub use findings::tools::clarity::only_retrieves;
+pub use model::error::Error;
+#[doc(hidden)]
+pub use model::escape::{printable, printable_json};
+pub use model::options::{Options, Pacer};
+#[doc(hidden)]
+pub use model::secrets::{self, masked};
+#[doc(hidden)]
+pub use model::sse;
+pub use plans::fetch::{Fetched, FetchedReply, fetch_guarded};
+pub use plans::probe::{probe, probe as probe_in_detail};
+pub use transport::client::is_proxied;
+
+/// The tester, for the command line.
+#[doc(hidden)]
+pub mod check {
+    pub use crate::plans::check::options::{Event, Options, USUAL_MAX_REQUESTS, USUAL_RATE};
+    pub use crate::plans::check::{check, check_tools};
+    pub use crate::session::sign_in::SignIn;
+}

@@ -1,0 +1,151 @@
+//! What became of one request in a session.
+
+use std::time::Duration;
+
+use coldconnect_golden::Call;
+use serde_json::Value;
+
+use super::error_text;
+use super::http::demand::asks_for_a_key;
+use super::http::reply::Reply;
+use super::request_error::RequestError;
+use super::response::for_the_report;
+use super::rpc::INTERNAL_ERROR;
+use super::secrets::{mask_texts, masked_name};
+use super::text::shown;
+use super::tools::tool::Tool;
+
+const MAX_QUOTED_CHARS: usize = 300;
+const MAX_KEPT_CHARS: usize = 2_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    /// A result that is not marked as an error.
+    Result(Value),
+    /// A JSON-RPC error, a result marked `isError` or a 4xx status, with the error or the result.
+    Refusal(Value),
+    /// A 5xx status, or a connection that broke.
+    Crash,
+    /// No response came, in time or at all.
+    Silence,
+    /// The request never left.
+    Unreachable,
+    /// The credential does not reach this far.
+    Denied,
+    SessionGone,
+    /// An error that tells of a rate limit, and that waiting did not end.
+    Limited,
+    /// More came than the tester reads.
+    Flood,
+    /// No client could read the response.
+    Unreadable,
+    /// Another finding tells of it.
+    Explained,
+}
+
+#[derive(Debug)]
+pub struct Exchange {
+    /// Its place in the log.
+    pub request: usize,
+    pub answer: Answer,
+    pub status: Option<u16>,
+    /// Ends a sentence that starts with the request.
+    pub how: String,
+    /// What a model would be shown of the reply.
+    pub text: String,
+    pub took: Duration,
+    /// Null unless it called a listed tool.
+    pub arguments: Value,
+    pub echoes_a_credential: bool,
+    pub was_sent: bool,
+    /// Its kind of ending, for a program to read.
+    pub cause: &'static str,
+    /// Why there is no result.
+    pub error: Option<RequestError>,
+}
+
+impl Exchange {
+    pub fn result(&self) -> Option<&Value> {
+        match &self.answer {
+            Answer::Result(result) => Some(result),
+            _ => None,
+        }
+    }
+
+    /// Also by an error that only speaks of keys, which may be the tool's own.
+    pub fn is_denied_in_any_way(&self) -> bool {
+        self.answer == Answer::Denied
+            || matches!(self.answer, Answer::Refusal(_)) && asks_for_a_key(&self.quote())
+    }
+
+    /// A copy to keep, with only the start of the server's words.
+    pub fn abridged(&self) -> Self {
+        Self {
+            answer: match &self.answer {
+                Answer::Result(_) => Answer::Result(Value::Null),
+                Answer::Refusal(_) => Answer::Refusal(Value::Null),
+                other => other.clone(),
+            },
+            how: self.how.clone(),
+            text: shown(&self.text, MAX_KEPT_CHARS),
+            arguments: Value::Null,
+            error: None,
+            ..*self
+        }
+    }
+
+    /// The code of its JSON-RPC error.
+    pub fn error_code(&self) -> Option<i64> {
+        match &self.answer {
+            Answer::Refusal(error) => error["code"].as_i64(),
+            _ => None,
+        }
+    }
+
+    /// Whether the server may be down, rather than refusing this one request.
+    pub fn is_a_breakdown(&self) -> bool {
+        matches!(
+            self.answer,
+            Answer::Crash | Answer::Silence | Answer::Unreachable
+        ) || self.error_code() == Some(INTERNAL_ERROR)
+    }
+
+    pub fn has_worked(&self, tool: &Tool) -> bool {
+        self.result().is_some() && !self.is_a_hidden_failure(tool)
+    }
+
+    /// Whether its text tells only of a failure, and the tool was not asked for one.
+    pub fn is_a_hidden_failure(&self, tool: &Tool) -> bool {
+        let asks_for_one =
+            || (error_text::words_of(&self.arguments.to_string()).iter()).any(|it| it == "error");
+        error_text::is_only_an_error(&self.text)
+            && !error_text::may_report_on_errors(tool)
+            && !asks_for_one()
+    }
+
+    /// As a report tells of a call. Its arguments may be the server's text too.
+    pub fn as_call(&self, tool: &Tool) -> Call {
+        let response = match (&self.error, &self.answer) {
+            (Some(error), _) => error.reply().and_then(Reply::rpc_error),
+            (None, Answer::Result(it) | Answer::Refusal(it)) => Some(it),
+            (None, _) => None,
+        };
+        let mut arguments = self.arguments.clone();
+        mask_texts(&mut arguments);
+        Call {
+            tool: masked_name(&tool.name).into_owned(),
+            arguments,
+            response: for_the_report(response.cloned().unwrap_or_default()),
+        }
+    }
+
+    /// The first line of the server's words.
+    pub fn quote(&self) -> String {
+        let first = self
+            .text
+            .lines()
+            .map(str::trim)
+            .find(|line| !line.is_empty());
+        shown(first.unwrap_or_default(), MAX_QUOTED_CHARS)
+    }
+}

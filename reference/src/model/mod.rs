@@ -1,0 +1,27 @@
+//! What the floors above speak of: tools, schemas, exchanges, text and secrets. There is no I/O here.
+
+pub mod documents;
+pub mod error;
+pub mod error_text;
+pub mod escape;
+pub mod exchange;
+#[cfg(test)]
+mod fuzz;
+pub mod http;
+pub mod json;
+pub mod log;
+pub mod options;
+pub mod orders;
+pub mod request_error;
+pub mod response;
+pub mod revision;
+pub mod rpc;
+pub mod secrets;
+pub mod seen;
+pub mod shapes;
+pub mod sse;
+pub mod statements;
+pub mod text;
+pub mod tools;
+pub mod vocabulary;
+pub mod words;

@@ -1,0 +1,248 @@
+//! Sends the tester's requests, reads each reply for what no reply may hold, and keeps a session.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use coldconnect_golden::LeftOnServer;
+use serde_json::{Value, json};
+
+use super::callable::Callable;
+use super::names;
+use super::options::Options;
+use super::record::Record;
+use super::writers::Writing;
+use crate::findings::experiments::Suspect;
+use crate::findings::list::Findings;
+use crate::findings::{experiments, text};
+use crate::model::error_text;
+use crate::model::exchange::{Answer, Exchange};
+use crate::model::http::request::Request;
+use crate::model::text::{shown, tool_name};
+use crate::model::tools::tool::Tool;
+use crate::session::handshake::handshake;
+use crate::session::list::announce_ready;
+use crate::session::{Session, client_info};
+
+/// A refusal needs no work, so one that takes this long is not coming.
+const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+const MOST_LOST_SESSIONS: usize = 3;
+/// In seconds, after each error whose words tell of a rate limit.
+const WAITS: [u64; 3] = [1, 2, 4];
+
+/// Why nothing more can be sent, as a sentence for what is left unchecked.
+#[derive(Debug)]
+pub struct Stop(pub String);
+
+pub struct Caller<'a, 'g> {
+    pub session: &'a mut Session<'g>,
+    pub record: &'a mut Record,
+    pub options: &'a Options,
+    pub names: names::Names,
+    /// A safe call that has worked, and so shows whether the server still does.
+    pub control: Option<(&'a Tool, Value)>,
+    pub suspect: Suspect,
+    pub lost_sessions: usize,
+    /// For the words of each refusal, the last tool but the control that gave them.
+    pub refusals: HashMap<String, String>,
+    slowest: Duration,
+}
+
+impl<'a, 'g> Caller<'a, 'g> {
+    pub fn new(session: &'a mut Session<'g>, record: &'a mut Record, options: &'a Options) -> Self {
+        Self {
+            session,
+            record,
+            options,
+            names: names::Names::new(jiff::Timestamp::now().as_microsecond() as u64),
+            control: None,
+            suspect: Suspect::default(),
+            lost_sessions: 0,
+            refusals: HashMap::new(),
+            slowest: Duration::ZERO,
+        }
+    }
+
+    /// They are up to date with all that has been seen.
+    pub fn findings(&mut self) -> &mut Findings {
+        self.record
+            .findings
+            .catch_up(&mut self.session.transport.log)
+    }
+
+    pub fn has_a_credential(&self) -> bool {
+        let transport = &self.session.transport;
+        !transport
+            .credentials
+            .towards(&self.session.endpoint.url)
+            .is_empty()
+    }
+
+    /// How long to wait for a reply that should need no work.
+    pub fn patience(&self) -> Duration {
+        LEAST_PATIENCE.max(2 * self.slowest)
+    }
+
+    /// Calls a tool with arguments that its schema allows.
+    pub async fn call(
+        &mut self,
+        callable: &Callable<'_>,
+        arguments: &Value,
+    ) -> Result<Exchange, Stop> {
+        self.call_as("A call", callable, arguments, None).await
+    }
+
+    /// `what` starts a sentence about the call, and `bad_input` names its kind.
+    pub async fn call_as(
+        &mut self,
+        what: &str,
+        callable: &Callable<'_>,
+        arguments: &Value,
+        bad_input: Option<&'static str>,
+    ) -> Result<Exchange, Stop> {
+        let (tool, mut arguments) = (callable.tool, arguments.clone());
+        self.make_sure_of_room()?;
+        let left_before = self.record.left_on_server.len();
+        if callable.writing == Some(Writing::Adds) {
+            // It is noted first, as the user may stop the check while the call is on its way.
+            let name = self.names.renew(&mut arguments);
+            let name = name.unwrap_or_else(|| shown(&arguments.to_string(), 300));
+            (self.record.left_on_server).push(LeftOnServer::new(tool_name(&tool.name), name));
+        }
+        (self.record.privacy).note_arguments(tool, &arguments, self.options);
+        let build = |session: &mut Session| session.call_request(tool, &arguments);
+        let mut exchange = self.send(what, Some(tool), bad_input, build).await?;
+        exchange.arguments = arguments;
+        if matches!(
+            exchange.answer,
+            Answer::Refusal(_) | Answer::Denied | Answer::Limited | Answer::Unreachable
+        ) {
+            self.record.left_on_server.truncate(left_before);
+        }
+        Ok(exchange)
+    }
+
+    /// `build` may be asked again, for the same request in a new session.
+    pub async fn send(
+        &mut self,
+        what: &str,
+        tool: Option<&Tool>,
+        bad_input: Option<&'static str>,
+        build: impl Fn(&mut Session) -> Request,
+    ) -> Result<Exchange, Stop> {
+        let mut waits = WAITS.into_iter();
+        loop {
+            let mut request = build(self.session);
+            if bad_input.is_some() {
+                (request.expects_refusal, request.patience) = (true, Some(self.patience()));
+            }
+            let mut exchange = self.once(request).await?;
+            if !matches!(exchange.answer, Answer::Unreachable | Answer::SessionGone) {
+                self.suspect = Suspect {
+                    request: Some(exchange.request),
+                    tool: tool.map(|it| it.name.clone()),
+                    what: what.to_owned(),
+                    bad_input,
+                };
+            }
+            text::review_reply(&exchange, what, tool, self.findings());
+            match exchange.answer {
+                Answer::SessionGone if self.suspect.bad_input.is_none() => {
+                    self.lose_session(&exchange).await?;
+                    continue;
+                }
+                Answer::Crash | Answer::Silence | Answer::Unreachable | Answer::SessionGone
+                    if !self.has_survived().await? =>
+                {
+                    exchange.answer = Answer::Explained;
+                }
+                Answer::Refusal(_) if error_text::tells_of_a_rate_limit(&exchange.text) => {
+                    if let Some(seconds) = waits.next() {
+                        self.session
+                            .transport
+                            .back_off(Duration::from_secs(seconds));
+                        continue;
+                    }
+                    exchange.answer = Answer::Limited;
+                }
+                _ if self.control.is_some() && exchange.is_denied_in_any_way() => {
+                    let control = self.sign_of_life().await?;
+                    if control.is_denied_in_any_way() {
+                        return Err(self.lose_access(&control));
+                    }
+                    // Others get through, so words about a key are the tool's own.
+                    if exchange.answer == Answer::Denied
+                        && !matches!(exchange.status, Some(401..=403))
+                    {
+                        exchange.answer = Answer::Refusal(Value::Null);
+                    }
+                }
+                Answer::Refusal(_) => {
+                    let is_the_control = |it: &&Tool| {
+                        (self.control.as_ref()).is_some_and(|(own, _)| own.name == it.name)
+                    };
+                    let other = tool.filter(|it| !is_the_control(it));
+                    (self.refusals).extend(other.map(|it| (exchange.quote(), it.name.clone())));
+                }
+                Answer::Result(_) => self.slowest = self.slowest.max(exchange.took),
+                _ => {}
+            }
+            return Ok(exchange);
+        }
+    }
+
+    /// Sends a request, and draws no conclusion from its reply.
+    pub async fn once(&mut self, mut request: Request) -> Result<Exchange, Stop> {
+        self.make_sure_of_room()?;
+        request.is_an_experiment = true;
+        let exchange = self.session.exchange(&request).await;
+        self.record.privacy.note_reply(&exchange);
+        if self.session.transport.is_blocked() {
+            self.make_sure_of_room()?;
+        }
+        Ok(exchange)
+    }
+
+    fn make_sure_of_room(&self) -> Result<(), Stop> {
+        let transport = &self.session.transport;
+        let reason = match transport.shortage() {
+            _ if transport.is_blocked() => "A firewall or a rate limit turned the check away, so it stopped. Lower --rate, or exempt your address.".to_owned(),
+            Some(shortage) => format!("The check stopped, as {shortage}. --max-requests sets the budget."),
+            None => return Ok(()),
+        };
+        Err(Stop(reason))
+    }
+
+    /// A server may end a session at any time, so only a second loss is a fault.
+    pub async fn lose_session(&mut self, exchange: &Exchange) -> Result<(), Stop> {
+        self.lost_sessions += 1;
+        if self.lost_sessions > 1 {
+            self.findings().add([experiments::sessions_lost(exchange)]);
+        }
+        match self.lost_sessions <= MOST_LOST_SESSIONS && self.reopen().await {
+            true => Ok(()),
+            false => Err(Stop("The server keeps losing its sessions.".into())),
+        }
+    }
+
+    pub async fn reopen(&mut self) -> bool {
+        self.session.forget();
+        handshake(self.session, &mut None).await.is_ok()
+            && announce_ready(self.session).await.is_ok()
+    }
+}
+
+/// The request with which a newcomer would begin, outside the session.
+pub fn greeting(session: &mut Session) -> Request {
+    if session.is_stateless() {
+        return session.next_request("server/discover", json!({}));
+    }
+    let params = json!({
+        "protocolVersion": session.revision.map(|it| it.as_str()),
+        "capabilities": {},
+        "clientInfo": client_info(),
+    });
+    let mut request = session.next_request("initialize", params);
+    request.headers.remove("mcp-session-id");
+    request.headers.remove("mcp-protocol-version");
+    request
+}

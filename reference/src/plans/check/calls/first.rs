@@ -1,0 +1,199 @@
+//! A tool's first calls: finds arguments that work, and says why if there are none.
+
+use coldconnect_golden::{Area, Check};
+use serde_json::Value;
+
+use super::candidates::{Known, NO_ARGUMENTS, candidates, fits, given};
+use super::harvest::Harvest;
+use super::outcome::{data_of, review_result};
+use crate::findings::calls::optional_input_needed;
+use crate::findings::first_calls::FailedCall;
+use crate::model::exchange::{Answer, Exchange};
+use crate::model::secrets::masked_name;
+use crate::model::tools::inputs::{Input, inputs};
+use crate::model::{error_text, words};
+use crate::plans::check::callable::{Base, Callable};
+use crate::plans::check::caller::{Caller, Stop};
+use crate::plans::check::steps::Step;
+use crate::plans::check::writers::{Writing, is_an_id};
+
+const MAX_CALLS_IN_THE_REPORT: usize = 200;
+const MAX_REPAIRS: usize = 8;
+
+pub async fn find_base<'a>(
+    caller: &mut Caller<'a, '_>,
+    callable: &mut Callable<'a>,
+    known: &mut Known<'a>,
+) -> Result<(), Stop> {
+    let inputs = inputs(callable.tool.input_schema());
+    let given = given(callable, caller.options);
+    let is_given = !given.is_empty();
+    let area = Step::FirstCall
+        .area(caller.options)
+        .unwrap_or(Area::Contract);
+    let skip = |caller: &mut Caller, what, reason: &str| {
+        (caller.record).skip(area, what, Some(&callable.tool.name), reason);
+    };
+    let made = match is_given {
+        true => Ok(given),
+        false => candidates(callable, known, &caller.names),
+    };
+    let mut tries = match made {
+        Ok(tries) => tries,
+        Err(reason) => {
+            skip(caller, Step::FirstCall.name(), &reason);
+            return Ok(());
+        }
+    };
+    let start = tries.first().map(|it| it.values.clone());
+    tries.retain(|it| is_given || fits(callable, &it.values));
+
+    let (mut failed, mut worked) = (None, None);
+    for arguments in tries {
+        let exchange = caller.call(callable, &arguments.values).await?;
+        note_call(caller, callable, &exchange);
+        review_result(caller, callable, &exchange);
+        if exchange.has_worked(callable.tool) {
+            worked.get_or_insert((arguments.values, exchange));
+        } else {
+            failed.get_or_insert((arguments, exchange));
+        }
+        let is_hopeless = failed.as_ref().is_some_and(|(_, it)| !may_go_better(it));
+        if !is_given && worked.is_some() || is_hopeless {
+            break;
+        }
+    }
+    let may_be_repaired = worked.is_none()
+        && !callable.may_destroy()
+        && failed.as_ref().is_none_or(|(_, it)| may_go_better(it));
+    if let Some(start) = start.filter(|_| may_be_repaired) {
+        let refusal = failed.as_ref().map(|(_, it)| it);
+        worked = repair(caller, callable, &inputs, &known.harvest, &start, refusal).await?;
+        failed.take_if(|_| worked.is_some());
+    }
+
+    match &failed {
+        Some((arguments, exchange)) if is_given || worked.is_none() => {
+            let failure = FailedCall::new(callable.tool, arguments, is_given, exchange);
+            skip(caller, "its results, choices and bounds", failure.reason());
+            caller.record.failures.push(failure);
+        }
+        None if worked.is_none() => skip(caller, Step::FirstCall.name(), NO_ARGUMENTS),
+        _ => {}
+    }
+    if let Some((arguments, exchange)) = &worked {
+        let (tool, data) = (callable.tool, data_of(exchange));
+        caller.record.ran(Check::Result, Some(tool));
+        match callable.writing {
+            None => {
+                known.harvest.gather(tool, &data);
+                caller.control.get_or_insert((tool, arguments.clone()));
+            }
+            Some(Writing::Adds) => {
+                (known.created).gather(tool, &exchange.arguments, &data, &caller.names)
+            }
+            Some(_) => {}
+        }
+    }
+    if callable.may_destroy() {
+        let reason = "It may destroy, so it gets no call but the first.";
+        if worked.is_some() {
+            skip(caller, "its choices, its bounds and bad input", reason);
+        }
+        return Ok(());
+    }
+    let failed = failed
+        .filter(|(_, it)| may_go_better(it))
+        .map(|(it, exchange)| (it.values, exchange));
+    let has_worked = worked.is_some();
+    callable.base = worked.or(failed).map(|(arguments, exchange)| Base {
+        arguments,
+        worked: has_worked,
+        took: exchange.took,
+        crashed: exchange.answer == Answer::Crash,
+        read_like_a_failure: error_text::may_tell_of_bad_input(&exchange.text)
+            && exchange.result().is_some(),
+    });
+    Ok(())
+}
+
+/// Whether other arguments could get another answer.
+fn may_go_better(exchange: &Exchange) -> bool {
+    matches!(
+        exchange.answer,
+        Answer::Result(_) | Answer::Refusal(_) | Answer::Crash
+    )
+}
+
+/// Tries each optional input, and each other choice of a required one.
+async fn repair(
+    caller: &mut Caller<'_, '_>,
+    callable: &Callable<'_>,
+    inputs: &[Input<'_>],
+    harvest: &Harvest,
+    start: &Value,
+    refusal: Option<&Exchange>,
+) -> Result<Option<(Value, Exchange)>, Stop> {
+    let said = refusal
+        .map(|it| error_text::words_of(&it.text))
+        .unwrap_or_default();
+    let mut repairs = Vec::new();
+    for input in inputs {
+        let values = match input.value_in(start) {
+            Some(now) => Vec::from_iter(input.choices().into_iter().filter(|it| it != now).take(2)),
+            None if callable.writes() && is_an_id(input) => Vec::new(),
+            None => {
+                let real = harvest
+                    .value_for(callable.tool, input)
+                    .filter(|_| !callable.writes());
+                Vec::from_iter(real.into_iter().chain(input.sample()))
+            }
+        };
+        let slot = input.slot(callable.tool);
+        let harmless = values.into_iter().filter(|it| slot.reads(it));
+        repairs.extend(harmless.map(|it| (input, input.set(start, Some(it)))));
+    }
+    repairs.sort_by_key(|(input, _)| !words::has_phrase(&said, &input.words().join(" ")));
+    let repairs = repairs.into_iter().filter(|(_, it)| fits(callable, it));
+    for (input, arguments) in Vec::from_iter(repairs.take(MAX_REPAIRS)) {
+        let exchange = caller.call(callable, &arguments).await?;
+        note_call(caller, callable, &exchange);
+        review_result(caller, callable, &exchange);
+        if exchange.has_worked(callable.tool) {
+            if input.value_in(start).is_none() && refusal.is_some() {
+                confirm_the_need(caller, callable, input, start).await?;
+            }
+            return Ok(Some((arguments, exchange)));
+        } else if !may_go_better(&exchange) {
+            break;
+        }
+    }
+    Ok(None)
+}
+
+async fn confirm_the_need(
+    caller: &mut Caller<'_, '_>,
+    callable: &Callable<'_>,
+    input: &Input<'_>,
+    without: &Value,
+) -> Result<(), Stop> {
+    let again = caller.call(callable, without).await?;
+    if again.has_worked(callable.tool) || !may_go_better(&again) {
+        return Ok(());
+    }
+    caller
+        .findings()
+        .add([optional_input_needed(callable.tool, input, &again)]);
+    Ok(())
+}
+
+/// Keeps a tool's first call for the report.
+fn note_call(caller: &mut Caller, callable: &Callable, exchange: &Exchange) {
+    caller.record.ran(Check::Call, Some(callable.tool));
+    let tool = masked_name(&callable.tool.name);
+    let calls = &mut caller.record.report.calls;
+    if calls.len() == MAX_CALLS_IN_THE_REPORT || calls.last().is_some_and(|it| it.tool == tool) {
+        return;
+    }
+    calls.push(exchange.as_call(callable.tool));
+}

@@ -1,0 +1,140 @@
+//! Each required input left out, each mistyped, and an id that nothing has.
+
+use coldconnect_golden::{Area, Check};
+
+use super::candidates::unknown_id;
+use crate::findings::calls::{Wrong, bad_input};
+use crate::model::exchange::Answer;
+use crate::model::tools::inputs::inputs;
+use crate::model::tools::schema::{Fit, fit};
+use crate::plans::check::callable::Callable;
+use crate::plans::check::caller::{Caller, Stop};
+use crate::plans::check::steps::Step;
+
+/// Each hang costs its whole wait, and so many show the habit.
+const MOST_HANGS: usize = 3;
+const MOST_OPTIONAL_INPUTS: usize = 4;
+
+/// How often each kind of bad input has gone unanswered, over all tools.
+#[derive(Default)]
+pub struct Hangs([usize; 3]);
+
+pub async fn try_bad_input(
+    caller: &mut Caller<'_, '_>,
+    callable: &Callable<'_>,
+    hangs: &mut Hangs,
+) -> Result<(), Stop> {
+    let Some(base) = &callable.base else {
+        return Ok(());
+    };
+    let (tool, schema) = (callable.tool, callable.tool.input_schema());
+    let inputs = inputs(schema);
+    let (required, mut optional): (Vec<_>, Vec<_>) = inputs.iter().partition(|it| it.is_required);
+    optional.truncate(MOST_OPTIONAL_INPUTS);
+    let mut has_sent_any = false;
+    for wrong in [Wrong::Missing, Wrong::Mistyped, Wrong::Unknown] {
+        let targets = match wrong {
+            // Without its filter, a tool that does not check might change everything.
+            Wrong::Missing if callable.writes() && tool.hint("destructiveHint") != Some(false) => {
+                if !required.is_empty() {
+                    let reason = "It is not marked destructiveHint: false, and might then act on everything.";
+                    let what = "leaving out a required input";
+                    (caller.record).skip_part(
+                        Check::MissingInput,
+                        Area::Contract,
+                        what,
+                        tool,
+                        reason,
+                    );
+                }
+                continue;
+            }
+            Wrong::Missing => required.clone(),
+            Wrong::Mistyped if caller.options.covers(Area::Robustness) => {
+                [&*required, &optional].concat()
+            }
+            Wrong::Unknown
+                if base.worked && !callable.writes() && caller.options.covers(Area::Robustness) =>
+            {
+                required.clone()
+            }
+            Wrong::Mistyped | Wrong::Unknown => continue,
+        };
+        for input in targets {
+            if hangs.0[wrong as usize] == MOST_HANGS {
+                let reason =
+                    format!("{MOST_HANGS} other tools had already left such a call unanswered.");
+                (caller.record).skip_part(
+                    Check::BadInput,
+                    Area::Robustness,
+                    "bad input",
+                    tool,
+                    &reason,
+                );
+                break;
+            }
+            if input.slot(tool).can_act() {
+                if wrong == Wrong::Mistyped || !caller.options.covers(Area::Robustness) {
+                    let what = format!("a wrong or missing {}", input.name());
+                    let reason = "It may pick an action, and a server may take anything for a yes.";
+                    let area = Step::BadInput
+                        .area(caller.options)
+                        .unwrap_or(Area::Robustness);
+                    caller.record.skip(area, &what, Some(&tool.name), reason);
+                }
+                continue;
+            }
+            let (what, arguments) = match wrong {
+                Wrong::Missing => (
+                    format!("A call without {}", input.name()),
+                    input.set(&base.arguments, None),
+                ),
+                Wrong::Mistyped => match input.mistyped(&base.arguments) {
+                    Some((kind, arguments)) => (
+                        format!("A call with {kind} for {}", input.name()),
+                        arguments,
+                    ),
+                    None => continue,
+                },
+                Wrong::Unknown => {
+                    match unknown_id(callable, input, &base.arguments, &caller.names) {
+                        Some(arguments) => {
+                            (format!("A call with a made-up {}", input.name()), arguments)
+                        }
+                        None => continue,
+                    }
+                }
+            };
+            if wrong == Wrong::Missing && fit(schema, &arguments) == Fit::Fits {
+                continue;
+            }
+            has_sent_any = true;
+            let exchange = caller
+                .call_as(&what, callable, &arguments, Some(wrong.cause()))
+                .await?;
+            // A tool that crashes on any call has its finding.
+            if !(base.crashed && exchange.answer == Answer::Crash) {
+                let always_complains = base.worked && base.read_like_a_failure;
+                caller.findings().add(bad_input(
+                    tool,
+                    (wrong, input),
+                    &what,
+                    &exchange,
+                    always_complains,
+                ));
+            }
+            if exchange.answer == Answer::Silence {
+                hangs.0[wrong as usize] += 1;
+                break;
+            }
+        }
+    }
+    caller.record.ran(Check::MissingInput, Some(tool));
+    if caller.options.covers(Area::Robustness) {
+        caller.record.ran(Check::BadInput, Some(tool));
+    }
+    if has_sent_any {
+        caller.has_survived().await?;
+    }
+    Ok(())
+}

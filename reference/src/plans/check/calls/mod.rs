@@ -1,0 +1,94 @@
+//! Calls the tools: first as their schemas allow, and later as they forbid.
+
+pub mod allowed;
+pub mod candidates;
+pub mod first;
+pub mod forbidden;
+pub mod harvest;
+pub mod outcome;
+pub mod snapshot;
+pub mod watch;
+
+use coldconnect_golden::Area;
+
+use self::candidates::Known;
+use self::watch::Watch;
+use super::callable::Callable;
+use super::caller::{Caller, Stop};
+
+/// What the calls to one tool teach those to the next.
+pub struct Rounds<'a> {
+    watch: Watch,
+    known: Known<'a>,
+    hangs: forbidden::Hangs,
+}
+
+impl<'a> Rounds<'a> {
+    pub fn new(caller: &mut Caller, all: &[Callable]) -> Self {
+        let watch = Watch::new(all.len());
+        if all.iter().filter(|it| !it.writes()).count() > watch.witnesses_each + 1 {
+            let reason = format!(
+                "Each was held against only the {} nearest in name.",
+                watch.witnesses_each
+            );
+            caller.record.skip(
+                Area::Security,
+                "each read-only tool against every other",
+                None,
+                &reason,
+            );
+        }
+        Self {
+            watch,
+            known: Default::default(),
+            hangs: Default::default(),
+        }
+    }
+
+    pub async fn first_call(
+        &mut self,
+        caller: &mut Caller<'a, '_>,
+        all: &mut [Callable<'a>],
+        place: usize,
+    ) -> Result<(), Stop> {
+        let before = self.watch.before(caller, all, place).await?;
+        first::find_base(caller, &mut all[place], &mut self.known).await?;
+        self.watch.after(caller, all, place, before).await?;
+        if caller.options.covers(Area::Security) {
+            self.watch.admit(place, &all[place]);
+        }
+        Ok(())
+    }
+
+    pub async fn values(
+        &mut self,
+        caller: &mut Caller<'_, '_>,
+        all: &[Callable<'_>],
+        place: usize,
+    ) -> Result<(), Stop> {
+        let callable = &all[place];
+        if callable.working_arguments().is_none() {
+            return Ok(());
+        }
+        let before = self.watch.before(caller, all, place).await?;
+        if !before.is_empty() {
+            watch::look(caller, callable).await?;
+        } else if !callable.writes() && !self.watch.has_dismissed(place) {
+            let (what, tool) = ("whether it really only reads", Some(&*callable.tool.name));
+            let reason = "No other read-only tool answered, so nothing could show a change.";
+            caller.record.skip(Area::Security, what, tool, reason);
+        }
+        if caller.options.covers(Area::Contract) {
+            allowed::try_values(caller, callable).await?;
+        }
+        self.watch.after(caller, all, place, before).await
+    }
+
+    pub async fn bad_input(
+        &mut self,
+        caller: &mut Caller<'_, '_>,
+        callable: &Callable<'_>,
+    ) -> Result<(), Stop> {
+        forbidden::try_bad_input(caller, callable, &mut self.hangs).await
+    }
+}

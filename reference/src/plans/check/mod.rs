@@ -1,0 +1,253 @@
+//! The tester: tries a server for its owner, with the probe's connecting, guards and findings.
+
+pub mod access;
+pub mod callable;
+pub mod caller;
+pub mod calls;
+pub mod connect;
+pub mod dry_run;
+pub mod names;
+pub mod options;
+pub mod privacy;
+pub mod protocol;
+pub mod record;
+pub mod refusals;
+pub mod steps;
+pub mod survival;
+pub mod trials;
+pub mod writers;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use coldconnect_golden::{
+    Area, Check, Checkup, LeftAtIssuer, NotChecked, Outcome, Report, Shortfall,
+};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use serde_json::Value;
+
+use self::caller::{Caller, Stop};
+use self::options::{Options, USUAL_RATE};
+use self::record::Record;
+use self::steps::Step;
+use super::probe::new_report;
+use crate::findings::first_calls::FailedCall;
+use crate::findings::sign_in::weigh_again;
+use crate::findings::tools::{definitions, directories, exposed, review, runs_code};
+use crate::findings::{advice, first_calls};
+use crate::model::error::Error;
+use crate::model::http::scope::Link;
+use crate::model::log::Log;
+use crate::model::secrets::Redactor;
+use crate::model::tools::tool::Tool;
+use crate::session::Session;
+use crate::session::list::ToolList;
+use crate::session::sign_in::leaving::leave;
+use crate::transport::http::Transport;
+use crate::transport::limits::Limits;
+use crate::transport::pacer::EvenPace;
+
+/// Checks the server until all is done or `stop` completes, and reports either way.
+///
+/// # Errors
+///
+/// Only when the set-up is unusable.
+pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<Report, Error> {
+    let key = key_headers(&options.headers)?;
+    let (mut transport, endpoint) = open(options)?;
+    let mut record = Record::new(new_report(&options.visit.url));
+    let mut session = Session::new(&mut transport, endpoint);
+    let mut listed = Vec::new();
+    let interrupted = tokio::select! {
+        () = run(&mut session, key, options, &mut record, &mut listed) => false,
+        () = stop => true,
+    };
+    connect::conclude(&mut session, !options.headers.is_empty(), &mut record);
+    let ledger = std::mem::take(&mut session.ledger);
+    record.findings.catch_up(&mut transport.log);
+    judge_first_calls(&mut record, options);
+    if interrupted {
+        record.give_up(options, "The check was interrupted.");
+    }
+    privacy::learn_arguments(&mut transport.credentials.secrets, options, &listed);
+    let findings = &mut record.findings;
+    if !record.is_guarded {
+        listed.retain(|tool| !record.behind_the_key.contains(&tool.name));
+        findings.add(listed.iter().filter_map(exposed::secrets));
+        findings.add(listed.iter().filter_map(runs_code::review));
+    }
+    directories::review_sign_in(findings);
+    if let Some(plan) = &ledger.worked {
+        weigh_again(plan.document.request, plan.is_listed_first, findings);
+    }
+    // What is seen while the check tidies up is logged, and gives no finding.
+    let left_at_issuer = leave(&mut transport, ledger).await;
+    let mut report = finish(
+        record,
+        transport.log,
+        &transport.credentials.secrets,
+        left_at_issuer,
+        options,
+    );
+    report.check.get_or_insert_default().interrupted = interrupted;
+    Ok(report)
+}
+
+fn judge_first_calls(record: &mut Record, options: &Options) {
+    let of_calls = Step::FirstCall.area(options).unwrap_or(Area::Connect);
+    let shown_in = |area| if options.covers(area) { area } else { of_calls };
+    let any_worked = record.has_run(Check::Result);
+    let shortfall =
+        first_calls::conclude(&record.failures, any_worked, shown_in, &mut record.findings);
+    // An error that only speaks of keys may be about the tool's own.
+    let mut refusals = record.failures.iter().filter_map(FailedCall::refusal);
+    record.is_guarded |= !any_worked && refusals.any(|it| matches!(it.status, Some(401 | 403)));
+    record.shortfall = record.shortfall.or(shortfall);
+}
+
+/// Checks the entries of a saved tool list, and sends nothing.
+pub fn check_tools(entries: Vec<Value>, options: &Options) -> Report {
+    let mut record = Record::new(new_report(&options.visit.url));
+    (record.report.url, record.report.outcome, record.got_in) = (None, Outcome::Open, true);
+    let mut log = Log::default();
+    let list = ToolList::saved(entries, &mut log);
+    record.report.tools = Some(list.summary());
+    record.findings.catch_up(&mut log);
+    review_list(&list, &mut record);
+    let reason = "A saved list does not show it. Check the server at its URL.";
+    for (area, check) in [
+        (Area::Connect, "getting in"),
+        (Area::Contract, "the tools' results"),
+        (Area::Robustness, "bad input"),
+        (Area::Security, "what the tools do, and who may call them"),
+    ] {
+        record.skip(area, check, None, reason);
+    }
+    finish(record, log, &Redactor::default(), Vec::new(), options)
+}
+
+/// Leaves the tools in `listed`, which outlasts an interruption.
+async fn run(
+    session: &mut Session<'_>,
+    key: HeaderMap,
+    options: &Options,
+    record: &mut Record,
+    listed: &mut Vec<Tool>,
+) {
+    let Some(entry) = connect::connect(session, key, options, record).await else {
+        return record.give_up(options, "The check did not get as far as a tool list.");
+    };
+    (record.got_in, record.is_guarded) = (true, entry.is_guarded);
+    let findings = record.findings.catch_up(&mut session.transport.log);
+    definitions::review_instructions(&session.instructions, session.greeted_at, findings);
+    review_list(&entry.list, record);
+    *listed = entry.list.tools;
+    // From here on each reply is dropped once it has been read.
+    session.transport.keeps_replies = false;
+
+    let mut caller = Caller::new(session, record, options);
+    let mut callables = trials::plan(&mut caller, listed);
+    let ending = match entry.may_go_on {
+        true if options.is_dry_run => {
+            caller.record.plan = Some(dry_run::plan(&caller, &callables));
+            caller.record.give_up(options, "This is a dry run.");
+            Ok(())
+        }
+        true => trials::take(&mut caller, &mut callables).await,
+        false => Err(Stop(
+            "The session broke down while the tools were listed.".into(),
+        )),
+    };
+    if let Err(Stop(reason)) = ending {
+        record.cut_short = true;
+        record.give_up(options, &reason);
+    }
+    session.close().await;
+}
+
+/// All that needs no request.
+fn review_list(list: &ToolList, record: &mut Record) {
+    (record.findings).add(review::of_a_list(
+        &list.tools,
+        &list.repeated,
+        list.complete,
+    ));
+    directories::review_tools(&list.tools, &list.repeated, &mut record.findings);
+    for area in [Area::OpenaiStore, Area::AnthropicStore] {
+        record.skip(
+            area,
+            "the rest of the review",
+            None,
+            &directories::left_to_a_person(area),
+        );
+    }
+    for tool in &list.tools {
+        definitions::review_tool(tool, &mut record.findings);
+        record.ran(Check::Definition, Some(tool));
+        record.tool_costs.push(definitions::cost(tool));
+    }
+    if !list.complete {
+        record.shortfall = Some(Shortfall::ListUnfinished);
+        let reason = "The tool list was not read to its end.";
+        record.skip(Area::Connect, "any further tools", None, reason);
+    }
+}
+
+fn key_headers(given: &[(String, String)]) -> Result<HeaderMap, Error> {
+    let header = |(name, value): &(String, String)| {
+        let unfit = || Error::Header(name.clone());
+        let mut value = HeaderValue::try_from(value).map_err(|_| unfit())?;
+        value.set_sensitive(true);
+        Ok((HeaderName::try_from(name).map_err(|_| unfit())?, value))
+    };
+    given.iter().map(header).collect()
+}
+
+fn open(options: &Options) -> Result<(Transport, Link), Error> {
+    let is_local = Link::parse(&options.visit.url).is_ok_and(|link| link.is_loopback());
+    let mut visit = options.visit.clone();
+    if let Some(rate) = options.rate.or((!is_local).then_some(USUAL_RATE)) {
+        visit.pacer = Some(Arc::new(EvenPace::new(rate)));
+    }
+    let limits = Limits::of_an_owner(options.max_requests, &options.allowed_hosts);
+    Transport::under(limits, &visit)
+}
+
+fn finish(
+    mut record: Record,
+    log: Log,
+    secrets: &Redactor,
+    left_at_issuer: Vec<LeftAtIssuer>,
+    options: &Options,
+) -> Report {
+    let is_wanted = |area| area == Area::Connect || options.covers(area);
+    record.findings.keep_areas(is_wanted);
+    let mut seen = HashSet::new();
+    let is_new = |it: &NotChecked| {
+        seen.insert((
+            it.check.clone(),
+            it.tool.clone(),
+            it.reason.clone(),
+            it.area,
+        ))
+    };
+    record.not_checked.retain(is_new);
+    record.not_checked.retain(|it| is_wanted(it.area));
+    for area in Area::ALL.iter().copied().filter(|&it| !is_wanted(it)) {
+        record.skip(area, "the whole area", None, "--only leaves it out.");
+    }
+    let (checked, has_a_result) = (record.checked(), record.has_run(Check::Result));
+    let (mut report, mut checkup) = (record.report, Checkup::default());
+    advice::conclude(&mut report, record.findings, log, has_a_result);
+    (checkup.checked, checkup.unmarked, checkup.plan) = (checked, record.unmarked, record.plan);
+    checkup.shortfall = record.shortfall;
+    checkup.got_in = record.got_in;
+    checkup.cut_short = record.cut_short;
+    checkup.not_checked = record.not_checked;
+    checkup.left_on_server = record.left_on_server;
+    checkup.tool_costs = record.tool_costs;
+    checkup.left_at_issuer = left_at_issuer;
+    report.check = Some(checkup);
+    record.privacy.apply(&mut report, secrets, options);
+    report
+}

@@ -1,0 +1,82 @@
+//! What a server's owner chooses about a check.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use coldconnect_golden::Area;
+use serde_json::{Map, Value};
+
+use crate::session::sign_in::SignIn;
+
+/// It has no `Debug`, as it holds secrets.
+#[non_exhaustive]
+pub struct Options {
+    /// The endpoint, its domain, the wait for one reply and the User-Agent.
+    pub visit: crate::model::options::Options,
+    /// Names and values that go to the endpoint's origin alone.
+    pub headers: Vec<(String, String)>,
+    pub sign_in: Option<SignIn>,
+    /// Hosts that may be private or without TLS, beside the endpoint's own origin.
+    pub allowed_hosts: Vec<String>,
+    /// Whether the user lets the tool of this name be called, though it is not known to be safe.
+    pub allows_writes: Box<dyn Fn(&str) -> bool>,
+    /// Whether the user vouches that the unmarked tool of this name only reads.
+    pub assumes_read_only: Box<dyn Fn(&str) -> bool>,
+    pub makes_calls: bool,
+    /// Lists the tools, and only says which would be called.
+    pub is_dry_run: bool,
+    /// Real arguments for the tools of these names.
+    pub arguments: BTreeMap<String, Vec<Map<String, Value>>>,
+    /// Connecting is always checked, as the other areas need it. Named here, it includes one call.
+    pub areas: Vec<Area>,
+    /// Whether the report may hold what healthy tools return.
+    pub shows_results: bool,
+    pub seed: u64,
+    pub max_requests: usize,
+    /// Requests a second. `None` is [`USUAL_RATE`], and no limit on the user's own machine.
+    pub rate: Option<u32>,
+    pub on_event: Arc<dyn Fn(Event) + Send + Sync>,
+}
+
+pub const USUAL_RATE: u32 = 25;
+pub const USUAL_MAX_REQUESTS: usize = 20_000;
+
+/// What a user who waits should be told.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// `step` may hold a tool's name, which is the server's text.
+    Progress {
+        step: &'a str,
+        done: usize,
+        total: usize,
+    },
+    /// The user is to approve the sign-in at this URL.
+    Approve { url: &'a str },
+}
+
+impl Options {
+    pub fn new(url: impl Into<String>) -> Self {
+        Self {
+            visit: crate::model::options::Options::new(url),
+            headers: Vec::new(),
+            sign_in: None,
+            allowed_hosts: Vec::new(),
+            allows_writes: Box::new(|_| false),
+            assumes_read_only: Box::new(|_| false),
+            makes_calls: true,
+            is_dry_run: false,
+            arguments: BTreeMap::new(),
+            areas: Area::ALL.to_vec(),
+            shows_results: false,
+            seed: 0,
+            max_requests: USUAL_MAX_REQUESTS,
+            rate: None,
+            on_event: Arc::new(|_| {}),
+        }
+    }
+
+    pub fn covers(&self, area: Area) -> bool {
+        self.areas.contains(&area)
+    }
+}

@@ -1,0 +1,107 @@
+//! The order of the requests. The harmless come first, so that a server that dies of bad input has
+//! been seen whole.
+
+use coldconnect_golden::Area;
+
+use super::callable::{Callable, Uncalled};
+use super::caller::{Caller, Stop};
+use super::calls::Rounds;
+use super::steps::Step;
+use super::{access, dry_run, protocol};
+use crate::model::text::tool_name;
+use crate::model::tools::tool::Tool;
+
+/// Requests that the tools leave to the checks of the whole server, with room for one more tool.
+const FOR_THE_WHOLE_SERVER: usize = 200;
+
+/// Puts each step on the agenda, and notes each tool that is not called.
+pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Callable<'a>> {
+    let (options, is_stateless) = (caller.options, caller.session.is_stateless());
+    let mut callables = Vec::new();
+    let is_for_one_call = Step::FirstCall.area(options) == Some(Area::Connect);
+    if let Some(area) = Step::FirstCall.area(options) {
+        for tool in tools {
+            match Callable::of(tool, is_stateless, options) {
+                Ok(callable) => callables.push(callable),
+                Err(why) => {
+                    let (record, what) = (&mut caller.record, Step::FirstCall.name());
+                    record.skip(area, what, Some(&tool.name), why.reason());
+                    if matches!(why, Uncalled::Unmarked) {
+                        record.unmarked.push(tool_name(&tool.name));
+                    }
+                }
+            }
+        }
+        let is_listed = |name: &&String| tools.iter().any(|it| it.name == **name);
+        for name in options.arguments.keys().filter(|it| !is_listed(it)) {
+            let reason = "The file of --arguments names it, but the server lists no such tool.";
+            caller
+                .record
+                .skip(area, Step::FirstCall.name(), Some(name), reason);
+        }
+    }
+    callables.sort_by_cached_key(Callable::turn);
+    if is_for_one_call {
+        // One call shows whether a client can get as far as a result.
+        let plainest = callables.into_iter().find(|it| {
+            !it.writes() && dry_run::first_arguments(it, options, &caller.names).is_ok()
+        });
+        callables = Vec::from_iter(plainest);
+    }
+
+    for step in [
+        Step::FirstCall,
+        Step::Values,
+        Step::Access,
+        Step::BadInput,
+        Step::BadRequests,
+    ] {
+        let tools = match step {
+            _ if step.area(options).is_none() => continue,
+            Step::Access | Step::BadRequests => vec![None],
+            _ => callables.iter().map(|it| Some(it.tool)).collect(),
+        };
+        for (place, tool) in tools.into_iter().enumerate() {
+            caller.record.agenda.add(step, tool, place);
+        }
+    }
+    callables
+}
+
+/// Takes the steps on the agenda.
+pub async fn take<'a>(
+    caller: &mut Caller<'a, '_>,
+    callables: &mut [Callable<'a>],
+) -> Result<(), Stop> {
+    let reserve = FOR_THE_WHOLE_SERVER.min(caller.options.max_requests / 3);
+    let mut rounds = Rounds::new(caller, callables);
+    while let Some((step, place)) = caller.record.agenda.begin(caller.options) {
+        let is_short = caller
+            .options
+            .max_requests
+            .saturating_sub(caller.session.transport.spent())
+            < reserve;
+        match step {
+            Step::FirstCall | Step::Values | Step::BadInput if is_short => {
+                caller.record.cut_short = true;
+                let reason = "The budget of requests was nearly spent. --max-requests sets it.";
+                let area = step.area(caller.options).unwrap_or(Area::Contract);
+                caller
+                    .record
+                    .skip(area, step.name(), Some(&callables[place].tool.name), reason);
+            }
+            Step::FirstCall => {
+                rounds.first_call(caller, callables, place).await?;
+                if place + 1 == callables.len() {
+                    caller.explain_refusals().await?;
+                }
+            }
+            Step::Values => rounds.values(caller, callables, place).await?,
+            Step::Access => access::try_others(caller).await?,
+            Step::BadInput => rounds.bad_input(caller, &callables[place]).await?,
+            Step::BadRequests => protocol::try_bad_requests(caller).await?,
+        }
+        caller.record.agenda.end();
+    }
+    Ok(())
+}

@@ -1,0 +1,229 @@
+//! The one way out to the network. It keeps the scope and the budget, logs every attempt, and shuts
+//! after a block, so that no step can break those rules by forgetting them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+use super::backoff::Backoff;
+use super::body::Rest;
+use super::client::Clients;
+use super::credentials::Credentials;
+use super::limits::Limits;
+use crate::model::error::Error;
+use crate::model::http::failure::Failure;
+use crate::model::http::reply::Reply;
+use crate::model::http::request::Request;
+use crate::model::http::scope::{Link, Reach, Refusal, Scope};
+use crate::model::json;
+use crate::model::log::Log;
+use crate::model::options::{Options, Pacer};
+use crate::model::request_error::NoReply;
+use crate::model::secrets::masked_url;
+
+pub struct Transport {
+    pub log: Log,
+    pub credentials: Credentials,
+    /// Whether the JSON of replies may still be in use, and so counts against the bound on memory.
+    pub keeps_replies: bool,
+    pub(super) limits: Limits,
+    pub(super) pacer: Option<Arc<dyn Pacer>>,
+    pub(super) clients: Clients,
+    pub(super) scope: Scope,
+    pub(super) timeout: Duration,
+    pub(super) visit_deadline: Instant,
+    pub(super) spent: usize,
+    pub(super) issuer_hosts: HashSet<String>,
+    pub(super) blocked: bool,
+    pub(super) backoff: Backoff,
+    pub(super) has_called_a_tool: bool,
+    /// How long requests have waited for their turn.
+    pub waited: Duration,
+    /// The weight of the JSON that was read. Any of it may still be in use.
+    pub(super) weight: usize,
+    /// The streams that wait for an answer, by their places in the log.
+    paused: HashMap<usize, Rest>,
+}
+
+impl Transport {
+    /// A probe's transport, and the endpoint that the options name.
+    pub fn open(options: &Options) -> Result<(Self, Link), Error> {
+        Self::under(Limits::of_a_probe(options.timeout), options)
+    }
+
+    pub fn under(limits: Limits, options: &Options) -> Result<(Self, Link), Error> {
+        let endpoint = Link::parse(&options.url).map_err(|reason| Error::Url {
+            url: masked_url(&options.url),
+            reason: reason.to_string(),
+        })?;
+        let mut scope = Scope::new(options.domain.as_deref(), &endpoint.url)?;
+        if let Some(hosts) = &limits.trusted_hosts {
+            scope.trust(&endpoint.url, hosts)?;
+        }
+        let transport = Self {
+            log: Log::default(),
+            credentials: Credentials::owned_by(&endpoint),
+            keeps_replies: true,
+            pacer: options.pacer.clone(),
+            clients: Clients::new(&options.user_agent, limits.is_the_owners())?,
+            scope,
+            timeout: options.timeout,
+            visit_deadline: Instant::now() + limits.duration,
+            limits,
+            spent: 0,
+            issuer_hosts: HashSet::new(),
+            blocked: false,
+            backoff: Backoff::default(),
+            has_called_a_tool: false,
+            waited: Duration::ZERO,
+            weight: 0,
+            paused: HashMap::new(),
+        };
+        Ok((transport, endpoint))
+    }
+
+    pub fn spent(&self) -> usize {
+        self.spent
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.blocked
+    }
+
+    pub fn is_in_scope(&self, link: &Link) -> bool {
+        self.scope.check(&link.url, Reach::Domain) != Err(Refusal::OffDomain)
+    }
+
+    /// Whether the server's owner has named the URL's origin or its host.
+    pub fn trusts(&self, url: &Url) -> bool {
+        self.scope.trusts(url)
+    }
+
+    /// Why no request would go there, as far as the URL's text tells.
+    pub fn refusal(&self, link: &Link, reach: Reach) -> Option<Refusal> {
+        self.scope.check(&link.url, reach).err()
+    }
+
+    /// Sends one request, and follows no redirect. A tester sends it again after a rate limit.
+    pub async fn send(
+        &mut self,
+        request: &Request,
+        link: &Link,
+        reach: Reach<'_>,
+    ) -> Result<Reply, NoReply> {
+        loop {
+            match self.send_once(request, link, reach).await {
+                Err(NoReply::Blocked(_)) if !self.blocked => {}
+                ending => return ending,
+            }
+        }
+    }
+
+    /// For a rate limit that only the words of an error tell of.
+    pub fn back_off(&mut self, wait: Duration) {
+        self.backoff.wait(Some(wait));
+    }
+
+    /// Goes on with a stream that has paused, whose request then is the latest again.
+    pub async fn read_on(
+        &mut self,
+        request: &Request,
+        mut reply: Reply,
+        link: &Link,
+    ) -> Result<Reply, NoReply> {
+        let rest = self.paused.remove(&reply.request);
+        self.read(&mut reply, rest).await;
+        self.credentials.scrubber.scrub(&mut reply);
+        self.log.return_to(reply.request);
+        self.inspect(request, reply, link)
+    }
+
+    async fn read(&mut self, reply: &mut Reply, rest: Option<Rest>) {
+        if let Some(mut rest) = rest {
+            reply
+                .read_body(&mut rest, json::MAX_WEIGHT.saturating_sub(self.weight))
+                .await;
+            self.paused
+                .extend(reply.is_paused.then_some((reply.request, rest)));
+        }
+    }
+
+    async fn send_once(
+        &mut self,
+        request: &Request,
+        link: &Link,
+        reach: Reach<'_>,
+    ) -> Result<Reply, NoReply> {
+        if self.blocked {
+            return Err(NoReply::AfterBlock);
+        }
+        self.pace(link, reach).await?;
+        let now = Instant::now();
+        let wait = (self.timeout.min(request.patience.unwrap_or(Duration::MAX)))
+            .min(self.visit_deadline.saturating_duration_since(now));
+        let deadline = now + wait;
+        let failed_lookup = self.admit(request, link, reach, deadline).await?;
+
+        let time = format!("{:.3}", jiff::Timestamp::now());
+        let mut result = match failed_lookup {
+            Some(failure) => Err(failure),
+            None => self.exchange(request, link, deadline, wait).await,
+        };
+        if let Ok(reply) = &mut result {
+            if request.asks_for_secrets {
+                self.credentials.scrubber.learn_from(reply);
+            }
+            self.credentials.scrubber.scrub(reply);
+        }
+        self.record(request, link, time, result.as_ref().ok());
+        if !result.as_ref().is_err_and(Failure::is_before_http) {
+            self.spent += 1;
+        }
+        match result {
+            Ok(reply) => {
+                self.note_the_wait(request, &reply, now.elapsed());
+                self.inspect(request, reply, link)
+            }
+            Err(failure) => {
+                self.log.error(failure.to_string());
+                Err(NoReply::Failed(failure))
+            }
+        }
+    }
+
+    async fn exchange(
+        &mut self,
+        request: &Request,
+        link: &Link,
+        deadline: Instant,
+        wait: Duration,
+    ) -> Result<Reply, Failure> {
+        let mut builder = (self.clients.towards(&link.url).0)
+            .request(request.method.clone(), link.url.clone())
+            .headers(request.headers.clone());
+        if request.is_signed {
+            builder = builder.headers(self.credentials.towards(&link.url));
+        }
+        if let Some(body) = &request.body {
+            builder = builder.body(body.clone());
+        }
+        let response = timeout_at(deadline, builder.send())
+            .await
+            .map_err(|_| Failure::Timeout(wait))??;
+        let (mut reply, rest) = Reply::from_head(response, request.until, deadline, wait);
+        reply.request = self.log.requests.len();
+        self.read(&mut reply, rest).await;
+        Ok(reply)
+    }
+}
