@@ -90,8 +90,6 @@ impl Privacy {
         }
         redact(report, secrets);
         let checkup = report.check.get_or_insert_default();
-        let planned = checkup.plan.iter_mut().flatten();
-        (planned.flat_map(|it| &mut it.arguments)).for_each(|it| _ = secrets.json(it));
         let gaps = checkup.not_checked.iter_mut();
         let texts = (gaps.flat_map(|it| [&mut it.check, &mut it.reason]))
             .chain(checkup.left_on_server.iter_mut().map(|it| &mut it.name))
