@@ -3,13 +3,25 @@
 //!
 //! Most users want the `coldconnect` command. [`Suite`] runs the same from `cargo test`.
 
+mod audit;
 mod base;
-mod commands;
+mod checkup;
+mod cli;
+mod conformance;
+mod crawl;
 mod evidence;
+mod guide;
 mod judge;
 mod lab;
+mod output;
+mod population;
+mod rehearse;
+mod reproduce;
 mod run;
+mod serve;
+mod summary;
+mod survey;
 
 #[doc(hidden)]
-pub use commands::main;
-pub use commands::suite::Suite;
+pub use cli::main;
+pub use cli::suite::Suite;

@@ -3,11 +3,13 @@
 pub(crate) mod browser;
 pub(crate) mod builtin;
 pub(crate) mod console;
+pub(crate) mod exit;
 pub(crate) mod files;
 pub(crate) mod glob;
 pub(crate) mod markdown;
 pub(crate) mod progress;
 pub(crate) mod release;
+pub(crate) mod runtime;
 pub(crate) mod text;
 pub(crate) mod time;
 pub(crate) mod urls;

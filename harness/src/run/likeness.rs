@@ -9,7 +9,7 @@ use crate::judge::rule::Rule;
 
 /// A message without what differs from one scenario to the next: quotes, asides, numbers, URLs,
 /// the names of tools, and HTTP methods.
-pub(super) fn shape(message: &str) -> Vec<&str> {
+pub(crate) fn shape(message: &str) -> Vec<&str> {
     let unquoted = message.split('"').step_by(2);
     let varies = |word: &&str| {
         word.contains("://")

@@ -1,16 +1,15 @@
-//! From scenarios and a program to results: selection, scheduling, baselines and outputs.
+//! From scenarios and a program to results: selection, scheduling and baselines.
 
 pub(crate) mod areas;
 pub(crate) mod baseline;
 pub(crate) mod diagnosis;
 mod examiner;
 mod inquiry;
-mod likeness;
+pub(crate) mod likeness;
 mod naming;
-pub(crate) mod output;
 #[cfg(test)]
 mod prose_corpus;
-mod rate;
+pub(crate) mod rate;
 pub(crate) mod repeat;
 pub(crate) mod results;
 mod schedule;

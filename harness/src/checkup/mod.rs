@@ -1,0 +1,219 @@
+//! `coldconnect check`: tests a server for its owner. The checks are the tester's, in the probe's
+//! crate; here are the command line, the gate and the outputs.
+
+mod arguments;
+mod causes;
+mod coverage;
+mod digest;
+mod inputs;
+mod output;
+mod repeat;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod variables;
+mod watcher;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use coldconnect_golden::{Area, NotChecked, Report, Shortfall};
+use coldconnect_probe::check::{Options, check, check_tools};
+
+pub(super) use self::arguments::Arguments;
+use self::arguments::{Gate, Outputs};
+use self::coverage::Coverage;
+use self::digest::{Digest, Terms};
+use self::output::{html, json, junit, markdown, prompt, terminal};
+use self::watcher::Watcher;
+use crate::base::console::{note, print, print_aside, print_plain};
+use crate::base::exit::{FAILED, INTERRUPTED};
+use crate::base::files::check_writable;
+use crate::base::runtime::{interruption, on_one_thread};
+use crate::cli::failure;
+use crate::cli::options::{Format, callers_secrets};
+use crate::output::files::{Kind, OutputFiles, Render};
+use crate::run::baseline::{Changes, KnownFindings};
+
+/// Nothing in these shows in a list of tools.
+const NEEDING_A_SERVER: [Area; 2] = [Area::Connect, Area::Robustness];
+
+pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
+    let Arguments {
+        tools,
+        calls,
+        gate,
+        outputs,
+        ..
+    } = arguments;
+    let mut options = settings::options(arguments)?;
+    let words = failure::lossy(std::env::args_os().skip(1));
+    let mut terms = Terms {
+        file: tools.as_ref().map(|path| path.display().to_string()),
+        areas: [&[Area::Connect], &*options.areas].concat(),
+        fail_on: gate.fail_on.severity().filter(|_| !calls.dry_run),
+        baseline: gate.load_baseline()?,
+        repeat: repeat::command(&words, callers_secrets()),
+    };
+    let files = outputs.files();
+    files.check(&[
+        ("--baseline", gate.baseline.as_deref()),
+        ("--tools", tools.as_deref()),
+        ("--arguments", calls.arguments.as_deref()),
+    ])?;
+
+    let report = match tools {
+        Some(path) => {
+            terms.areas.retain(|area| !NEEDING_A_SERVER.contains(area));
+            anyhow::ensure!(
+                !terms.areas.is_empty(),
+                "--only names no area that --tools can check"
+            );
+            of_a_file(path, &options, &terms.areas)?
+        }
+        None => of_a_server(&mut options)?,
+    };
+    let mut notes = settings::slips(calls, &options, &report)?;
+    let updated = gate
+        .update_baseline(&report, &mut terms)
+        .map(|news| notes.extend(news));
+
+    let (interrupted, got_in) =
+        (report.check.as_ref()).map_or((false, false), |it| (it.interrupted, it.got_in));
+    let digest = Digest::new(report, &terms);
+    // Each is tried, so that one full disk or closed terminal does not lose the others.
+    let endings = [
+        files.write(&digest),
+        outputs.print(&digest),
+        print_aside(&String::from_iter(notes.iter().map(|it| note(it)))),
+        updated,
+    ];
+    endings.into_iter().collect::<Result<()>>()?;
+    Ok(match &digest.gate {
+        _ if interrupted => ExitCode::from(INTERRUPTED),
+        Some(gate) if !gate.passed => ExitCode::from(FAILED),
+        _ if calls.dry_run && !got_in => ExitCode::from(FAILED),
+        _ => ExitCode::SUCCESS,
+    })
+}
+
+fn of_a_server(options: &mut Options) -> Result<Report> {
+    let watcher = Arc::new(Watcher::new());
+    let told = Arc::clone(&watcher);
+    options.on_event = Arc::new(move |event| told.tell(event));
+    let report = on_one_thread(async {
+        let stop = interruption().context("cannot watch for signals")?;
+        Ok(check(options, stop).await?)
+    });
+    watcher.finish();
+    report
+}
+
+fn of_a_file(path: &Path, options: &Options, areas: &[Area]) -> Result<Report> {
+    let saved = inputs::read_tools(path)?;
+    let mut report = check_tools(saved.tools, options);
+    if saved.goes_on {
+        let checkup = report.check.get_or_insert_default();
+        let reason = "The file ends with a nextCursor. Save every page, in one JSON list.";
+        let gap = |area: &Area| NotChecked::new(*area, "the tools on later pages", None, reason);
+        checkup.not_checked.extend(areas.iter().map(gap));
+        checkup.shortfall = Some(Shortfall::ListUnfinished);
+    }
+    Ok(report)
+}
+
+impl Gate {
+    fn load_baseline(&self) -> Result<Option<KnownFindings>> {
+        let load = |path: &Path| {
+            if !self.update_baseline {
+                return KnownFindings::load(path);
+            }
+            check_writable(path)?;
+            KnownFindings::load_or_start(path)
+        };
+        self.baseline.as_deref().map(load).transpose()
+    }
+
+    /// Writes the file if that was asked for, puts it in force, and says what changed.
+    fn update_baseline(&self, report: &Report, terms: &mut Terms) -> Result<Option<String>> {
+        let (Some(path), Some(checkup), true) =
+            (&self.baseline, &report.check, self.update_baseline)
+        else {
+            return Ok(None);
+        };
+        let coverage = Coverage::new(checkup, &terms.areas);
+        // No baseline may come to excuse a server that is down.
+        if let Some(shortfall) = coverage.shortfall() {
+            return Ok(Some(format!(
+                "{} was left as it was: {shortfall}.",
+                path.display()
+            )));
+        }
+        let Changes { added, removed } =
+            KnownFindings::update(path, &report.findings, |code, tools| {
+                coverage.looked_for(code, tools)
+            })?;
+        terms.baseline = Some(KnownFindings::load(path)?);
+        Ok(Some(format!(
+            "{}: {added} added, {removed} removed",
+            path.display()
+        )))
+    }
+}
+
+impl Outputs {
+    fn files(&self) -> OutputFiles<'_, Digest> {
+        OutputFiles::new([
+            (
+                "--json",
+                &self.json,
+                Render::Whole(Kind::CheckJson, json::render),
+            ),
+            (
+                "--junit",
+                &self.junit,
+                Render::Whole(Kind::Junit, junit::render),
+            ),
+            (
+                "--markdown",
+                &self.markdown,
+                Render::Summary(markdown::render),
+            ),
+            (
+                "--html",
+                &self.html,
+                Render::Whole(Kind::Page, html::render),
+            ),
+            (
+                "--prompt",
+                &self.prompt,
+                Render::Whole(Kind::Prompt, prompt::render),
+            ),
+        ])
+    }
+
+    fn print(&self, digest: &Digest) -> Result<()> {
+        if self.files().take_standard_output() {
+            return print_aside(&terminal::render(digest)?);
+        }
+        if Format::is_text(self.format) {
+            return print(&terminal::render(digest)?);
+        }
+        print_plain(&json::render(digest)?)?;
+        // Whoever reads the log of a job must not have to search the JSON for these.
+        let failed = digest.gate.as_ref().filter(|gate| !gate.passed);
+        let uncalled = digest
+            .is_without_calls
+            .then(|| format!("{}.", digest.tally));
+        let unmarked = digest
+            .unmarked
+            .as_ref()
+            .map(|it| format!("{}\n  {}", it.sentence, it.option));
+        let lines = [unmarked, uncalled, failed.map(|it| it.sentence())];
+        print_aside(&String::from_iter(
+            lines.into_iter().flatten().map(|it| it + "\n"),
+        ))
+    }
+}

@@ -1,0 +1,8 @@
+//! The writers that several features share.
+
+pub(crate) mod crawl_line;
+pub(crate) mod files;
+#[cfg(test)]
+pub(crate) mod markup;
+pub(crate) mod page;
+pub(crate) mod results;
