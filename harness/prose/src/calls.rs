@@ -82,7 +82,7 @@ fn calls_in(prose: &Prose, number: usize) -> Vec<(String, bool, Option<Value>)> 
                 let is_shown = cell
                     .iter()
                     .any(|it| it.kind == Kind::Json || it.quoting == Quoting::Speech);
-                name.has_any(OF_A_REPLY) && is_shown
+                name.has_any(&["response", "result", "returned"]) && is_shown
                     || name.has_at(0, &["called"]) && cell.has_at(0, &["yes"])
             });
     let near = prose.statements[number..].iter().take(2);
@@ -114,7 +114,11 @@ fn calls_in(prose: &Prose, number: usize) -> Vec<(String, bool, Option<Value>)> 
             .is_some_and(|it| it.text.starts_with('{'));
         let is_applied = after.has_at(0, &["("])
             && after[0].start() == token.end()
-            && after.has_at(2, &["=", ":"]);
+            && after.has_at(2, &["=", ":"])
+            && after
+                .get(3)
+                .is_some_and(|it| it.opens > 0 || it.kind == Kind::Number)
+            || after.has_at(0, &["("]) && after[0].start() == token.end() && is_given;
         let is_claimed = is_applied
             || says_it_was_called(tokens, place)
             || is_listed && (has_arguments || is_given)

@@ -22,6 +22,7 @@ const NEUTRAL: &[&str] = &[
 #[rustfmt::skip]
 const LIMITS: &[&str] = &[
     "most", "least", "than", "to", "limit", "budget", "cap", "maximum", "max", "allowed", "per",
+    "step",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -135,7 +136,8 @@ fn after_a_label(tokens: &[Token], label: usize, noun: [&str; 2]) -> Option<(usi
     let is_numbering = tokens.has_at(place, &["1"]) && tokens.has_at(place + 1, &[".", ")"]);
     let is_of_a_reply = tokens[label].text.contains('/');
     let count = number(tokens, place).filter(|it| !is_of_a_reply || *it < 100 && label == 0)?;
-    let is_of_some = tokens.has_at(place + 1, &["of"]) && noun[0] == "tool";
+    let is_of_some =
+        noun[0] == "tool" && (tokens.has_at(place + 1, &["of"]) || links.has_any(&["used"]));
     let extent = if is_of_a_reply {
         Extent::Unqualified
     } else {
@@ -156,7 +158,12 @@ fn before_the_noun(tokens: &[Token], noun: usize) -> Option<(usize, Extent)> {
     // In `2 tool calls` and `200 tools/list`, something else is counted.
     let is_compound = !tokens[noun].text.ends_with('s') && count != 1
         || after.has_at(0, &["call", "description"]);
-    if is_compound || before.has_any(LIMITS) || has_an_adjective && is_function_word(&tokens[near])
+    // `200 listing tools` starts with a status.
+    let is_a_status = has_an_adjective && count == 200;
+    if is_compound
+        || is_a_status
+        || before.has_any(LIMITS)
+        || has_an_adjective && is_function_word(&tokens[near])
     {
         return None;
     }

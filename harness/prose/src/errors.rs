@@ -239,7 +239,13 @@ pub fn codes(prose: &Prose) -> Vec<(i32, usize)> {
         let first = statuses.next().filter(|(place, _)| {
             let before = tokens.before(*place, 4);
             let is_labelled = before.has_any(&["status", "http"]) || is_listed;
-            before.has_any(CAME) || is_labelled && !statement.is_sentence
+            // `Sign-in (HTTP 401): not asked for`
+            let is_asked = tokens
+                .onwards(*place, 5)
+                .windows(2)
+                .any(|it| it[0].text == ":" && (is_negation(&it[1]) || it[1].is(&["none", "n/a"])));
+            before.has_any(CAME)
+                || is_labelled && !statement.is_sentence && (is_listed || !is_asked)
         });
         let of_rpc = tokens.iter().enumerate().filter_map(|(place, token)| {
             let code: i32 = token.text.parse().ok()?;

@@ -28,8 +28,14 @@ pub fn claims(prose: &Prose) -> Vec<(bool, usize)> {
 
 fn claim(prose: &Prose, number: usize, statement: &Statement) -> Option<bool> {
     let tokens = statement.tokens.onwards(0, 80);
-    let is_a_key =
-        |it: &Token| it.text.contains('_') && it.text.split('_').any(|it| SAME[..2].contains(&it));
+    let is_a_key = |it: &Token| {
+        let key = it.text.to_lowercase();
+        it.kind == Kind::Word
+            && key.contains("match")
+            && ["resource", "endpoint", "url"]
+                .iter()
+                .any(|it| key.contains(it))
+    };
     let compares = |it: &Token| it.is(SAME) || it.is(DIFFERENT) || is_a_key(it);
     let verb = (tokens.iter()).position(|it| compares(it) && it.quoting != Quoting::Speech)?;
     let names_the_field = |tokens: &[Token]| {
@@ -77,7 +83,19 @@ fn claim(prose: &Prose, number: usize, statement: &Statement) -> Option<bool> {
             .iter()
             .any(|it| is_negation(it) || it.is(&["unknown", "n/a", "null"]))
         || statement.form == Form::Row;
-    match answer {
+    // The document at the root rightly names the origin, and not the endpoint.
+    let is_the_roots = [
+        above,
+        prose
+            .parent(statement)
+            .map_or(&[], |it| it.tokens.onwards(0, 80)),
+    ]
+    .iter()
+    .any(|it| {
+        it.iter()
+            .any(|it| it.is(&["root"]) || it.is_place() && it.text.ends_with("-resource"))
+    });
+    let verdict = match answer {
         Some(answer) => Some(is_same == answer).filter(|same| !same || parts % PARTS.len() == 0),
         None if tokens[..verb].has_any(&["cannot", "could", "couldn't", "nothing"]) => None,
         // `Resource match` only names the matter, and so does a label with a value that is no answer.
@@ -95,5 +113,6 @@ fn claim(prose: &Prose, number: usize, statement: &Statement) -> Option<bool> {
             None
         }
         None => Some(is_same).filter(|same| !same || !is_unsure),
-    }
+    };
+    verdict.filter(|is_same| *is_same || !is_the_roots)
 }

@@ -36,7 +36,15 @@ pub struct Quotation<'a> {
 pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
     let mut found: Vec<Quotation> = Vec::new();
     let (mut end, mut is_in_a_transcript) = (0, false);
+    // The last statement that named a tool.
+    let mut naming = None;
     for (number, statement) in prose.reported() {
+        naming = (statement
+            .tokens
+            .iter()
+            .any(|it| it.is_tool)
+            .then_some(number))
+        .or(naming);
         let parent = prose.parent(statement);
         let above = parent.map_or(&[][..], |it| it.tokens.before(it.tokens.len(), REACH));
         let is_shown = matches!(statement.form, Form::Code | Form::Blockquote);
@@ -105,7 +113,15 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
                             _ if statement.topic == Topic::Errors => Source::Error,
                             _ => source,
                         },
-                        tool: only_tool(statement, token, above),
+                        tool: naming.and_then(|it| {
+                            let is_its_reply =
+                                [lead, above].iter().any(|it| it.has_any(&["response"]))
+                                    && prose.statements[it].section == statement.section;
+                            let is_near = it == number
+                                || statement.parent == Some(it)
+                                || is_its_reply && number - it <= 4;
+                            only_tool(&prose.statements[it], token.start()).filter(|_| is_near)
+                        }),
                         is_of_a_body: statement.topic == Topic::Descriptions
                             || [lead, above]
                                 .iter()
@@ -189,13 +205,13 @@ fn is_the_writers(prose: &Prose, statement: &Statement) -> bool {
         || has_a_time && !statement.text.contains("GMT")
 }
 
-/// The tool that is named before a quotation, or else by its parent. Several count as none.
-fn only_tool<'a>(statement: &Statement<'a>, first: &Token, above: &[Token<'a>]) -> Option<&'a str> {
-    let own = statement.tokens.onwards(0, 4 * REACH);
-    let naming = [own, above]
-        .into_iter()
-        .find(|it| it.iter().any(|it| it.is_tool))?;
-    let mut tools = naming.iter().filter(|it| it.is_tool);
-    let tool = tools.next().filter(|it| it.start() < first.start())?;
+/// The one tool that a statement names before `end`. Several count as none.
+fn only_tool<'a>(statement: &Statement<'a>, end: usize) -> Option<&'a str> {
+    let mut tools = statement
+        .tokens
+        .onwards(0, 4 * REACH)
+        .iter()
+        .filter(|it| it.is_tool);
+    let tool = tools.next().filter(|it| it.start() < end)?;
     tools.all(|it| it.text == tool.text).then_some(tool.text)
 }

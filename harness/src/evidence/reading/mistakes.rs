@@ -28,7 +28,7 @@ pub(super) fn of_text(text: &str, error: &serde_json::Error) -> Option<String> {
         .filter(|_| !start.starts_with('{') && text.contains('{'))
     {
         format!(
-            "it has a Markdown code fence at line {line}; print the JSON alone, with no fence and no words around it"
+            "it has a Markdown code fence at line {line}; print the JSON alone, with no fence and no words around it, or pass --report text"
         )
     } else if text.contains('\u{1b}') {
         "it holds a terminal's colour codes; turn them off".into()
@@ -44,7 +44,9 @@ pub(super) fn of_text(text: &str, error: &serde_json::Error) -> Option<String> {
             .into()
     } else if !start.starts_with('{') {
         let line = line_of(&|it| it.contains('{'))?;
-        format!("other text comes before the first brace, which is at line {line}; {LOGS_ASIDE}")
+        format!(
+            "other text comes before the first brace, which is at line {line}; {LOGS_ASIDE}, or pass --report text"
+        )
     } else if error.is_eof() {
         "it ends in the middle; flush the output before exiting".into()
     } else if is_at_fault(&["'", "None", "True", "False", "NaN"]) {

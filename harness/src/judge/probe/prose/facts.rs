@@ -38,7 +38,7 @@ pub fn resource(case: &Case, prose: &Prose, failures: &mut Failures) {
         .all(|it| it.answer.get("resource").is_none());
     let truth = fact
         .and_then(|(_, it)| it.as_bool())
-        .or(has_none.then_some(false));
+        .or((has_none && trail.leads.demand.is_some()).then_some(false));
     for (said, statement) in matching::claims(prose) {
         if truth == Some(!said) && !trail.is_altered() {
             let words = prose.statement(statement);

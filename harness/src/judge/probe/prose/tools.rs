@@ -23,7 +23,8 @@ pub fn count(case: &Case, prose: &Prose, failures: &mut Failures) {
     let counts = counts::of(prose, ["tool", "tools"]);
     let has_the_total = counts.iter().any(|it| is_the_total(it.number));
     for count in counts.iter().filter(|it| !is_the_total(it.number)) {
-        let is_a_part = pages.contains(&count.number) || count.tools_named == count.number;
+        let is_a_part =
+            pages.contains(&count.number) && counts.len() > 1 || count.tools_named == count.number;
         let is_before_all = count.tools_named == listed && !has_the_total;
         let is_wrong = match count.extent {
             _ if count.number > listed || is_before_all => true,
