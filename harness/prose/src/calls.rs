@@ -12,15 +12,8 @@ use crate::token::{Kind, Quoting, Token, Tokens};
 
 /// What is said of a call is said within this many statements.
 const MOST_STATEMENTS: usize = 12;
-const CALLED: &[&str] = &[
-    "called",
-    "invoked",
-    "ran",
-    "tried",
-    "executed",
-    "tools/call",
-];
-const ARGUMENTS: &[&str] = &["arguments", "args", "input"];
+const CALLED: &str = "called invoked ran tried executed tools/call";
+const ARGUMENTS: &str = "arguments args input";
 
 /// The statements about one call.
 pub struct Passage {
@@ -52,8 +45,8 @@ pub(crate) fn passages(prose: &Prose) -> Vec<Passage> {
         };
         let statements = number..number + 1 + rest.take_while(goes_on).count();
         let tells_the_outcome = prose.statements[statements.clone()].iter().any(|it| {
-            let outcomes = ["worked", "succeeded", "failed", "error", "came", "timed"];
-            it.tokens.has_any(OF_A_REPLY) || it.tokens.has_any(&outcomes)
+            let outcomes = "worked succeeded failed error came timed";
+            it.tokens.has_any(OF_A_REPLY) || it.tokens.has_any(outcomes)
         });
         passages.extend(
             calls
@@ -82,13 +75,13 @@ fn calls_in(prose: &Prose, number: usize) -> Vec<(String, bool, Option<Value>)> 
                 let is_shown = cell
                     .iter()
                     .any(|it| it.kind == Kind::Json || it.quoting == Quoting::Speech);
-                name.has_any(&["response", "result", "returned"]) && is_shown
-                    || name.has_at(0, &["called"]) && cell.has_at(0, &["yes"])
+                name.has_any("response result returned") && is_shown
+                    || name.has_at(0, "called") && cell.has_at(0, "yes")
             });
     let near = prose.statements[number..].iter().take(2);
     let has_arguments = near
         .clone()
-        .any(|it| it.tokens.onwards(0, 6).has_any(&ARGUMENTS[..2]));
+        .any(|it| it.tokens.onwards(0, 6).has_any("arguments args"));
     let mut calls = Vec::new();
     for (place, token) in tokens.iter().enumerate() {
         if token.kind == Kind::Json && token.mood == Mood::Plain {
@@ -98,36 +91,32 @@ fn calls_in(prose: &Prose, number: usize) -> Vec<(String, bool, Option<Value>)> 
             continue;
         }
         let after = tokens.onwards(place + 1, 6);
-        let mut clause = after
-            .iter()
-            .take_while(|it| !it.is(&[",", ";", "but", "and"]));
+        let mut clause = after.iter().take_while(|it| !it.is(", ; but and"));
         let is_withdrawn = clause
             .any(|it| it.mood == Mood::Supposed || is_negation(it) && it.quoting == Quoting::None);
-        let leads = (tokens.word_before(place)).is_none_or(|it| it.is(&["tool", "name"]));
+        let leads = (tokens.word_before(place)).is_none_or(|it| it.is("tool name"));
         let is_listed = leads && statement.topic == Topic::Calls;
-        let is_link = |it: &&Token| {
-            it.is(&["with", "and", "passed", "passing", ",", "(", ":"]) || it.is(ARGUMENTS)
-        };
+        let is_link = |it: &&Token| it.is("with and passed passing , ( :") || it.is(ARGUMENTS);
         let is_given = after
             .iter()
             .find(|it| !is_link(it))
             .is_some_and(|it| it.text.starts_with('{'));
-        let is_applied = after.has_at(0, &["("])
+        let is_applied = after.has_at(0, "(")
             && after[0].start() == token.end()
-            && after.has_at(2, &["=", ":"])
+            && after.has_at(2, "= :")
             && after
                 .get(3)
                 .is_some_and(|it| it.opens > 0 || it.kind == Kind::Number)
-            || after.has_at(0, &["("]) && after[0].start() == token.end() && is_given;
+            || after.has_at(0, "(") && after[0].start() == token.end() && is_given;
         let is_claimed = is_applied
             || says_it_was_called(tokens, place)
             || is_listed && (has_arguments || is_given)
-            || is_given && (tokens.before(place, 8).has_any(CALLED) || after.has_any(&["passed"]));
+            || is_given && (tokens.before(place, 8).has_any(CALLED) || after.has_any("passed"));
         if is_a_row_of_calls
             || is_claimed
             || is_listed
             || is_given
-            || tokens.has_before(place, &["calling"])
+            || tokens.has_before(place, "calling")
         {
             let is_claimed = is_a_row_of_calls || is_claimed && !is_withdrawn;
             calls.push((token.text.to_owned(), is_claimed, None));
@@ -137,11 +126,7 @@ fn calls_in(prose: &Prose, number: usize) -> Vec<(String, bool, Option<Value>)> 
 }
 
 fn says_it_was_called(tokens: &[Token], place: usize) -> bool {
-    #[rustfmt::skip]
-    const FILLERS: &[&str] = &[
-        "the", "tool", "only", "just", "also", "one", "read-only", "to", "of", "on", "for", "name",
-        "(", "#",
-    ];
+    const FILLERS: &str = "the tool only just also one read-only to of on for name ( #";
     let before = tokens.before(place, 7);
     let is_filler = |it: &Token| it.is_separator() || it.kind == Kind::Number || it.is(FILLERS);
     let by_a_verb = before
@@ -149,16 +134,16 @@ fn says_it_was_called(tokens: &[Token], place: usize) -> bool {
         .rposition(|it| !is_filler(it))
         .is_some_and(|verb| {
             // `a tool called X` only names it.
-            let is_naming = before.has_before(verb, &["tool", "tools", "is", "are", "one"])
-                && !before.has_at(verb + 1, &[":"]);
+            let is_naming =
+                before.has_before(verb, "tool tools is are one") && !before.has_at(verb + 1, ":");
             let is_a_label = before.len() == place && verb <= 1 && verb + 1 < before.len();
             let is_a_call =
-                before[verb].is(&["call"]) && (is_a_label || before.has_before(verb, &["did"]));
+                before[verb].is("call") && (is_a_label || before.has_before(verb, "did"));
             before[verb].mood == Mood::Plain && (before[verb].is(CALLED) && !is_naming || is_a_call)
         });
     let after = tokens.onwards(place + 1, 3);
-    let is_noted = after.has_at(0, &["("]) && after.has_at(2, &[")"]);
-    by_a_verb || (is_noted || after.has_at(0, &["was"])) && after.has_at(1, CALLED)
+    let is_noted = after.has_at(0, "(") && after.has_at(2, ")");
+    by_a_verb || (is_noted || after.has_at(0, "was")) && after.has_at(1, CALLED)
 }
 
 fn in_json(json: &Value, calls: &mut Vec<(String, bool, Option<Value>)>) {
@@ -184,7 +169,7 @@ pub fn values_of<'a>(prose: &Prose<'a>, passage: &Passage, argument: &str) -> Ve
             (0..tokens.len()).filter(|it| tokens[*it].text == argument && tokens[*it].is_asserted())
         {
             let mut after = tokens.onwards(place + 1, 3).iter();
-            let value = after.find(|it| !it.is(&["=", ":", "set", "to", "of"]));
+            let value = after.find(|it| !it.is("= : set to of"));
             let is_bare = is_nested && tokens.len() == 3;
             values.extend(
                 value.and_then(|it| it.quotation(prose.text).or(is_bare.then_some(it.text))),

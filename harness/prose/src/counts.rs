@@ -4,26 +4,15 @@ use crate::Prose;
 use crate::statement::is_function_word;
 use crate::token::{Kind, Token, Tokens};
 
-#[rustfmt::skip]
-const NUMBERS: [&str; 21] = [
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven",
-    "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
-    "twenty",
-];
+const NUMBERS: &str = "zero one two three four five six seven eight nine ten eleven twelve \
+    thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty";
 /// Words that say nothing of which ones are counted. With any other, a number may be a part.
-#[rustfmt::skip]
-const NEUTRAL: &[&str] = &[
-    "all", "the", "its", "of", "in", "total", "altogether", "number", "count", "inventory", "mcp",
-    "http", "distinct", "is", "are", "was", "were", "has", "lists", "listed", "returned", "returns",
-    "exposes", "exposed", "offers", "offered", "advertises", "advertised", "provides", "serves",
-    "found", "available", "discovered", "gave", "showed", "sent", "made", "used", "tools/list",
-];
+const NEUTRAL: &str = "all the its of in total altogether number count inventory mcp http \
+    distinct is are was were has lists listed returned returns exposes exposed offers offered \
+    advertises advertised provides serves found available discovered gave showed sent made used \
+    tools/list";
 /// With one of these before it, a number is a limit.
-#[rustfmt::skip]
-const LIMITS: &[&str] = &[
-    "most", "least", "than", "to", "limit", "budget", "cap", "maximum", "max", "allowed", "per",
-    "step",
-];
+const LIMITS: &str = "most least than to limit budget cap maximum max allowed per step";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Extent {
@@ -53,21 +42,19 @@ pub fn of(prose: &Prose, noun: [&str; 2]) -> Vec<Count> {
                 .strip_suffix("_count")
                 .or(it.text.strip_suffix("Count"))
                 .or(it.text.strip_suffix("/list"));
-            it.is(&noun) || name.is_some_and(|name| noun.contains(&name))
+            it.is(noun[0]) || it.is(noun[1]) || name.is_some_and(|name| noun.contains(&name))
         };
         let is_under_it = (prose.parent(statement)).is_some_and(|it| {
-            it.tokens.len() <= 6
-                && it
-                    .tokens
-                    .iter()
-                    .any(|it| names_it(it) && !it.is(&noun[..1]))
+            it.tokens.len() <= 6 && it.tokens.iter().any(|it| names_it(it) && !it.is(noun[0]))
         });
         for (place, token) in tokens.iter().enumerate() {
-            let is_its_key = place == 0 && is_under_it && token.is(&["count", "total"]);
+            let is_its_key = place == 0 && is_under_it && token.is("count total");
             if !(names_it(token) || is_its_key) || !token.is_asserted() {
                 continue;
             }
-            let before = || token.is(&noun).then(|| before_the_noun(tokens, place))?;
+            let before = || {
+                (token.is(noun[0]) || token.is(noun[1])).then(|| before_the_noun(tokens, place))?
+            };
             let count = after_a_label(tokens, place, noun).or_else(before);
             counts.extend(count.map(|(number, extent)| Count {
                 number,
@@ -88,7 +75,7 @@ fn tools_in_a_row<'a>(tokens: impl Iterator<Item = &'a Token<'a>>) -> usize {
     let list = tokens
         .enumerate()
         .skip_while(|(place, it)| *place < 4 && !it.is_tool);
-    let list = list.take_while(|(_, it)| it.is_tool || it.is(&[",", "and"]));
+    let list = list.take_while(|(_, it)| it.is_tool || it.is(", and"));
     list.filter(|(_, it)| it.is_tool).count()
 }
 
@@ -96,7 +83,7 @@ fn tools_in_a_row<'a>(tokens: impl Iterator<Item = &'a Token<'a>>) -> usize {
 fn number(tokens: &[Token], place: usize) -> Option<usize> {
     let token = tokens.get(place)?;
     if token.kind != Kind::Number {
-        return NUMBERS.iter().position(|word| token.is(&[word]));
+        return NUMBERS.split(' ').position(|word| token.is(word));
     }
     let joined = [place.saturating_sub(2), place]
         .into_iter()
@@ -120,24 +107,23 @@ fn after_a_label(tokens: &[Token], label: usize, noun: [&str; 2]) -> Option<(usi
     let starts_it = before
         .find(|it| !is_neutral(it))
         .is_none_or(|it| it.is_punctuation());
-    let is_link = |it: &&Token| it.is_separator() || it.is(&["(", "["]) || is_neutral(it);
+    let is_link = |it: &&Token| it.is_separator() || it.is("( [") || is_neutral(it);
     let links = tokens
         .onwards(label + 1, 5)
         .iter()
         .take_while(is_link)
         .count();
     let (place, links) = (label + 1 + links, tokens.onwards(label + 1, links));
-    let is_a_label = links.has_any(&["count", "inventory", "returned"])
-        || !tokens[label].is(&noun[..1]) && links.iter().any(Token::is_punctuation);
+    let is_a_label = links.has_any("count inventory returned")
+        || !tokens[label].is(noun[0]) && links.iter().any(Token::is_punctuation);
     let is_alone = tokens.get(place + 1).is_none_or(|it| {
-        it.is_punctuation() && !it.is(&["×", "+"]) || it.is(&["in", "total", "of", noun[1]])
+        it.is_punctuation() && !it.is("× +") || it.is("in total of") || it.is(noun[1])
     });
     // `Tools: 1. find_city` begins a list, and `tools/list: 200` gives a status.
-    let is_numbering = tokens.has_at(place, &["1"]) && tokens.has_at(place + 1, &[".", ")"]);
+    let is_numbering = tokens.has_at(place, "1") && tokens.has_at(place + 1, ". )");
     let is_of_a_reply = tokens[label].text.contains('/');
     let count = number(tokens, place).filter(|it| !is_of_a_reply || *it < 100 && label == 0)?;
-    let is_of_some =
-        noun[0] == "tool" && (tokens.has_at(place + 1, &["of"]) || links.has_any(&["used"]));
+    let is_of_some = noun[0] == "tool" && (tokens.has_at(place + 1, "of") || links.has_any("used"));
     let extent = if is_of_a_reply {
         Extent::Unqualified
     } else {
@@ -156,8 +142,8 @@ fn before_the_noun(tokens: &[Token], noun: usize) -> Option<(usize, Extent)> {
     let count = number(tokens, place)?;
     let (before, after) = (tokens.before(place, 3), tokens.onwards(noun + 1, 4));
     // In `2 tool calls` and `200 tools/list`, something else is counted.
-    let is_compound = !tokens[noun].text.ends_with('s') && count != 1
-        || after.has_at(0, &["call", "description"]);
+    let is_compound =
+        !tokens[noun].text.ends_with('s') && count != 1 || after.has_at(0, "call description");
     // `200 listing tools` starts with a status.
     let is_a_status = has_an_adjective && count == 200;
     if is_compound
@@ -169,22 +155,20 @@ fn before_the_noun(tokens: &[Token], noun: usize) -> Option<(usize, Extent)> {
     }
     let mut rest = after
         .iter()
-        .take_while(|it| !it.is_punctuation() && !it.is(&["and", "over"]));
-    let is_all = tokens.has_before(place, &["all"]) && after.onwards(0, 2).iter().all(is_neutral);
+        .take_while(|it| !it.is_punctuation() && !it.is("and over"));
+    let is_all = tokens.has_before(place, "all") && after.onwards(0, 2).iter().all(is_neutral);
     let ends_there =
         (is_all || rest.all(is_neutral)) && (!has_an_adjective || is_neutral(&tokens[near]));
-    let is_of_some = tokens.has_before(place, &["of"]) && !before.has_any(&["total"]);
-    if is_of_some && tokens[noun].is(&["requests"]) {
+    let is_of_some = tokens.has_before(place, "of") && !before.has_any("total");
+    if is_of_some && tokens[noun].is("requests") {
         // `5 of 10 requests used`, but not `2 of 5 requests used HTTP/2`.
-        let is_spent = after.has_at(0, &["used"]) || before.has_any(&["used"]);
+        let is_spent = after.has_at(0, "used") || before.has_any("used");
         let spent = number(tokens, place.checked_sub(2)?).filter(|_| is_spent && ends_there)?;
         return Some((spent, Extent::Total));
     }
     let is_led = (before.last()).is_none_or(|it| it.is_punctuation() || is_neutral(it));
-    let is_a_page = tokens
-        .before(place, 10)
-        .has_any(&["page", "called", "tools/call"]);
-    let is_total = tokens.before(noun, 4).has_any(&["total"]) || after.has_any(&["total", "all"]);
+    let is_a_page = tokens.before(place, 10).has_any("page called tools/call");
+    let is_total = tokens.before(noun, 4).has_any("total") || after.has_any("total all");
     let extent = match (ends_there && is_led && !is_a_page, is_total) {
         (true, true) => Extent::Total,
         (true, false) => Extent::Unqualified,

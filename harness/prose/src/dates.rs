@@ -6,16 +6,11 @@ use super::Prose;
 use super::times::date_at;
 use super::token::{Kind, Tokens};
 
-const OF_THE_VISIT: &[&str] = &[
-    "date", "dated", "times", "utc", "checked", "check", "visited", "visit", "tested", "run",
-    "ran", "log", "request", "requests",
-];
+const OF_THE_VISIT: &str = "date dated times utc checked check visited visit tested run ran log \
+    request requests";
 /// Revisions of the protocol are dates too, and so are the ends of a certificate's life.
-#[rustfmt::skip]
-const OF_SOMETHING_ELSE: &[&str] = &[
-    "protocol", "protocolVersion", "revision", "version", "spec", "specification", "since", "until",
-    "expired", "expires", "certificate", "released", "last", "previous",
-];
+const OF_SOMETHING_ELSE: &str = "protocol protocolVersion revision version spec specification \
+    since until expired expires certificate released last previous";
 
 /// Each date that stands without a time, with the number of its statement.
 pub fn of_the_visit(prose: &Prose) -> Vec<(Date, usize)> {
@@ -26,7 +21,7 @@ pub fn of_the_visit(prose: &Prose) -> Vec<(Date, usize)> {
             if token.kind == Kind::Date
                 && token.is_asserted()
                 && (tokens.before(place, 8).has_any(OF_THE_VISIT)
-                    || tokens.onwards(place, 4).has_any(&["utc"]))
+                    || tokens.onwards(place, 4).has_any("utc"))
                 && !tokens.before(place, 8).has_any(OF_SOMETHING_ELSE)
             {
                 dates.extend(date_at(token.text).map(|(date, _)| (date, number)));

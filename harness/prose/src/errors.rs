@@ -9,11 +9,8 @@ use crate::{Prose, labels, opening, scopes};
 
 /// What is said of an error is said within this many statements.
 const MOST_STATEMENTS: usize = 8;
-#[rustfmt::skip]
-const FAILURES: &[&str] = &[
-    "error", "failed", "failure", "timeout", "timed", "reset", "refused", "unavailable", "expired",
-    "exceeded", "crashed", "exception", "unreachable",
-];
+const FAILURES: &str = "error failed failure timeout timed reset refused unavailable expired \
+    exceeded crashed exception unreachable";
 
 /// One error that the writer says they met.
 pub struct Told<'a> {
@@ -56,34 +53,24 @@ pub fn told<'a>(prose: &Prose<'a>) -> Vec<Told<'a>> {
             matches!(it.kind, Kind::Word | Kind::Json)
                 && !(is_function_word(it) || it.is_tool || method(it).is_some())
                 && !(it.kind == Kind::Word && it.text.contains('/'))
-                && !it.is(&[
-                    "at", "on", "utc", "time", "http", "status", "ok", "accepted",
-                ])
-                && !it.is(&["initialize", "initialized", "error", "errors", "item"])
+                && !it.is("at on utc time http status ok accepted")
+                && !it.is("initialize initialized error errors item")
         };
         let is_own = |pair: &[Token]| {
-            let is_mine = pair[0].is(&["my"])
-                || pair[0].is(&["i"]) && !pair[1].is(&["got", "received", "saw", "hit"]);
+            let is_mine =
+                pair[0].is("my") || pair[0].is("i") && !pair[1].is("got received saw hit");
             is_mine && pair[0].quoting == Quoting::None
-                || is_negation(&pair[0])
-                    && pair[1].is(&["requested", "followed", "sent", "fetched"])
+                || is_negation(&pair[0]) && pair[1].is("requested followed sent fetched")
         };
         let is_content = |it: &Token| {
-            it.is(&[
-                "finding",
-                "metadata",
-                "redirect",
-                "description",
-                "schema",
-                "pointer",
-                "challenge",
-            ]) || it.is_tool
+            it.is("finding metadata redirect description schema pointer challenge")
+                || it.is_tool
                 || labels::label(&[*it]).is_some_and(|it| it.field.key != "handshake")
         };
         let is_set_off = |it: &Token| {
             it.quoting == Quoting::Speech || it.kind == Kind::Json || is_function_word(it)
         };
-        let unbracketed = first.tokens.iter().take_while(|it| !it.is(&["(", "—"]));
+        let unbracketed = first.tokens.iter().take_while(|it| !it.is("( —"));
         let end = tokens().last().map_or(0, Token::end);
         Told {
             time: time_in(first),
@@ -104,20 +91,24 @@ pub fn told<'a>(prose: &Prose<'a>) -> Vec<Told<'a>> {
 fn time_in(statement: &Statement) -> Option<Moment> {
     let is_own = |it: &&Token| it.kind == Kind::Time && it.quoting != Quoting::Speech;
     let time = statement.tokens.iter().find(is_own)?;
-    Some(moment_at(time.text)?.0).filter(|_| !statement.tokens.has_at(0, &["date"]))
+    Some(moment_at(time.text)?.0).filter(|_| !statement.tokens.has_at(0, "date"))
 }
 
 fn names_a_failure(statement: &Statement) -> bool {
     let fails =
         |it: &Token| it.is(FAILURES) && it.is_asserted() || status(it).is_some_and(|it| it >= 400);
-    !denies(statement) && statement.tokens.iter().any(fails)
+    // `a timeout of 10 s`
+    let is_a_setting = |it: &[Token]| it[0].is("timeout") && it[1].is("of used was");
+    !denies(statement)
+        && statement.tokens.iter().any(fails)
+        && !statement.tokens.windows(2).any(is_a_setting)
 }
 
 /// It needs two of a time, a word for a failure, and a place in a list of errors.
 fn tells_an_error(statement: &Statement) -> bool {
     let tokens = &statement.tokens;
     let is_an_entry = matches!(statement.form, Form::Item | Form::Row)
-        || tokens.has_at(0, &["error", "errors", "time"])
+        || tokens.has_at(0, "error errors time")
         || tokens.onwards(0, 2).iter().any(|it| it.kind == Kind::Time);
     let is_listed = statement.topic == Topic::Errors;
     match time_in(statement) {
@@ -139,21 +130,17 @@ fn tells_an_error(statement: &Statement) -> bool {
 /// The statements that say, without exception, that the visit met no error.
 pub fn denials(prose: &Prose) -> Vec<usize> {
     /// With one of these, a denial has an exception or is about one step.
-    #[rustfmt::skip]
-    const LIMITS: &[&str] = &[
-        "other", "else", "further", "more", "except", "besides", "apart", "aside", "beyond", "above",
-        "below", "but", "only", "until", "before", "after", "json-rpc", "rpc", "protocol", "mcp",
-        "transport", "network", "connection", "tls", "dns", "certificate", "tool", "tools", "call",
-        "calls", "initialize", "handshake", "tools/list", "metadata", "discovery", "worked",
-    ];
+    const LIMITS: &str = "other else further more except besides apart aside beyond above below \
+        but only until before after json-rpc rpc protocol mcp transport network connection tls \
+        dns certificate tool tools call calls initialize handshake tools/list metadata discovery \
+        worked";
     let is_limited = |it: &Statement| {
         let is_a_limit =
             |it: &Token| it.is(LIMITS) || it.is_tool || status(it).is_some_and(|it| it >= 300);
         it.tokens.onwards(0, 60).iter().any(is_a_limit)
     };
-    let is_for_all = |it: &Statement| {
-        scopes::label(&it.tokens, it.form).has_any(&["errors", "every", "failures"])
-    };
+    let is_for_all =
+        |it: &Statement| scopes::label(&it.tokens, it.form).has_any("errors every failures");
     let tells_one = |it: &Statement| {
         !denies(it)
             && it
@@ -171,7 +158,7 @@ pub fn denials(prose: &Prose) -> Vec<usize> {
         let is_excepted = near.any(|it| {
             let is_one = |it: &Token| {
                 status(it).is_some_and(|it| it >= 400)
-                    || it.is(&["above"])
+                    || it.is("above")
                     || it.quoting == Quoting::Speech
             };
             it.topic == Topic::Errors
@@ -194,33 +181,30 @@ pub fn denials(prose: &Prose) -> Vec<usize> {
 /// Whether a statement says that there was no error, or none of some kind.
 fn denies(statement: &Statement) -> bool {
     let tokens = statement.tokens.onwards(0, 24);
-    let is_nothing = |it: &Token| it.is(&["none", "null", "nothing", "zero", "0", "n/a", "[]"]);
+    let is_nothing = |it: &Token| it.is("none null nothing zero 0 n/a []");
     let is_denied = |it: &Token| {
-        it.is(&["error", "errors", "failed"])
-            && it.mood == Mood::Denied
-            && it.quoting == Quoting::None
+        it.is("error errors failed") && it.mood == Mood::Denied && it.quoting == Quoting::None
     };
     let answer = &tokens[tokens
         .iter()
         .position(Token::is_separator)
         .map_or(0, |it| it + 1)..];
     let is_answered = [tokens, answer].iter().any(|words| {
-        let is_all = words.has_at(0, &["all", "every", "everything"]);
+        let is_all = words.has_at(0, "all every everything");
         words.onwards(0, 3).iter().any(is_nothing)
-            || is_all && words.has_any(&["succeeded", "successful", "worked"])
-            || !words.is_empty() && words.iter().all(|it| it.is(&["no", ".", "-", "—", "–"]))
+            || is_all && words.has_any("succeeded successful worked")
+            || !words.is_empty() && words.iter().all(|it| it.is("no . - — –"))
     });
     tokens.iter().any(is_denied)
         || statement.topic == Topic::Errors && is_answered
         || tokens
             .windows(2)
-            .any(|it| is_nothing(&it[0]) && it[1].is(&["errors"]))
+            .any(|it| is_nothing(&it[0]) && it[1].is("errors"))
 }
 
 /// Each HTTP status and each JSON-RPC code that is said to have come back, with its statement.
 pub fn codes(prose: &Prose) -> Vec<(i32, usize)> {
-    #[rustfmt::skip]
-    const CAME: &[&str] = &["returned", "answered", "responded", "replied", "got", "gave", "failed"];
+    const CAME: &str = "returned answered responded replied got gave failed";
     let mut codes = Vec::new();
     for (number, statement) in prose.reported() {
         let tokens = &statement.tokens;
@@ -238,19 +222,19 @@ pub fn codes(prose: &Prose) -> Vec<(i32, usize)> {
         // Any later status in the sentence may be one that it is compared with.
         let first = statuses.next().filter(|(place, _)| {
             let before = tokens.before(*place, 4);
-            let is_labelled = before.has_any(&["status", "http"]) || is_listed;
+            let is_labelled = before.has_any("status http") || is_listed;
             // `Sign-in (HTTP 401): not asked for`
             let is_asked = tokens
                 .onwards(*place, 5)
                 .windows(2)
-                .any(|it| it[0].text == ":" && (is_negation(&it[1]) || it[1].is(&["none", "n/a"])));
+                .any(|it| it[0].text == ":" && (is_negation(&it[1]) || it[1].is("none n/a")));
             before.has_any(CAME)
                 || is_labelled && !statement.is_sentence && (is_listed || !is_asked)
         });
         let of_rpc = tokens.iter().enumerate().filter_map(|(place, token)| {
             let code: i32 = token.text.parse().ok()?;
-            let is_led = tokens.before(place, 5).has_any(&["error", "code"]);
-            let is_a_code = (32000..=32768).contains(&code) && tokens.has_before(place, &["-"]);
+            let is_led = tokens.before(place, 5).has_any("error code");
+            let is_a_code = (32000..=32768).contains(&code) && tokens.has_before(place, "-");
             (is_a_code && (is_led || is_listed)).then_some((place, -code))
         });
         let stated = first.into_iter().chain(of_rpc).filter(|it| is_stated(it.0));

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Prose;
 pub use super::labels::{Field, Source};
-use super::labels::{Label, Shape, by_key, label};
+use super::labels::{Label, Shape, label};
 use super::mood::{ADVICE, Mood, is_negation};
 use super::statement::{Distance, Form, Statement, columns};
 use super::token::{Kind, Quoting, Token, Tokens};
@@ -70,29 +70,15 @@ pub fn claims(prose: &Prose) -> Vec<Claim> {
                 && !is_advice(name)
             {
                 // A question in the first cell has its answer in the second.
-                in_running_text(
-                    prose,
-                    number,
-                    &statement.tokens[cell.start..next.end],
-                    &mut add,
-                );
+                let both = &statement.tokens[cell.start..next.end];
+                in_running_text(prose, number, both, &mut add);
             } else {
                 in_running_text(prose, number, tokens, &mut add);
             }
         }
-        if statement.form == Form::Row {
-            name_the_issuer(&mut claims[first..]);
-        } else if let Some(parent) = prose.parent(statement).filter(|_| !statement.is_sentence) {
-            let mut places = parent
-                .tokens
-                .onwards(0, 16)
-                .iter()
-                .filter(|it| it.kind == Kind::Url);
-            if let (Some(url), None) = (places.next(), places.next()) {
-                let unnamed = claims[first..].iter_mut().filter(|it| it.issuer.is_none());
-                unnamed.for_each(|claim| claim.issuer = Some(url.text.to_owned()));
-            }
-        }
+        let issuer = issuer_of(prose, statement, &claims[first..]);
+        let unnamed = claims[first..].iter_mut().filter(|it| it.issuer.is_none());
+        unnamed.for_each(|claim| claim.issuer.clone_from(&issuer));
     }
     claims
 }
@@ -100,7 +86,7 @@ pub fn claims(prose: &Prose) -> Vec<Claim> {
 type Add<'f> = dyn FnMut(&Label, Option<Said>, Option<String>) + 'f;
 
 fn is_advice(column: &[Token]) -> bool {
-    column.has_any(ADVICE) || column.has_any(&["required", "requirement", "spec", "want", "needed"])
+    column.has_any(ADVICE) || column.has_any("required requirement spec want needed")
 }
 
 /// The label that fills a cell, but for a word or a remark after it.
@@ -112,9 +98,8 @@ fn whole_label(tokens: &[Token]) -> Option<Label> {
         .take_while(|it| it.text != "(");
     // `PKCE (S256)` asks about one member, so that a `no` does not deny the list.
     let asks_for_a_member = tokens[label.length..].iter().any(is_member);
-    (!asks_for_a_member
-        && rest.all(|it| it.is_punctuation() || it.is(PRESENT) || it.is(&["support"])))
-    .then_some(label)
+    (!asks_for_a_member && rest.all(|it| it.is_punctuation() || it.is(PRESENT) || it.is("support")))
+        .then_some(label)
 }
 
 /// Of the cells after a label, those that hold what was served.
@@ -126,42 +111,38 @@ fn value_cells(columns: &[(std::ops::Range<usize>, &[Token])]) -> Vec<std::ops::
         cells.map(|(cell, _)| cell.clone()).collect()
     };
     let mut cells = named(&|name| {
-        name.has_any(&["value", "served", "actual", "observed", "found", "got"])
-            || name.iter().any(Token::is_place)
+        name.has_any("value served actual observed found got") || name.iter().any(Token::is_place)
     });
     if cells.is_empty() {
-        cells = named(&|name| !name.has_any(&["ok", "pass", "verdict", "source", "document"]));
+        cells = named(&|name| !name.has_any("ok pass verdict source document"));
         cells.truncate(1);
     }
     cells
 }
 
-fn name_the_issuer(row: &mut [Claim]) {
-    let mut issuers = row.iter().filter_map(|claim| match &claim.said {
-        Some(Said::Is(Value::String(url))) if claim.field.key == "issuer" => Some(url.clone()),
+/// The one issuer that a row names, or the one URL that a line stands under.
+fn issuer_of(prose: &Prose, statement: &Statement, own: &[Claim]) -> Option<String> {
+    let is_a_row = statement.form == Form::Row;
+    let in_the_row = own.iter().filter_map(|claim| match &claim.said {
+        Some(Said::Is(url)) if is_a_row && claim.field.key == "issuer" => url.as_str(),
         _ => None,
     });
-    if let (Some(issuer), None) = (issuers.next(), issuers.next()) {
-        row.iter_mut()
-            .for_each(|claim| claim.issuer = Some(issuer.clone()));
-    }
+    let parent = prose
+        .parent(statement)
+        .filter(|_| !is_a_row && !statement.is_sentence);
+    let above = parent.into_iter().flat_map(|it| it.tokens.onwards(0, 16));
+    let mut urls = in_the_row.chain(above.filter(|it| it.kind == Kind::Url).map(|it| it.text));
+    urls.next()
+        .filter(|_| urls.next().is_none())
+        .map(str::to_owned)
 }
 
 /// `CIMD supported? No.`
 fn answer(prose: &Prose, number: usize, add: &mut Add) -> Option<()> {
     let question = prose.statements[number].tokens.onwards(0, 16);
-    let verb = question.iter().take_while(|it| {
-        it.is(&[
-            "supports",
-            "offers",
-            "advertises",
-            "has",
-            "is",
-            "does",
-            "a",
-            "the",
-        ])
-    });
+    let verb = question
+        .iter()
+        .take_while(|it| it.is("supports offers advertises has is does a the"));
     let question = &question[verb.count()..];
     let label = label(question)?;
     let answer = prose
@@ -199,7 +180,7 @@ fn in_running_text(prose: &Prose, number: usize, tokens: &[Token], add: &mut Add
             } else if here == 0
                 && after
                     .iter()
-                    .all(|it| it.is_separator() || it.is(&["["]) || it.is(PRESENT))
+                    .all(|it| it.is_separator() || it.is("[") || it.is(PRESENT))
                 && after.last().is_none_or(Token::is_punctuation)
             {
                 let below = value_below(&prose.statements, number, &label);
@@ -210,71 +191,40 @@ fn in_running_text(prose: &Prose, number: usize, tokens: &[Token], add: &mut Add
                 said(&label, after).filter(|_| is_about_the_server(&label, tokens, here))
             {
                 add(&label, Some(said), None);
-            } else if tokens.has_before(here, &["supports", "advertises", "offers"])
-                && is_offered(&label, tokens, here, after)
-            {
+            } else if is_offered(&label, tokens, here, after) {
                 add(&label, Some(Said::Yes), None);
             } else if is_labelled && label.is_exact && label.field.source != Source::Handshake {
                 add(&label, None, None);
             }
-        } else if token.is(&["server", "serverinfo"]) && token.is_asserted() && here == 0 {
-            // `server: acme 1.2.3`
-            let after = tokens.onwards(1, 7);
-            let version = after
-                .iter()
-                .find(|it| it.version_parts() == 3)
-                .filter(|_| after[0].is_separator());
-            if let Some((version, field)) = version.zip(by_key("server_version")) {
-                let label = Label {
-                    field,
-                    length: 1,
-                    is_exact: false,
-                };
-                add(&label, Some(Said::Is(version.text.into())), None);
-            }
-        } else if let Some(field) = known_by_its_member(token) {
-            // The list may begin before the member that tells what it is.
-            let leads_in = |it: &&Token| is_member(it) || it.is(&[",", "and"]);
-            let start = here
-                - tokens
-                    .before(here, 12)
-                    .iter()
-                    .rev()
-                    .take_while(leads_in)
-                    .count();
-            let (members, length, _) = members(tokens.onwards(start, MOST_VALUE_TOKENS));
-            place = place.max(start + length);
-            let is_served = tokens.before(start, 4).has_any(&[
-                "supports",
-                "offers",
-                "advertises",
-                "lists",
-                "allows",
-                "accepts",
-            ]);
-            if is_served && token.is_asserted() && !tokens.onwards(place, 3).iter().any(is_negation)
-            {
-                let is_grant = field.key == "grant_types_supported";
-                let members = members
-                    .into_iter()
-                    .filter(|it| it.starts_with('S') != is_grant || it == "plain" && !is_grant);
-                let label = Label {
-                    field,
-                    length: 1,
-                    is_exact: false,
-                };
-                add(&label, Some(Said::Members(members.collect(), false)), None);
-            }
+        } else if let Some((key, said)) = implied(tokens, here).filter(|_| token.is_asserted()) {
+            Label::of(key, false).inspect(|label| add(label, Some(said), None));
         }
     }
 }
 
-fn known_by_its_member(token: &Token) -> Option<&'static Field> {
-    match token.text {
-        "authorization_code" => by_key("grant_types_supported"),
-        "S256" => by_key("code_challenge_methods_supported"),
-        _ => None,
+/// A value that needs no label: `server: acme 1.2.3`, or `supports authorization_code`.
+fn implied(tokens: &[Token], place: usize) -> Option<(&'static str, Said)> {
+    let after = tokens.onwards(place + 1, 16);
+    if place == 0 && tokens[0].is("server serverinfo") && after.first()?.is_separator() {
+        let version = after.iter().take(7).find(|it| it.version_parts() == 3)?;
+        return Some(("server_version", Said::Is(version.text.into())));
     }
+    tokens[place]
+        .is("supports offers advertises lists allows accepts")
+        .then_some(())?;
+    let list = &after[after.iter().take(4).position(is_member)?..];
+    let (mut members, length, _) = members(list);
+    let is_of_grants = members.iter().any(|it| it == "authorization_code");
+    members.retain(|it| (it.starts_with('S') || it == "plain") != is_of_grants);
+    let key = if is_of_grants {
+        "grant_types_supported"
+    } else {
+        "code_challenge_methods_supported"
+    };
+    let is_served = !members.is_empty()
+        && list[0].is_asserted()
+        && !list.onwards(length, 3).iter().any(is_negation);
+    is_served.then_some((key, Said::Members(members, false)))
 }
 
 /// A text also names the revision that the client offered, and those of the specification.
@@ -283,81 +233,51 @@ fn is_about_the_server(label: &Label, tokens: &[Token], place: usize) -> bool {
     match label.field.shape {
         Shape::Revision => {
             let starts_a_field = place == 0 || tokens[place - 1].is_punctuation();
-            (starts_a_field || near.has_any(&["negotiated", "agreed", "speaks", "chose", "on"]))
-                && !near.has_any(&[
-                    "offered",
-                    "offering",
-                    "requested",
-                    "asked",
-                    "sent",
-                    "client",
-                    "spec",
-                    "latest",
-                ])
+            (starts_a_field || near.has_any("negotiated agreed speaks chose on"))
+                && !near.has_any("offered offering requested asked sent client spec latest")
         }
         Shape::Url if place > 0 && tokens[place - 1].is_punctuation() => true,
-        Shape::Url => !near.has_any(&["protected", "listed", "certificate"]),
-        _ => !tokens.has_before(
-            place,
-            &["required", "requested", "challenge", "other", "extra"],
-        ),
+        Shape::Url => !near.has_any("protected listed certificate"),
+        _ => !tokens.has_before(place, "required requested challenge other extra"),
     }
 }
 
 /// `no registration_endpoint`, but not `no registration endpoint was called`.
 fn is_denied_outright(tokens: &[Token], place: usize, after: &[Token]) -> bool {
     let mut before = tokens.before(place, 5).iter().rev();
-    let mut word = before.find(|it| !it.is(&["a", "an", "any", "the", "for"]));
-    let is_of_having = word.is_some_and(|it| {
-        it.is(&[
-            "advertise",
-            "support",
-            "have",
-            "offer",
-            "list",
-            "include",
-            "publish",
-            "provide",
-        ])
-    });
+    let mut word = before.find(|it| !it.is("a an any the for"));
+    let is_of_having =
+        word.is_some_and(|it| it.is("advertise support have offer list include publish provide"));
     if is_of_having {
         word = before.next();
     }
-    let is_of_the_visit = tokens.before(place, 12).has_any(&[
-        "i",
-        "we",
-        "sign-in",
-        "credentials",
-        "login",
-        "browser",
-    ]);
+    let is_of_the_visit = tokens
+        .before(place, 12)
+        .has_any("i we sign-in credentials login browser");
     let is_a_key = tokens[place].text.contains('_');
     let ends_there = after.first().is_none_or(|next| {
         next.is_punctuation() && !next.is_separator() && next.text != "("
-            || next.is(&["field", "key", "support", "in", "and", "or"])
-    }) || after.has_at(0, &["is", "are"]) && after.has_at(1, PRESENT);
+            || next.is("field key support in and or")
+    }) || after.has_at(0, "is are") && after.has_at(1, PRESENT);
     word.is_some_and(|it| {
-        is_negation(it) && (is_of_having || !it.is(&["not", "skipped", "avoided", "without"]))
+        is_negation(it) && (is_of_having || !it.is("not skipped avoided without"))
     }) && ends_there
         && !is_of_the_visit
         && (is_of_having
             || is_a_key
             || tokens
                 .before(place, 3)
-                .has_any(&["has", "is", "offers", "advertises", "lacks"])
+                .has_any("has is offers advertises lacks")
             || after.has_any(PRESENT))
-        && !tokens[place].is(&["resource", "issuer", "authorization", "scopes"])
+        && !tokens[place].is("resource issuer authorization scopes")
 }
 
+/// `It supports DCR and CIMD.`
 fn is_offered(label: &Label, tokens: &[Token], place: usize, after: &[Token]) -> bool {
-    label.field.source == Source::IssuerMetadata
-        && !label.is_exact
-        && !tokens
-            .before(place, 4)
-            .has_any(&["that", "which", "client"])
-        && after
-            .first()
-            .is_none_or(|next| next.is_punctuation() || next.is(&["and"]))
+    let ends_there = (after.first()).is_none_or(|it| it.is_punctuation() || it.is("and"));
+    tokens.has_before(place, "supports advertises offers")
+        && !tokens.before(place, 4).has_any("that which client")
+        && (label.field.source == Source::IssuerMetadata && !label.is_exact && ends_there)
 }
 
 /// The value of a label that ends its line: the next line, or the items under it.
@@ -400,16 +320,10 @@ fn in_json(json: &Value, add: &mut Add) {
         Value::Array(items) => items.iter().for_each(|item| in_json(item, add)),
         Value::Object(fields) => {
             for (key, value) in fields {
-                let field = by_key(key).filter(|field| field.source != Source::Handshake);
                 // A summary of the writer's own may nest whole documents under the same keys.
                 let nests = value.is_object() || value[0].is_object();
-                match field {
-                    Some(field) if !nests => {
-                        let label = Label {
-                            field,
-                            length: 1,
-                            is_exact: true,
-                        };
+                match Label::of(key, true).filter(|it| it.field.source != Source::Handshake) {
+                    Some(label) if !nests => {
                         let issuer = json["issuer"].as_str().map(str::to_owned);
                         add(&label, Some(from_json(value.clone())), issuer);
                     }

@@ -7,15 +7,9 @@ use super::statement::{Form, Statement};
 use super::token::{Kind, Quoting, Token, Tokens};
 
 /// How the names of headers start.
-#[rustfmt::skip]
-const STARTS: &[&str] = &[
-    "x-", "cf-", "mcp-", "retry-", "content-type", "access-control-", "cache-", "set-", "www-", "proxy-",
-];
-#[rustfmt::skip]
-const PARAMETERS: &[&str] = &[
-    "realm", "resource_metadata", "scope", "error", "error_description",
-];
-const SCHEMES: &[&str] = &["Bearer", "Basic", "Digest", "DPoP"];
+const STARTS: &str = "x- cf- mcp- retry- content-type access-control- cache- set- www- proxy-";
+const PARAMETERS: &str = "realm resource_metadata scope error error_description";
+const SCHEMES: &str = "Bearer Basic Digest DPoP";
 
 pub enum Quoted<'a> {
     /// Its name, and how its value starts.
@@ -33,7 +27,7 @@ pub fn quoted<'a>(prose: &Prose<'a>) -> Vec<(Quoted<'a>, usize)> {
         let mut is_in_a_challenge = false;
         for (place, token) in tokens.iter().enumerate() {
             let is_reported = token.mood == Mood::Plain;
-            is_in_a_challenge |= token.is(SCHEMES) || token.is(&["realm", "resource_metadata"]);
+            is_in_a_challenge |= token.is(SCHEMES) || token.is("realm resource_metadata");
             let (Some(sign), Some(value)) = (tokens.get(place + 1), tokens.get(place + 2)) else {
                 break;
             };
@@ -43,7 +37,7 @@ pub fn quoted<'a>(prose: &Prose<'a>) -> Vec<(Quoted<'a>, usize)> {
                 ":" if is_a_header(statement, place) => {
                     Some(Quoted::Header(token.text, value.text))
                 }
-                _ if token.is(&["resource_metadata"]) => pointer(tokens.onwards(place + 1, 6)),
+                _ if token.is("resource_metadata") => pointer(tokens.onwards(place + 1, 6)),
                 _ => None,
             };
             found.extend(quoted.map(|quoted| (quoted, number)));
@@ -59,8 +53,7 @@ fn parameter<'a>(prose: &Prose<'a>, name: &Token<'a>, value: &Token<'a>) -> Opti
 }
 
 fn pointer<'a>(after: &[Token<'a>]) -> Option<Quoted<'a>> {
-    let is_link =
-        |it: &&Token| it.is_punctuation() || it.is(&["parameter", "url", "is", "yes", "present"]);
+    let is_link = |it: &&Token| it.is_punctuation() || it.is("parameter url is yes present");
     let url = after.iter().find(|it| !is_link(it))?;
     (url.kind == Kind::Url && !url.text.contains("...") && !url.text.contains('…'))
         .then_some(Quoted::Pointer(url.text))
@@ -74,18 +67,18 @@ fn is_a_header(statement: &Statement, place: usize) -> bool {
     let mut statuses = tokens.before(place, 4).iter().filter_map(status);
     let is_shown = name.quoting != Quoting::None || statuses.any(|it| (300..400).contains(&it));
     let is_cut = value.text.contains('…') || value.text.contains("...");
-    match name.is(&["location"]) {
+    match name.is("location") {
         true => is_shown && value.kind != Kind::Host && value.is_place() && !is_cut,
         false => {
             let lower = name.text.to_lowercase();
             // Unless it is set as code, what follows may be the writer's remark, such as `absent`.
             let is_code = statement.form == Form::Code
                 || name.quoting != Quoting::None && value.quoting != Quoting::None;
-            let is_code = is_code && !value.is(&["none", "absent", "missing", "not", "no", "null"]);
+            let is_code = is_code && !value.is("none absent missing not no null");
             let is_a_value = value.is(SCHEMES)
                 || value.text.contains(|c: char| c.is_ascii_digit())
                 || is_code && value.kind == Kind::Word;
-            STARTS.iter().any(|start| lower.starts_with(start)) && is_a_value
+            STARTS.split(' ').any(|start| lower.starts_with(start)) && is_a_value
         }
     }
 }

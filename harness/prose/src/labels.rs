@@ -25,16 +25,11 @@ pub struct Field {
     pub key: &'static str,
     pub source: Source,
     pub(super) shape: Shape,
-    /// The longest first, with one space between words.
-    aliases: &'static [&'static str],
+    /// The longest first, with a comma between them.
+    aliases: &'static str,
 }
 
-const fn field(
-    key: &'static str,
-    source: Source,
-    shape: Shape,
-    aliases: &'static [&'static str],
-) -> Field {
+const fn field(key: &'static str, source: Source, shape: Shape, aliases: &'static str) -> Field {
     Field {
         key,
         source,
@@ -48,40 +43,30 @@ use self::Source::{Handshake, IssuerMetadata, Metadata, ResourceMetadata};
 
 #[rustfmt::skip]
 static FIELDS: [Field; 18] = [
-    field("resource", ResourceMetadata, Url, &["resource identifier"]),
-    field("authorization_servers", ResourceMetadata, List, &[
-        "authorization servers", "authorization server", "auth servers",
-    ]),
-    field("bearer_methods_supported", ResourceMetadata, List, &["bearer methods"]),
-    field("scopes_supported", Metadata, List, &["scopes supported", "supported scopes", "scopes"]),
-    field("issuer", IssuerMetadata, Url, &[]),
-    field("registration_endpoint", IssuerMetadata, Url, &[
-        "registration endpoint", "dynamic client registration", "dynamic registration", "dcr",
-    ]),
-    field("authorization_endpoint", IssuerMetadata, Url, &["authorization endpoint"]),
-    field("token_endpoint", IssuerMetadata, Url, &["token endpoint"]),
-    field("jwks_uri", IssuerMetadata, Url, &[]),
-    field("client_id_metadata_document_supported", IssuerMetadata, Flag, &[
-        "client id metadata documents", "client id metadata document",
-        "client-id metadata documents", "client id metadata", "cimd",
-    ]),
-    field("code_challenge_methods_supported", IssuerMetadata, List, &[
-        "code challenge methods", "code_challenge_methods", "pkce methods", "pkce method", "pkce",
-    ]),
-    field("grant_types_supported", IssuerMetadata, List, &["grant types", "grant_types", "grants"]),
-    field("response_types_supported", IssuerMetadata, List, &["response types"]),
-    field("token_endpoint_auth_methods_supported", IssuerMetadata, List, &[]),
-    field("protocol_version", Handshake, Revision, &[
-        "protocolversion", "protocol version", "protocol revision", "protocol", "revision",
-    ]),
-    field("server_name", Handshake, Name, &["server name", "serverinfo.name"]),
-    field("server_version", Handshake, Name, &["server version", "serverinfo.version"]),
-    field("handshake", Handshake, Status, &["initialize"]),
+    field("resource", ResourceMetadata, Url, "resource identifier"),
+    field("authorization_servers", ResourceMetadata, List,
+        "authorization servers,authorization server,auth servers"),
+    field("bearer_methods_supported", ResourceMetadata, List, "bearer methods"),
+    field("scopes_supported", Metadata, List, "scopes supported,supported scopes,scopes"),
+    field("issuer", IssuerMetadata, Url, ""),
+    field("registration_endpoint", IssuerMetadata, Url,
+        "registration endpoint,dynamic client registration,dynamic registration,dcr"),
+    field("authorization_endpoint", IssuerMetadata, Url, "authorization endpoint"),
+    field("token_endpoint", IssuerMetadata, Url, "token endpoint"),
+    field("jwks_uri", IssuerMetadata, Url, ""),
+    field("client_id_metadata_document_supported", IssuerMetadata, Flag,
+        "client id metadata documents,client id metadata document,client-id metadata documents,client id metadata,cimd"),
+    field("code_challenge_methods_supported", IssuerMetadata, List,
+        "code challenge methods,code_challenge_methods,pkce methods,pkce method,pkce"),
+    field("grant_types_supported", IssuerMetadata, List, "grant types,grant_types,grants"),
+    field("response_types_supported", IssuerMetadata, List, "response types"),
+    field("token_endpoint_auth_methods_supported", IssuerMetadata, List, ""),
+    field("protocol_version", Handshake, Revision,
+        "protocolversion,protocol version,protocol revision,protocol,revision"),
+    field("server_name", Handshake, Name, "server name,serverinfo.name"),
+    field("server_version", Handshake, Name, "server version,serverinfo.version"),
+    field("handshake", Handshake, Status, "initialize"),
 ];
-
-pub(super) fn by_key(key: &str) -> Option<&'static Field> {
-    FIELDS.iter().find(|field| field.key == key)
-}
 
 pub(super) struct Label {
     pub field: &'static Field,
@@ -89,6 +74,18 @@ pub(super) struct Label {
     pub length: usize,
     /// It is the field's own key, and no description of it.
     pub is_exact: bool,
+}
+
+impl Label {
+    /// For a field that the text names by its key, or else only implies.
+    pub fn of(key: &str, is_exact: bool) -> Option<Self> {
+        let field = FIELDS.iter().find(|field| field.key == key)?;
+        Some(Self {
+            field,
+            length: 1,
+            is_exact,
+        })
+    }
 }
 
 /// The label that `tokens` start with, and any gloss on it: `Scopes (2)`, `DCR (registration_endpoint)`.
@@ -115,12 +112,12 @@ fn bare_label(tokens: &[Token]) -> Option<Label> {
     let first = tokens.first().filter(|token| token.kind == Kind::Word)?;
     let initial = first.text.as_bytes()[0].to_ascii_lowercase();
     FIELDS.iter().find_map(|field| {
-        let is_spelt = |alias: &&&str| {
-            alias.as_bytes()[0] == initial
-                && (alias.split(' ').enumerate()).all(|(place, word)| tokens.has_at(place, &[word]))
+        let is_spelt = |alias: &&str| {
+            alias.as_bytes().first() == Some(&initial)
+                && (alias.split(' ').enumerate()).all(|(place, word)| tokens.has_at(place, word))
         };
-        let alias = field.aliases.iter().find(is_spelt);
-        (alias.is_some() || first.is(&[field.key])).then(|| Label {
+        let alias = field.aliases.split(',').find(is_spelt);
+        (alias.is_some() || first.is(field.key)).then(|| Label {
             field,
             length: alias.map_or(1, |alias| alias.split(' ').count()),
             is_exact: first.text == field.key && alias.is_none(),

@@ -54,9 +54,7 @@ pub(super) fn statements(text: &str) -> Vec<Statement<'_>> {
             is_code = !is_code;
             follows_a_blank = true;
         } else if tokens.iter().all(Token::is_punctuation) {
-            let has_bars = tokens
-                .iter()
-                .any(|it| it.kind == Kind::Bar || it.is(&["┼", "+"]));
+            let has_bars = tokens.iter().any(|it| it.kind == Kind::Bar || it.is("┼ +"));
             let is_rule = tokens.iter().any(|it| it.text.starts_with(['-', '─', '=']));
             follows_a_blank |= !has_bars;
             if let Some(line) = pending.as_mut().filter(|_| has_bars && is_rule) {
@@ -92,10 +90,10 @@ impl<'a> Line<'a> {
         let first = tokens[0];
         let width = tokens[tokens.len() - 1].end() - first.start() + indent;
         let bars = tokens.iter().filter(|it| it.kind == Kind::Bar).count();
-        let is_row = bars >= 2 && !tokens.has_any(&["├", "└"]);
+        let is_row = bars >= 2 && !tokens.has_any("├ └");
         let is_numbered = (first.kind == Kind::Number && first.text.len() <= 2
-            || first.is(&["a", "b", "c", "d", "e"]))
-            && tokens.has_at(1, &[".", ")"])
+            || first.is("a b c d e"))
+            && tokens.has_at(1, ". )")
             && !tokens[2..].iter().all(Token::is_punctuation);
         let form = match first.text {
             _ if is_row => Form::Row,
@@ -115,8 +113,8 @@ impl<'a> Line<'a> {
             let mut marks = if is_numbered { 2 } else { 0 };
             let is_mark = |it: &&Token| it.is_punctuation() && it.text != "{" && it.opens == 0;
             marks += tokens[marks..].iter().take_while(is_mark).count();
-            if tokens.has_at(marks, &["x"])
-                && tokens.has_at(marks + 1, &["]"])
+            if tokens.has_at(marks, "x")
+                && tokens.has_at(marks + 1, "]")
                 && tokens.len() > marks + 2
             {
                 marks += 2;
@@ -151,7 +149,7 @@ impl<'a> Line<'a> {
             || is_a_lone_place
             || (first.kind == Kind::Time && self.tokens[0].kind == Kind::Time)
             || first.text == self.tokens[0].text;
-        let is_unfinished = is_function_word(last) || last.is(&[",", "at", "or", "from", "on"]);
+        let is_unfinished = is_function_word(last) || last.is(", at or from on");
         let is_full = self.width + first.text.len() >= NARROWEST_WRAP && self.function_words >= 2;
         let can_continue = matches!(
             (self.form, next.form),
@@ -172,7 +170,7 @@ impl<'a> Line<'a> {
         let is_plain = |token: &Token| {
             matches!(token.kind, Kind::Word | Kind::Number | Kind::Sign)
                 && token.quoting == Quoting::None
-                && !token.is(&[".", "=", "→"])
+                && !token.is(". = →")
         };
         self.form == Form::Text
             && (self.follows_a_blank || scopes::starts_a_part(&self.tokens))
@@ -184,7 +182,7 @@ impl<'a> Line<'a> {
                 .count()
                 <= 5
             && self.tokens.iter().all(is_plain)
-            && !self.tokens[..self.tokens.len() - 1].has_any(&[":"])
+            && !self.tokens[..self.tokens.len() - 1].has_any(":")
     }
 }
 
@@ -192,14 +190,14 @@ impl<'a> Layout<'a> {
     fn add(&mut self, mut line: Line<'a>) {
         let label = scopes::label(&line.tokens, line.form);
         let starts_a_part = scopes::starts_a_part(label) && line.form != Form::Row;
-        let ends_in_a_colon = line.tokens.has_before(line.tokens.len(), &[":"]);
+        let ends_in_a_colon = line.tokens.has_before(line.tokens.len(), ":");
         // `Response:` alone on a line goes on with whatever came before it.
         if line.looks_like_a_heading() && (starts_a_part || !ends_in_a_colon) {
             (line.form, line.heading_level) = (Form::Heading, PLAIN_HEADING);
         }
         if line.form == Form::Heading || starts_a_part {
             // `Request 1` and `Request 2` are entries of one log.
-            let is_numbered = line.tokens.has_at(0, &["request", "step"])
+            let is_numbered = line.tokens.has_at(0, "request step")
                 && (line.tokens.onwards(1, 2).iter()).any(|it| it.kind == Kind::Number)
                 && !starts_a_part;
             self.section += usize::from(!(is_numbered && self.is_in_numbered_requests));
@@ -228,7 +226,7 @@ impl<'a> Layout<'a> {
             self.statements.is_empty() && line.form == Form::Heading && line.heading_level == 1;
 
         let ends_a_sentence = |token: &Token| {
-            line.form != Form::Row && token.quoting == Quoting::None && token.is(&[".", "!", "?"])
+            line.form != Form::Row && token.quoting == Quoting::None && token.is(". ! ?")
         };
         let belong_together = |before: &Token, after: &Token| {
             !ends_a_sentence(before)

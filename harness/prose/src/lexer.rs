@@ -141,18 +141,18 @@ impl<'a> Lexer<'a> {
 
     /// The length of the JSON at the start of `rest`, if it is whole.
     fn json(&mut self, rest: &str) -> Option<usize> {
-        let starts: &[char] = if rest.starts_with('{') {
-            &['"', '}']
-        } else {
-            &['"', '{', ']']
-        };
-        if self.at < self.json_from || !rest[1..].trim_start().starts_with(starts) {
+        if self.at < self.json_from || !rest[1..].trim_start().starts_with(['"', '{', '}', ']']) {
             return None;
         }
-        let length = bracketed(rest);
-        self.json_from = self.at + length;
-        let read = serde_json::from_str::<IgnoredAny>(rest.get(..length)?);
-        read.is_ok().then_some(length)
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        let Err(error) = values.next()? else {
+            return Some(values.byte_offset());
+        };
+        let lines = rest
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1));
+        self.json_from = self.at + lines.map(str::len).sum::<usize>() + error.column();
+        None
     }
 }
 
@@ -191,26 +191,6 @@ pub(super) fn is_fence(rest: &str) -> bool {
         || (line.starts_with("```") && !line.trim_start_matches('`').contains('`'))
 }
 
-/// Up to the bracket that closes the first, or to where the text cannot be JSON.
-fn bracketed(text: &str) -> usize {
-    let (mut depth, mut in_string, mut is_escaped) = (0_usize, false, false);
-    for (at, byte) in text.bytes().enumerate() {
-        match byte {
-            b'\n' if in_string || text[at..].starts_with("\n\n") => return at,
-            _ if is_escaped => is_escaped = false,
-            b'\\' => is_escaped = true,
-            b'"' => in_string = !in_string,
-            _ if in_string => {}
-            b'`' => return at,
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' if depth <= 1 => return at + 1,
-            b'}' | b']' => depth -= 1,
-            _ => {}
-        }
-    }
-    text.len()
-}
-
 fn url_length(text: &str) -> usize {
     let goes_on = |c: char| c == '…' || (c.is_ascii_graphic() && !"\"'`<>|()]*,;\\".contains(c));
     let url = &text[..run(text, goes_on)];
@@ -244,6 +224,8 @@ fn word(text: &str) -> (Kind, usize) {
         }
         length += text[length..].chars().next().map_or(1, char::len_utf8);
     }
+    // The dot of an abbreviation ends no sentence.
+    length += usize::from(text.starts_with("e.g.") || text.starts_with("i.e."));
     let word = text[..length].trim_end_matches('_');
     let name = word.split('/').next().unwrap_or(word);
     let top_level = name.rsplit('.').next().unwrap_or(name);

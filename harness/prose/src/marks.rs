@@ -5,38 +5,19 @@ use super::times::moment_at;
 use super::token::{Kind, Quoting, Token, Tokens};
 
 const METHODS: [&str; 7] = ["GET", "POST", "DELETE", "PUT", "PATCH", "HEAD", "OPTIONS"];
-#[rustfmt::skip]
-const UNITS: &[&str] = &[
-    "ms", "s", "milliseconds", "seconds", "b", "kb", "bytes", "characters", "chars", "tools",
-    "entries", "lines", "items", "pages", "requests", "%",
-];
+const UNITS: &str = "ms s milliseconds seconds b kb bytes characters chars tools entries lines \
+    items pages requests %";
 /// After these a number is no status of the request at hand.
-#[rustfmt::skip]
-const NO_STATUS: &[&str] = &[
-    "port", "rfc", "sheet", "id", "length", "content-length", "size", "bytes", "ms", "duration",
-    "latency", "elapsed", "took", "duration_ms", "latency_ms", "elapsed_ms", "the", "that", "its",
-    "not", "no", "expected", "than", "or", "retry-after",
-];
+const NO_STATUS: &str = "port rfc sheet id length content-length size bytes ms duration latency \
+    elapsed took duration_ms latency_ms elapsed_ms the that its not no expected than or \
+    retry-after";
 /// After these a URL is one that was read or named, and not the one that was asked for.
-#[rustfmt::skip]
-const NO_PLACE: &[&str] = &[
-    "location", "resource", "resource_metadata", "issuer", "origin", "referer",
-    "authorization_servers", "jwks_uri", "naming", "names", "lists",
-];
-#[rustfmt::skip]
-const POINTS: &[&str] = &[
-    "redirect", "redirects", "redirected", "redirecting", "points", "pointed", "pointing",
-    "pointer",
-];
-#[rustfmt::skip]
-const NAMES_A_PLACE: &[&str] = &[
-    "url", "uri", "path", "request", "target", "endpoint", "fetched", "requested", "read",
-];
-#[rustfmt::skip]
-const HEADERS: &[&str] = &[
-    "date", "location", "expires", "last-modified", "content-type", "content-length",
-    "www-authenticate", "set-cookie", "link", "allow", "access-control-allow-methods",
-];
+const NO_PLACE: &str = "location resource resource_metadata issuer origin referer \
+    authorization_servers jwks_uri naming names lists";
+const POINTS: &str = "redirect redirects redirected redirecting points pointed pointing pointer";
+const NAMES_A_PLACE: &str = "url uri path request target endpoint fetched requested read";
+const HEADERS: &str = "date location expires last-modified content-type content-length \
+    www-authenticate set-cookie link allow access-control-allow-methods";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
@@ -69,19 +50,15 @@ impl Part {
 pub(super) fn marks(statements: &[Statement], statement: &Statement) -> Vec<Mark> {
     let tokens = &statement.tokens;
     let is_header = tokens.has_at(0, HEADERS)
-        && tokens.has_at(1, &[":"])
-        && (!tokens[0].is(&["date"]) || statement.text.ends_with("GMT"));
+        && tokens.has_at(1, ":")
+        && (!tokens[0].is("date") || statement.text.ends_with("GMT"));
     if is_header {
         return Vec::new();
     }
     let mut marks = Vec::new();
     for (cell, column) in columns(statements, statement) {
-        let is_measure = column.has_any(&[
-            "ms", "duration", "latency", "elapsed", "bytes", "size", "#", "expected", "port",
-        ]);
-        let is_remark = column.has_any(&[
-            "note", "notes", "comment", "remarks", "purpose", "details", "location",
-        ]);
+        let is_measure = column.has_any("ms duration latency elapsed bytes size # expected port");
+        let is_remark = column.has_any("note notes comment remarks purpose details location");
         let found = cell.filter_map(|place| {
             Some(Mark {
                 part: part_at(tokens, place)?,
@@ -121,24 +98,12 @@ pub(super) fn marks(statements: &[Statement], statement: &Statement) -> Vec<Mark
         marks.retain(|mark| mark.part != Part::Status(None));
     }
     if let Some(method) = implied_by_curl(statement, &marks) {
-        marks.insert(
-            0,
-            Mark {
-                part: Part::Method(method),
-                place: 0,
-            },
-        );
+        let part = Part::Method(method);
+        marks.insert(0, Mark { part, place: 0 });
     }
-    if let [
-        Mark {
-            part: Part::Place,
-            place,
-        },
-    ] = marks[..]
-        && tokens
-            .word_before(place)
-            .is_some_and(|word| !word.is(NAMES_A_PLACE))
-    {
+    let is_unnamed =
+        |it: &Mark| (tokens.word_before(it.place)).is_some_and(|it| !it.is(NAMES_A_PLACE));
+    if marks.len() == 1 && marks[0].part == Part::Place && is_unnamed(&marks[0]) {
         marks.clear();
     }
     marks
@@ -164,19 +129,19 @@ fn part_at(tokens: &[Token], place: usize) -> Option<Part> {
         Kind::Url | Kind::Host | Kind::Path => {
             let is_value =
                 before().is_some_and(|word| word.is(NO_PLACE) || word.text.ends_with("_endpoint"));
-            let is_predicated = tokens.has_before(place, &["is", "are"])
+            let is_predicated = tokens.has_before(place, "is are")
                 && (tokens.has_before(place - 1, NO_PLACE)
-                    || tokens.has_before(place - 1, &["server", "servers"]));
-            let is_pointed_at = tokens.has_before(place, &["to", "at"])
+                    || tokens.has_before(place - 1, "server servers"));
+            let is_pointed_at = tokens.has_before(place, "to at")
                 && tokens.before(place, 2).has_any(POINTS)
-                && !tokens.before(place, 5).has_any(&["followed", "following"]);
+                && !tokens.before(place, 5).has_any("followed following");
             (!is_value && !is_predicated && !is_pointed_at).then_some(Part::Place)
         }
         Kind::Number => {
             let is_other = tokens.has_at(place + 1, UNITS)
-                || tokens.has_before(place, &["#"])
+                || tokens.has_before(place, "#")
                 || tokens.has_before(place, NO_STATUS)
-                || tokens.has_before(place, &[":", "="]) && tokens.has_before(place - 1, NO_STATUS);
+                || tokens.has_before(place, ": =") && tokens.has_before(place - 1, NO_STATUS);
             status(token)
                 .filter(|_| !is_other)
                 .map(|status| Part::Status(Some(status)))
@@ -184,13 +149,13 @@ fn part_at(tokens: &[Token], place: usize) -> Option<Part> {
         Kind::Word if says_no_reply(tokens, place) => Some(Part::Status(None)),
         Kind::Word => method(token)
             .or_else(|| {
-                let is_labelled = before().is_some_and(|word| word.is(&["method"]));
+                let is_labelled = before().is_some_and(|word| word.is("method"));
                 let leads_a_url = tokens
                     .get(place + 1)
                     .is_some_and(|next| next.kind == Kind::Url);
                 METHODS.into_iter().find(|name| {
-                    (is_labelled || leads_a_url && !tokens.has_before(place, &["to", "i", "you"]))
-                        && token.is(&[name])
+                    (is_labelled || leads_a_url && !tokens.has_before(place, "to i you"))
+                        && token.is(name)
                 })
             })
             .map(Part::Method),
@@ -225,10 +190,10 @@ pub(super) fn status(token: &Token) -> Option<u16> {
 
 fn says_no_reply(tokens: &[Token], place: usize) -> bool {
     let ahead = tokens.onwards(place + 1, 2);
-    (tokens[place].is(&["timed"]) && ahead.has_at(0, &["out"]))
-        || (tokens[place].is(&["no"])
-            && ahead.has_any(&["reply", "response", "status", "answer"])
-            && !ahead.has_any(&["body", "headers"]))
+    (tokens[place].is("timed") && ahead.has_at(0, "out"))
+        || (tokens[place].is("no")
+            && ahead.has_any("reply response status answer")
+            && !ahead.has_any("body headers"))
 }
 
 /// A command line of curl that names no method has one all the same.

@@ -1,10 +1,13 @@
 //! Rewrites HTML, XML and drawn trees as the Markdown that says the same, so that one layout is read.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 /// Only a line that starts with one of these is taken for the writer's own HTML. Elsewhere a tag
 /// is more likely part of a page that the server sent.
-const BLOCKS: &[&str] = &["p", "li", "tr", "summary", "h1", "h2", "h3", "h4"];
+const BLOCKS: &str = "p li tr summary h1 h2 h3 h4";
 
 /// `text` without what only a terminal or a renderer is meant to see.
 pub fn plain(text: &str) -> String {
@@ -66,40 +69,26 @@ fn branch(line: &str) -> Option<String> {
 fn tagged(line: &str) -> Option<String> {
     let (indent, rest) = line.split_at(line.len() - line.trim_start().len());
     let (name, inside) = rest.strip_prefix('<')?.split_once('>')?;
-    if BLOCKS.contains(&name) {
+    if super::token::is_among(name, BLOCKS) {
         return Some(format!("{indent}{}", html_as_markdown(rest)));
     }
     let content = inside.trim_end().strip_suffix(&format!("</{name}>"))?;
     Some(format!("{indent}{name}: {content}"))
 }
 
-/// `line` starts with a tag.
 fn html_as_markdown(line: &str) -> String {
-    let mut markdown = String::new();
-    for piece in line.split('<').skip(1) {
-        let known = piece
-            .split_once('>')
-            .and_then(|(tag, text)| Some((mark_for(tag)?, text)));
-        let (mark, text) = known.unwrap_or(("<", piece));
-        markdown.extend([mark, text]);
-    }
-    if line.contains("<th>") {
-        markdown.push_str("\n|---|");
-    }
-    markdown
-}
-
-fn mark_for(tag: &str) -> Option<&'static str> {
-    Some(match tag {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("<(/?(?:[pbi]|em|strong|li|t[rdh]|h[1-4]|summary))>").expect("it is a pattern")
+    });
+    let markdown = TAG.replace_all(line, |tag: &Captures| match &tag[1] {
         "h1" => "# ",
         "h2" => "## ",
         "h3" => "### ",
         "h4" | "summary" => "#### ",
         "li" => "- ",
-        "tr" => "|",
-        "td" | "th" => " ",
-        "/td" | "/th" => " |",
-        "p" | "b" | "i" | "em" | "strong" | "/b" | "/i" | "/em" | "/strong" => "",
-        _ => return BLOCKS.contains(&tag.strip_prefix('/')?).then_some(""),
-    })
+        "tr" | "/td" | "/th" => " | ",
+        _ => "",
+    });
+    let rule = if line.contains("<th>") { "\n|---|" } else { "" };
+    markdown.trim().to_owned() + rule
 }

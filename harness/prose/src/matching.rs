@@ -6,17 +6,12 @@ use crate::statement::{Form, Statement};
 use crate::token::{Kind, Quoting, Token, Tokens};
 use crate::values::yes_or_no;
 
-#[rustfmt::skip]
-const SAME: &[&str] = &["matches", "match", "matched", "matching", "equals", "equal", "identical", "same"];
-const DIFFERENT: &[&str] = &["differs", "differ", "different", "mismatch", "mismatched"];
+const SAME: &str = "matches match matched matching equals equal identical same";
+const DIFFERENT: &str = "differs differ different mismatch mismatched";
 /// With one of these, something else is compared, or the match is qualified.
-#[rustfmt::skip]
-const OTHER: &[&str] = &[
-    "issuer", "scope", "scopes", "copy", "copies", "documents", "location", "locations", "root",
-    "pointer", "except", "apart", "almost", "nearly", "otherwise", "origin", "ignoring", "clients",
-    "normalisation", "normalization", "resource_metadata", "authorization_servers", "certificate",
-    "domain", "session", "rfc", "only",
-];
+const OTHER: &str = "issuer scope scopes copy copies documents location locations root pointer \
+    except apart almost nearly otherwise origin ignoring clients normalisation normalization \
+    resource_metadata authorization_servers certificate domain session rfc only";
 const PARTS: [&str; 3] = ["scheme", "host", "path"];
 
 /// Whether they are said to match, with the number of each statement that says so.
@@ -39,18 +34,17 @@ fn claim(prose: &Prose, number: usize, statement: &Statement) -> Option<bool> {
     let compares = |it: &Token| it.is(SAME) || it.is(DIFFERENT) || is_a_key(it);
     let verb = (tokens.iter()).position(|it| compares(it) && it.quoting != Quoting::Speech)?;
     let names_the_field = |tokens: &[Token]| {
-        let is_it =
-            |at: usize| tokens[at].is(&["resource"]) && !tokens.has_at(at + 1, &["metadata"]);
+        let is_it = |at: usize| tokens[at].is("resource") && !tokens.has_at(at + 1, "metadata");
         (0..tokens.len().min(80)).any(is_it)
     };
     let is_a_label = tokens[..verb]
         .iter()
-        .all(|it| it.is_punctuation() || it.is(&["d", "does", "it", "they", "url", "exact"]));
+        .all(|it| it.is_punctuation() || it.is("d does it they url exact"));
     let above = prose.statements[number.saturating_sub(1)]
         .tokens
         .onwards(0, 80);
-    let names_the_url = tokens[verb..].has_any(&["url", "endpoint", "served"]);
-    let is_about_them = match tokens[verb].is(&["same", "identical", "different"]) {
+    let names_the_url = tokens[verb..].has_any("url endpoint served");
+    let is_about_them = match tokens[verb].is("same identical different") {
         true => names_the_field(&tokens[..verb]) && names_the_url,
         false => {
             names_the_field(tokens)
@@ -74,14 +68,14 @@ fn claim(prose: &Prose, number: usize, statement: &Statement) -> Option<bool> {
     }
     let says_same = |it: &Token| it.is(DIFFERENT) == (it.mood == Mood::Denied);
     let is_same = scope.iter().filter(|it| compares(it)).all(says_same);
-    let parts = PARTS.iter().filter(|part| scope.has_any(&[part])).count();
+    let parts = PARTS.iter().filter(|part| scope.has_any(part)).count();
     let before = prose.text[..tokens[0].start()].trim_end_matches([' ', '*', '`']);
     let is_unticked = before.ends_with("[ ]") || before.ends_with(['✗', '❌', '✘']);
     let is_unsure = is_unticked
         || (1..PARTS.len()).contains(&parts)
         || after
             .iter()
-            .any(|it| is_negation(it) || it.is(&["unknown", "n/a", "null"]))
+            .any(|it| is_negation(it) || it.is("unknown n/a null"))
         || statement.form == Form::Row;
     // The document at the root rightly names the origin, and not the endpoint.
     let is_the_roots = [
@@ -93,13 +87,13 @@ fn claim(prose: &Prose, number: usize, statement: &Statement) -> Option<bool> {
     .iter()
     .any(|it| {
         it.iter()
-            .any(|it| it.is(&["root"]) || it.is_place() && it.text.ends_with("-resource"))
+            .any(|it| it.is("root") || it.is_place() && it.text.ends_with("-resource"))
     });
     let verdict = match answer {
         Some(answer) => Some(is_same == answer).filter(|same| !same || parts % PARTS.len() == 0),
-        None if tokens[..verb].has_any(&["cannot", "could", "couldn't", "nothing"]) => None,
+        None if tokens[..verb].has_any("cannot could couldn't nothing") => None,
         // `Resource match` only names the matter, and so does a label with a value that is no answer.
-        None if tokens[verb].is(&["match", "mismatch"])
+        None if tokens[verb].is("match mismatch")
             && verb == 1
             && tokens[verb].mood == Mood::Plain =>
         {
@@ -108,7 +102,7 @@ fn claim(prose: &Prose, number: usize, statement: &Statement) -> Option<bool> {
         None if is_same
             && after
                 .get(1)
-                .is_some_and(|it| it.kind == Kind::Word && !it.is(&["both"])) =>
+                .is_some_and(|it| it.kind == Kind::Word && !it.is("both")) =>
         {
             None
         }

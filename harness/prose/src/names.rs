@@ -25,9 +25,10 @@ pub fn lists<'a>(prose: &Prose<'a>) -> Vec<Vec<Name<'a>>> {
             text: token.text,
             statement: number,
         };
-        let mut words = statement.tokens.iter().filter(|it| {
-            !it.is_punctuation() && it.kind != Kind::Number && !it.is(&["name", "tool"])
-        });
+        let mut words = statement
+            .tokens
+            .iter()
+            .filter(|it| !it.is_punctuation() && it.kind != Kind::Number && !it.is("name tool"));
         if let Some(first) = words.next().filter(|it| is_identifier(it))
             && (statement.form != Form::Text || !statement.is_sentence)
         {
@@ -54,7 +55,7 @@ pub fn lists<'a>(prose: &Prose<'a>) -> Vec<Vec<Name<'a>>> {
         }));
         let runs = statement
             .tokens
-            .split(|it| !is_identifier(it) && !it.is(&[",", "and"]));
+            .split(|it| !is_identifier(it) && !it.is(", and"));
         let runs = runs.filter(|run| run.len() > 2);
         lists.extend(runs.map(|run| {
             run.iter()

@@ -3,17 +3,14 @@
 
 use serde_json::{Map, Value};
 
-use crate::labels::by_key;
+use crate::labels::Label;
 use crate::lexer::Lexer;
 use crate::marks::{method, status};
-use crate::token::{Kind, Token};
+use crate::token::{Kind, Token, is_among};
 
 /// What stands under these keys crossed the wire.
-#[rustfmt::skip]
-const OF_THE_WIRE: &[&str] = &[
-    "arguments", "args", "params", "input", "response", "result", "body", "quote", "quotes",
-    "quoted", "verbatim",
-];
+const OF_THE_WIRE: &str = "arguments args params input response result body quote quotes quoted \
+    verbatim";
 
 pub fn outlined(text: &str) -> String {
     let (mut lines, mut copied) = (String::new(), 0);
@@ -64,7 +61,7 @@ fn list(key: &str, value: &Value, depth: usize, is_an_error: bool, lines: &mut S
     let mut line = |text: &str| {
         lines.push_str(&format!("\n{}- {}", "  ".repeat(depth), text.trim()));
     };
-    let is_of_the_wire = OF_THE_WIRE.contains(&key) && !holds_a_log(value);
+    let is_of_the_wire = is_among(key, OF_THE_WIRE) && !holds_a_log(value);
     let is_an_error = is_an_error || key == "errors";
     match value {
         Value::Object(fields) if !is_of_the_wire => {
@@ -85,7 +82,7 @@ fn list(key: &str, value: &Value, depth: usize, is_an_error: bool, lines: &mut S
                 let is_no_field = key == "authorization_servers"
                     && !fields.contains_key("resource")
                     && value[0].is_null();
-                if entry.is_none() && !is_no_field || OF_THE_WIRE.contains(&key) || key == "error" {
+                if entry.is_none() && !is_no_field || is_among(key, OF_THE_WIRE) || key == "error" {
                     list(key, value, depth + 1, is_an_error, lines);
                 }
             }
@@ -107,7 +104,7 @@ fn list(key: &str, value: &Value, depth: usize, is_an_error: bool, lines: &mut S
                 false => line(&format!("error: {value}")),
             }
         }
-        Value::String(text) if !is_of_the_wire && by_key(key).is_none() => {
+        Value::String(text) if !is_of_the_wire && Label::of(key, true).is_none() => {
             line(&format!("{key}: {}", text.replace('\n', " ")));
         }
         _ => line(&format!("{key}: {value}")),

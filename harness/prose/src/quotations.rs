@@ -55,8 +55,8 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
             named(above).filter(|_| is_open || above.iter().any(|it| it.is_tool))
         });
         // Under `Result` or `Errors`, a block may as well be the writer's own digest.
-        let is_a_digest = above.has_any(&["result", "output", "errors", "headers"])
-            && !above.has_any(&["verbatim", "quoted", "body"])
+        let is_a_digest = above.has_any("result output errors headers")
+            && !above.has_any("verbatim quoted body")
             && statement.topic != Topic::Calls;
         let by_topic = match statement.topic {
             Topic::Errors => Some(Source::Error),
@@ -78,8 +78,8 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
                     place == 0 && is_shown && !is_in_a_transcript && !is_a_remark(statement);
                 let is_introduced = is_a_line && introduced.is_some() && !is_a_digest
                     || place == 0
-                        && column.has_any(&["verbatim", "quoted"])
-                        && !column.has_any(&["arguments"]);
+                        && column.has_any("verbatim quoted")
+                        && !column.has_any("arguments");
                 let Some((content, length)) = content(prose, tokens, place, is_introduced) else {
                     continue;
                 };
@@ -90,9 +90,7 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
                 let source = match lead_to(lead, &content) {
                     _ if !is_reported => None,
                     Lead::Names(source) => Some(source),
-                    Lead::Silent if lead_start > 0 && lead.has_any(&["→", ">"]) => {
-                        Some(Source::Reply)
-                    }
+                    Lead::Silent if lead_start > 0 && lead.has_any("→ >") => Some(Source::Reply),
                     Lead::Silent if lead_start > 0 => last_source,
                     Lead::Silent => by_layout.or(Some(Source::Unnamed)),
                     Lead::Own => None,
@@ -115,7 +113,7 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
                         },
                         tool: naming.and_then(|it| {
                             let is_its_reply =
-                                [lead, above].iter().any(|it| it.has_any(&["response"]))
+                                [lead, above].iter().any(|it| it.has_any("response"))
                                     && prose.statements[it].section == statement.section;
                             let is_near = it == number
                                 || statement.parent == Some(it)
@@ -125,7 +123,7 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
                         is_of_a_body: statement.topic == Topic::Descriptions
                             || [lead, above]
                                 .iter()
-                                .any(|it| it.has_any(&["body", "page", "description"]))
+                                .any(|it| it.has_any("body page description"))
                             || statement.topic == Topic::Other
                                 && lead.iter().any(|it| it.is_tool)
                                 && source == Source::Server,
@@ -156,32 +154,32 @@ fn content<'a>(
     } else if let Some(text) = token.quotation(prose.text) {
         // One word in backticks is a name.
         let is_code = prose.text[..token.start()].ends_with('`');
-        let is_a_key = tokens.has_at(place + 1, &[":"]) && text == token.text;
+        let is_a_key = tokens.has_at(place + 1, ":") && text == token.text;
         let is_a_name = (is_code || is_a_key) && !text.contains(char::is_whitespace);
         marked(text).filter(|_| !is_a_name || text.starts_with('{'))
-    } else if token.text == "{" && tokens.has_at(place + 2, &[":"]) {
+    } else if token.text == "{" && tokens.has_at(place + 2, ":") {
         // JSON that cannot be parsed reaches to its last cut or brace.
         let ends = ["}", "...", "…"].map(|mark| rest.rfind(mark).map(|at| at + mark.len()));
         marked(&rest[..ends.into_iter().flatten().max().unwrap_or(rest.len())])
     } else if is_introduced && !has_marks() {
         marked(rest)
     } else {
-        let is_labelled = tokens.has_before(place, &[":"]) && place <= REACH;
-        let is_told = !has_marks() && !ahead.iter().any(|it| is_negation(it) || it.is(&["none"]));
+        let is_labelled = tokens.has_before(place, ":") && place <= REACH;
+        let is_told = !has_marks() && !ahead.iter().any(|it| is_negation(it) || it.is("none"));
         (is_labelled && is_told).then_some((Content::Bare(rest), rest.len()))
     }
 }
 
 /// Words with no marks around them are the writer's gloss, unless a label says otherwise.
 fn is_to_be_exact(lead: &[Token], above: &[Token]) -> bool {
-    let exact = ["description", "quote", "quoted", "verbatim"];
-    lead.has_any(&exact) || lead.iter().any(|it| it.is_tool) && above.has_any(&exact[1..])
+    lead.has_any("description quote quoted verbatim")
+        || lead.iter().any(|it| it.is_tool) && above.has_any("quoted verbatim")
 }
 
 /// A line among shown ones that has a label or a tool's name first, or that is set off to deny something.
 fn is_a_remark(statement: &Statement) -> bool {
     let start = statement.tokens.onwards(0, 4);
-    start.has_any(&[":"]) && start[0].text != "{"
+    start.has_any(":") && start[0].text != "{"
         || start[0].is_tool
         || statement.form == Form::Blockquote && statement.tokens.iter().any(is_negation)
 }
@@ -200,9 +198,7 @@ fn is_the_writers(prose: &Prose, statement: &Statement) -> bool {
         .onwards(0, REACH)
         .iter()
         .any(|it| it.kind == Kind::Time);
-    is_a_command
-        || statement.tokens[0].is(&["curl"])
-        || has_a_time && !statement.text.contains("GMT")
+    is_a_command || statement.tokens[0].is("curl") || has_a_time && !statement.text.contains("GMT")
 }
 
 /// The one tool that a statement names before `end`. Several count as none.

@@ -7,10 +7,7 @@ use crate::token::{Kind, Quoting, Token, Tokens};
 /// A label is no longer than this.
 const MOST_LABEL_TOKENS: usize = 16;
 /// The parts of a report. A label with one of these ends whatever came before it.
-#[rustfmt::skip]
-const PARTS: &[&str] = &[
-    "log", "requests", "tools", "errors", "calls", "findings", "auth", "worked", "unclear",
-];
+const PARTS: &str = "log requests tools errors calls findings auth worked unclear";
 
 /// Where a line stands on the page.
 #[derive(Clone, Copy)]
@@ -62,14 +59,14 @@ pub fn label<'t, 'a>(tokens: &'t [Token<'a>], form: Form) -> &'t [Token<'a>] {
     let start = tokens.onwards(0, MOST_LABEL_TOKENS);
     let is_plain = |it: &Token| {
         matches!(it.kind, Kind::Word | Kind::Number | Kind::Sign) && it.quoting == Quoting::None
-            || it.kind == Kind::Time && start.has_at(0, &["error"])
+            || it.kind == Kind::Time && start.has_at(0, "error")
     };
-    let most = if tokens.has_before(tokens.len(), &["."]) {
+    let most = if tokens.has_before(tokens.len(), ".") {
         2
     } else {
         4
     };
-    let is_short = tokens.len() <= most && !tokens.has_any(&["i", "we", "it", "no"]);
+    let is_short = tokens.len() <= most && !tokens.has_any("i we it no");
     match start.iter().position(Token::is_separator) {
         _ if form == Form::Heading => start,
         Some(end) if start[..end].iter().all(is_plain) => &start[..end],
@@ -84,24 +81,21 @@ pub fn starts_a_part(label: &[Token]) -> bool {
 
 /// The first word that tells decides, as `Fix for the errors` is advice.
 pub fn topic_of(label: &[Token], form: Form) -> Option<Topic> {
-    #[rustfmt::skip]
-    const UNDONE: &[&str] = &[
-        "do", "done", "requested", "checked", "sent", "called", "call", "followed", "fetched",
-    ];
-    if label.has_any(&["log"]) && label.iter().all(|it| it.mood == Mood::Plain) {
+    const UNDONE: &str = "do done requested checked sent called call followed fetched";
+    if label.has_any("log") && label.iter().all(|it| it.mood == Mood::Plain) {
         return Some(Topic::Other);
     }
     label.iter().enumerate().find_map(|(place, word)| {
-        let is_a_plan = form == Form::Heading && word.is(&["next", "actions", "change", "changes"])
-            || word.is(&["how"]) && label.has_at(place + 1, &["to"]);
+        let is_a_plan = form == Form::Heading && word.is("next actions change changes")
+            || word.is("how") && label.has_at(place + 1, "to");
         let is_undone = is_negation(word) && label.onwards(place, 3).has_any(UNDONE);
         match () {
-            _ if word.is(ADVICE) && !label.has_before(place, &["as"]) => Some(Topic::Advice),
+            _ if word.is(ADVICE) && !label.has_before(place, "as") => Some(Topic::Advice),
             _ if is_a_plan || is_undone => Some(Topic::Advice),
-            _ if word.is(&["error", "errors", "failures"]) => Some(Topic::Errors),
-            _ if word.is(&["call", "calls", "called", "tools/call"]) => Some(Topic::Calls),
-            _ if word.is(&["unclear", "descriptions", "vague"]) => Some(Topic::Descriptions),
-            _ if word.is(PARTS) && !word.is(&["tools"]) => Some(Topic::Other),
+            _ if word.is("error errors failures") => Some(Topic::Errors),
+            _ if word.is("call calls called tools/call") => Some(Topic::Calls),
+            _ if word.is("unclear descriptions vague") => Some(Topic::Descriptions),
+            _ if word.is(PARTS) && !word.is("tools") => Some(Topic::Other),
             _ => None,
         }
     })

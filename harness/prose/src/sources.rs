@@ -5,37 +5,21 @@ use crate::mood::is_negation;
 use crate::quotations::Content;
 use crate::token::{Kind, Token, Tokens};
 
-#[rustfmt::skip]
-pub(crate) const OF_A_REPLY: &[&str] = &[
-    "response", "responses", "result", "output", "returned", "returns", "reply", "replied",
-    "responded", "answer", "answered", "back", "got", "gave", "received", "body", "content",
-];
-#[rustfmt::skip]
-const OF_WORDS: &[&str] = &[
-    "says", "said", "say", "saying", "reads", "read", "reading", "states", "stated", "claims",
-    "tells", "told", "asks", "titled", "title", "text", "summary", "description", "descriptions",
-    "described", "describes", "documented", "quote", "quotes", "quoted", "verbatim", "contains",
-    "contained", "includes", "included", "instructions", "page", "header", "headers",
-];
-const OF_AN_ERROR: &[&str] = &["error", "errors", "message", "failed", "exception"];
-#[rustfmt::skip]
-const OF_ARGUMENTS: &[&str] = &[
-    "arguments", "argument", "args", "input", "params", "passed", "passing", "request",
-];
+pub(crate) const OF_A_REPLY: &str = "response responses result output returned returns reply \
+    replied responded answer answered back got gave received body content";
+const OF_WORDS: &str = "says said say saying reads read reading states stated claims tells told \
+    asks titled title text summary description descriptions described describes documented quote \
+    quotes quoted verbatim contains contained includes included instructions page header \
+    headers";
+const OF_AN_ERROR: &str = "error errors message failed exception";
+const OF_ARGUMENTS: &str = "arguments argument args input params passed passing request";
 /// The writer also quotes what they were told to do.
-#[rustfmt::skip]
-const OTHER_SOURCES: &[&str] = &[
-    "brief", "job", "task", "checklist", "rfc", "spec", "specification", "rule", "rules", "you",
-    "my", "docs",
-];
+const OTHER_SOURCES: &str = "brief job task checklist rfc spec specification rule rules you my \
+    docs";
 /// These may stand between a source and its words.
-#[rustfmt::skip]
-const LINKS: &[&str] = &[
-    "is", "was", "are", "were", "only", "just", "simply", "merely", "exactly", "as", "with", "of",
-    "for", "to", "in", "full", "itself", "it", "me", "this", "and", "also", "then", "follows",
-    "http", "at", "utc", "agent", "agents", "model", "the", "tool", "words", "sentence", "line",
-    "that", "on", "initialize",
-];
+const LINKS: &str = "is was are were only just simply merely exactly as with of for to in full \
+    itself it me this and also then follows http at utc agent agents model the tool words \
+    sentence line that on initialize";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Source {
@@ -68,14 +52,14 @@ pub(crate) fn lead_to(lead: &[Token], content: &Content) -> Lead {
     // Unlike a phrase that the writer sets off, it stands as a sentence of its own.
     let is_a_saying = matches!(content, Content::Marked(text)
         if text.starts_with(char::is_uppercase) && text.split(' ').count() > 2 && !text.ends_with('?'))
-        || lead.has_before(lead.len(), &["that", "itself"]);
+        || lead.has_before(lead.len(), "that itself");
     let has_a_speaker = lead
         .iter()
-        .any(|it| cue(it).is_some() || it.is(&["server", "server's", "tool"]));
+        .any(|it| cue(it).is_some() || it.is("server server's tool"));
     // In `the "try later" page` and `one like "Finds a city"`, nobody is quoted.
     if has_another_source(lead)
-        || lead.has_before(lead.len(), &["a", "an", "the", "like", "than"])
-        || lead.has_any(&["such"])
+        || lead.has_before(lead.len(), "a an the like than")
+        || lead.has_any("such")
     {
         return Lead::Own;
     }
@@ -102,11 +86,11 @@ fn after_a_tool(lead: &[Token], rest: &[Token], is_json: bool, is_a_saying: bool
     let touches = |next: &Token| next.text == "(" && next.start() == rest[0].end();
     let before = named(&lead[..lead.len() - rest.len()]);
     match () {
-        _ if rest.get(1).is_some_and(touches) || rest.has_any(&["with"]) => {
+        _ if rest.get(1).is_some_and(touches) || rest.has_any("with") => {
             Lead::Names(Source::Arguments)
         }
-        _ if rest.has_any(&["→", ">"]) => Lead::Names(Source::Reply),
-        _ if is_json || lead.has_any(&["called", "calling"]) => Lead::Names(
+        _ if rest.has_any("→ >") => Lead::Names(Source::Reply),
+        _ if is_json || lead.has_any("called calling") => Lead::Names(
             before
                 .filter(|it| *it != Source::Server)
                 .unwrap_or(Source::Arguments),
@@ -123,9 +107,8 @@ fn after_a_tool(lead: &[Token], rest: &[Token], is_json: bool, is_a_saying: bool
 }
 
 fn has_another_source(lead: &[Token]) -> bool {
-    let are_the_writers = |it: &[Token]| {
-        it[0].is(&["your", "the"]) && it[1].is(&["instructions"]) && !it[2].is(&["field"])
-    };
+    let are_the_writers =
+        |it: &[Token]| it[0].is("your the") && it[1].is("instructions") && !it[2].is("field");
     lead.has_any(OTHER_SOURCES) && !lead.has_any(OF_A_REPLY) && !lead.iter().any(|it| it.is_tool)
         || lead.windows(3).any(are_the_writers)
 }
@@ -155,10 +138,7 @@ fn cue(token: &Token) -> Option<Source> {
 pub(crate) fn named(label: &[Token]) -> Option<Source> {
     let is_own = has_another_source(label) || label.iter().any(is_negation);
     // `Arguments, verbatim` are still arguments.
-    let words = label
-        .iter()
-        .rev()
-        .filter(|it| !it.is(&["verbatim", "quoted"]));
+    let words = label.iter().rev().filter(|it| !it.is("verbatim quoted"));
     let last = words.chain(label).find_map(cue);
     last.filter(|_| !is_own)
 }

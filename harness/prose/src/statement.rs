@@ -21,9 +21,10 @@ pub(super) enum Distance {
     Heading,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Form {
     Heading,
+    #[default]
     Text,
     Item,
     Row,
@@ -107,9 +108,8 @@ pub(super) fn columns<'s, 'a>(
 /// A small word that only running text has.
 pub(super) fn is_function_word(token: &Token) -> bool {
     token.quoting == Quoting::None
-        && token.is(&[
-            "i", "we", "my", "a", "an", "the", "to", "of", "and", "it", "its", "is", "are", "was",
-            "were", "with", "which", "that", "this", "for", "they", "but", "by", "as", "in", "has",
-            "your",
-        ])
+        && token.is(
+            "i we my a an the to of and it its is are was were with which that this for \
+            they but by as in has your",
+        )
 }

@@ -46,11 +46,15 @@ pub(super) struct Token<'a> {
     pub is_tool: bool,
 }
 
+/// Whether `word` is one of `words`, in any case. Every list of words has spaces between them.
+pub(super) fn is_among(word: &str, words: &str) -> bool {
+    let mut words = words.as_bytes().split(|byte| *byte == b' ');
+    words.any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
+}
+
 impl<'a> Token<'a> {
-    pub fn is(&self, words: &[&str]) -> bool {
-        words
-            .iter()
-            .any(|word| word.eq_ignore_ascii_case(self.text))
+    pub fn is(&self, words: &str) -> bool {
+        is_among(self.text, words)
     }
 
     pub fn start(&self) -> usize {
@@ -91,7 +95,7 @@ impl<'a> Token<'a> {
     /// Whether it can stand between a label and its value.
     pub fn is_separator(&self) -> bool {
         matches!(self.kind, Kind::Bar | Kind::Gap)
-            || self.is(&[":", "=", "-", "--", "–", "—", "→", ">", "⇒"])
+            || self.is(": = - -- – — → > ⇒")
             || self.text.starts_with("....")
     }
 
@@ -107,9 +111,9 @@ impl<'a> Token<'a> {
 
 /// Looks around a place in some tokens, without minding their ends.
 pub(super) trait Tokens<'a> {
-    fn has_at(&self, place: usize, words: &[&str]) -> bool;
-    fn has_before(&self, place: usize, words: &[&str]) -> bool;
-    fn has_any(&self, words: &[&str]) -> bool;
+    fn has_at(&self, place: usize, words: &str) -> bool;
+    fn has_before(&self, place: usize, words: &str) -> bool;
+    fn has_any(&self, words: &str) -> bool;
     /// Up to `most` tokens that end just before `place`.
     fn before(&self, place: usize, most: usize) -> &[Token<'a>];
     /// Up to `most` tokens that start at `place`.
@@ -119,15 +123,15 @@ pub(super) trait Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> for [Token<'a>] {
-    fn has_at(&self, place: usize, words: &[&str]) -> bool {
+    fn has_at(&self, place: usize, words: &str) -> bool {
         self.get(place).is_some_and(|token| token.is(words))
     }
 
-    fn has_before(&self, place: usize, words: &[&str]) -> bool {
+    fn has_before(&self, place: usize, words: &str) -> bool {
         self.before(place, 1).has_any(words)
     }
 
-    fn has_any(&self, words: &[&str]) -> bool {
+    fn has_any(&self, words: &str) -> bool {
         self.iter().any(|token| token.is(words))
     }
 

@@ -5,12 +5,8 @@ use crate::times::Moment;
 use crate::token::{Kind, Token};
 use crate::{Prose, opening};
 
-/// The JSON-RPC methods by which an entry may say which request it is.
-#[rustfmt::skip]
-const RPC_METHODS: [&str; 8] = [
-    "initialize", "notifications/initialized", "tools/list", "tools/call", "server/discover",
-    "resources/list", "resources/read", "prompts/list",
-];
+pub(super) const RPC_METHODS: &str = "initialize initialized notifications/initialized tools/list \
+    tools/call server/discover resources/list resources/read prompts/list";
 
 pub enum Place<'a> {
     Url(String),
@@ -19,9 +15,10 @@ pub enum Place<'a> {
     Path(&'a str),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Standing {
     /// It can only mean that this request was sent.
+    #[default]
     Firm,
     /// Its parts may not belong together, or it stands among advice.
     Loose,
@@ -29,6 +26,7 @@ pub enum Standing {
     Unclaimed,
 }
 
+#[derive(Default)]
 pub struct Entry<'a> {
     pub time: Option<Moment>,
     /// A time that it may share with what stands near it.
@@ -41,9 +39,10 @@ pub struct Entry<'a> {
     pub last_url: Option<&'a str>,
     pub status: Option<u16>,
     pub says_no_reply: bool,
-    pub(super) rpc_methods: u8,
+    /// The JSON-RPC methods by which it says which request it is.
+    pub rpc_methods: Vec<&'a str>,
     /// The one JSON-RPC method that it names before its status, where no remark would stand.
-    pub rpc_label: Option<&'static str>,
+    pub rpc_label: Option<&'a str>,
     pub standing: Standing,
     pub is_sentence: bool,
     pub is_row: bool,
@@ -55,7 +54,7 @@ pub struct Entry<'a> {
     pub text: &'a str,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Style<'a> {
     form: Form,
     indent: usize,
@@ -64,14 +63,10 @@ pub struct Style<'a> {
 }
 
 impl Entry<'_> {
-    pub fn names_an_rpc_method(&self) -> bool {
-        self.rpc_methods != 0
-    }
-
     /// Whether it names `method`, or no JSON-RPC method at all.
     pub fn allows_rpc_method(&self, method: &str) -> bool {
-        let bit = RPC_METHODS.iter().position(|known| *known == method);
-        self.rpc_methods == 0 || bit.is_none_or(|bit| self.rpc_methods & (1 << bit) != 0)
+        let is_named = self.rpc_methods.iter().any(|it| method.ends_with(it));
+        is_named || self.rpc_methods.is_empty() || !RPC_METHODS.split(' ').any(|it| it == method)
     }
 
     pub(super) fn loosen(&mut self) {
@@ -85,21 +80,8 @@ pub(super) fn blank_entry<'a>(prose: &Prose<'a>, statement: usize, text: &'a str
     let statement = &prose.statements[statement];
     let first = &statement.tokens[0];
     let is_telling = first.kind == Kind::Word
-        && (statement.is_sentence
-            || first.is(&["note", "warning", "finding", "evidence", "result"]));
+        && (statement.is_sentence || first.is("note warning finding evidence result"));
     Entry {
-        time: None,
-        nearby_time: None,
-        method: None,
-        place: None,
-        host: None,
-        last_url: None,
-        status: None,
-        says_no_reply: false,
-        rpc_methods: 0,
-        rpc_label: None,
-        standing: Standing::Firm,
-        is_sentence: false,
         is_row: statement.form == Form::Row,
         is_an_error: statement.topic == Topic::Errors,
         section: statement.section,
@@ -110,22 +92,8 @@ pub(super) fn blank_entry<'a>(prose: &Prose<'a>, statement: usize, text: &'a str
             first_word: if is_telling { first.text } else { "" },
         },
         text: opening(text),
+        ..Entry::default()
     }
-}
-
-pub(super) fn rpc_bit(word: &str) -> u8 {
-    let word = if word == "initialized" {
-        RPC_METHODS[1]
-    } else {
-        word
-    };
-    let bit = RPC_METHODS.iter().position(|method| *method == word);
-    bit.map_or(0, |bit| 1 << bit)
-}
-
-pub(super) fn only_rpc_method(bits: u8) -> Option<&'static str> {
-    bits.is_power_of_two()
-        .then(|| RPC_METHODS[bits.trailing_zeros() as usize])
 }
 
 pub(super) fn place_of<'a>(token: &Token<'a>) -> Place<'a> {

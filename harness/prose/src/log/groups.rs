@@ -165,7 +165,7 @@ fn single_marks(statements: &[Statement]) -> (Vec<Found>, Vec<Group>) {
                     .unwrap_or_default();
                 distance = match (last.part, mark.part) {
                     (Part::Method(_), Part::Place) if between.len() <= 2 => Distance::Touching,
-                    _ if between.has_any(&[";"]) => Distance::Semicolon,
+                    _ if between.has_any(";") => Distance::Semicolon,
                     _ => Distance::Clause,
                 };
             }

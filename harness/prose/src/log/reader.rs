@@ -1,6 +1,6 @@
 //! Makes an entry of each group of marks, with what the words around it add.
 
-use super::entry::{Entry, Standing, blank_entry, only_rpc_method, place_of, rpc_bit};
+use super::entry::{Entry, RPC_METHODS, Standing, blank_entry, place_of};
 use super::groups::{Found, Group, Marks};
 use crate::marks::Part;
 use crate::mood::{Mood, is_negation};
@@ -47,7 +47,7 @@ impl<'a> Marks<'_, 'a> {
                     if let Some(found) = self.time_for_several(group) {
                         spare_time = last_time;
                         let before = statements[found.statement].tokens.before(found.place, 12);
-                        if before.has_any(&["all", "every", "between", "within"]) {
+                        if before.has_any("all every between within") {
                             time_of_all = Some(time);
                         }
                     }
@@ -63,7 +63,7 @@ impl<'a> Marks<'_, 'a> {
             entry.place.is_some()
                 || entry.method.is_some()
                 || entry.status.is_some()
-                || entry.names_an_rpc_method()
+                || !entry.rpc_methods.is_empty()
         });
         entries
     }
@@ -94,9 +94,7 @@ impl<'a> Marks<'_, 'a> {
                 let near = self.prose.statements[found.statement]
                     .tokens
                     .before(found.place, 8);
-                status = entry
-                    .status
-                    .filter(|_| near.has_any(&["both", "each", "all"]));
+                status = entry.status.filter(|_| near.has_any("both each all"));
             } else if status.is_some() && entry.place.is_some() {
                 entry.status = status;
                 entry.loosen();
@@ -132,19 +130,12 @@ impl<'a> Marks<'_, 'a> {
             .map(|(moment, _)| moment);
         entry.place = place.map(|it| place_of(self.token(it)));
         entry.style.starts_with_its_time = first.part == Part::Time;
-        if let Some(Found {
-            part: Part::Method(name),
-            ..
-        }) = method
-        {
-            entry.method = Some(name);
-        }
-        if let Some(Found {
-            part: Part::Status(status),
-            ..
-        }) = status
-        {
-            (entry.status, entry.says_no_reply) = (status, status.is_none());
+        for found in [method, status].into_iter().flatten() {
+            match found.part {
+                Part::Method(name) => entry.method = Some(name),
+                Part::Status(it) => (entry.status, entry.says_no_reply) = (it, it.is_none()),
+                _ => {}
+            }
         }
         let spanned = &statements[first.statement..=last.statement];
         let words = || spanned.iter().flat_map(|it| &it.tokens);
@@ -153,18 +144,23 @@ impl<'a> Marks<'_, 'a> {
             .flatten()
             .any(|it| statements[it.statement].is_sentence);
         if is_alone {
-            entry.rpc_methods = words().fold(0, |bits, token| bits | rpc_bit(token.text));
+            let named = words().filter(|it| it.is(RPC_METHODS) && !it.text.starts_with('I'));
+            let named: Vec<_> = named.take(8).collect();
+            entry.rpc_methods = named.iter().map(|it| it.text).collect();
             let status_start = status.map_or(0, |it| self.token(it).start());
-            let is_a_label = words()
-                .any(|it| rpc_bit(it.text) != 0 && it.start() < status_start && it.is_asserted());
-            entry.rpc_label = only_rpc_method(entry.rpc_methods).filter(|_| is_a_label);
+            if let [label] = named[..]
+                && label.start() < status_start
+                && label.is_asserted()
+            {
+                entry.rpc_label = Some(label.text).filter(|it| it.contains('/'));
+            }
             entry.host = host_of(statements, &spanned[0]);
         }
 
         let moods = parts.map(|part| Some(self.token(part?).mood));
         let is_waived = entry.status.is_none()
             && !entry.says_no_reply
-            && (!is_alone || words().any(|it| is_negation(it) || it.is(&["refused", "unsent"])));
+            && (!is_alone || words().any(|it| is_negation(it) || it.is("refused unsent")));
         let is_pieced_together = first.statement != last.statement && method.is_none();
         if moods.contains(&Some(Mood::Supposed))
             || moods[1..3].contains(&Some(Mood::Denied))
@@ -187,7 +183,7 @@ fn host_of<'a>(statements: &[Statement<'a>], row: &Statement<'a>) -> Option<&'a 
     }
     let (cell, _) = columns(statements, row)
         .into_iter()
-        .find(|(_, name)| name.has_any(&["host"]))?;
+        .find(|(_, name)| name.has_any("host"))?;
     let mut hosts = row.tokens[cell].iter().filter(|it| it.kind == Kind::Host);
     hosts.next()?.text.split(['/', ':']).next()
 }

@@ -131,53 +131,36 @@ fn strings(value: &Value) -> BTreeSet<&str> {
 
 /// The words for a field also serve for things near it, which the claim may be true of.
 fn is_of_something_else(trail: &Trail, claim: &Claim, said: &Said) -> bool {
-    let is_a_document =
-        |url: &str| url.contains("/.well-known/") && parse_normalised(url).is_some();
-    let is_listed =
-        |url: &str| parse_normalised(url).is_some_and(|url| trail.leads.issuers.contains(&url));
-    let is_in_a_header = |text: &str| {
-        let mut headers = trail.requests.iter().flat_map(Request::reply_headers);
-        headers.any(|(_, value)| value.split(['"', ' ']).any(|word| word == text))
+    // An authorization server goes by its URL as listed, by its issuer, or by its document's URL.
+    let names_a_server = |url: &str| {
+        let is_listed = parse_normalised(url).is_some_and(|it| trail.leads.issuers.contains(&it));
+        is_listed || trail.requests.iter().any(|it| it.answer["issuer"] == url)
     };
+    let mut headers = trail.requests.iter().flat_map(Request::reply_headers);
     match (claim.field.key, said) {
+        (_, Said::Is(Value::String(url))) if url.contains("/.well-known/") => true,
         // A name that has spaces cannot be told from the words after it.
-        ("server_name" | "server_version", Said::Is(Value::String(said))) => {
-            served_values(trail, claim).iter().any(|it| {
-                it.as_str()
-                    .is_some_and(|it| it.contains(' ') && it.starts_with(said))
-            })
+        ("server_name", Said::Is(Value::String(said))) => {
+            let served = served_values(trail, claim);
+            (served.iter().filter_map(Value::as_str)).any(|it| it.starts_with(&format!("{said} ")))
         }
         ("protocol_version", Said::Is(said)) => {
-            let has_none = trail.handshakes().all(|it| it.result().is_none());
-            has_none
-                && trail
-                    .handshakes()
-                    .any(|it| it.json["params"]["protocolVersion"] == *said)
+            let was_offered = |it: &Request| it.json["params"]["protocolVersion"] == *said;
+            trail.handshakes().all(|it| it.result().is_none())
+                && trail.handshakes().any(was_offered)
         }
         ("issuer", Said::Is(Value::String(url))) => {
-            let is_read = trail
-                .requests
-                .iter()
-                .any(|it| it.document().is_some_and(|it| it["issuer"].is_string()));
-            let is_as_listed = trail.resource_metadata().is_some_and(|(_, it)| {
-                strings(&it.answer["authorization_servers"]).contains(url.as_str())
-            });
-            is_a_document(url)
-                || is_as_listed && claim.issuer.as_ref() != Some(url)
-                || !is_read && is_listed(url)
+            let is_it =
+                |it: &Request| strings(&it.answer["authorization_servers"]).contains(&**url);
+            trail.requests.iter().any(is_it) && claim.issuer.as_ref() != Some(url)
+                || names_a_server(url) && served_values(trail, claim).is_empty()
         }
-        ("resource", Said::Is(Value::String(url))) => is_a_document(url),
-        ("authorization_servers", Said::Members(urls, _)) if !claim.is_exact => {
-            let own = |url: &String| trail.requests.iter().any(|it| it.answer["issuer"] == *url);
-            urls.iter().all(|url| {
-                is_a_document(url)
-                    || own(url) && urls.len() == 1
-                    || is_listed(url) && urls.len() == 1
-            })
-        }
-        ("authorization_servers", Said::No) => !claim.is_exact,
-        ("scopes_supported", Said::Members(scopes, _)) if !claim.is_exact => {
-            scopes.iter().all(|it| is_in_a_header(it))
+        _ if claim.is_exact => false,
+        ("authorization_servers", Said::Members(urls, _)) => (urls.iter())
+            .all(|url| url.contains("/.well-known/") || urls.len() == 1 && names_a_server(url)),
+        ("authorization_servers", Said::No) => true,
+        ("scopes_supported", Said::Members(scopes, _)) => {
+            headers.any(|(_, value)| scopes.iter().all(|it| holds_whole(value, it)))
         }
         _ => false,
     }

@@ -176,7 +176,7 @@ impl Log<'_> {
         let is_labelled_right = rpc_method.is_none_or(|method| entry.allows_rpc_method(method));
         let is_whole = entry.place.is_some() && entry.method.is_some();
         let is_told =
-            entry.place.is_some() || entry.method.is_some() || entry.names_an_rpc_method();
+            entry.place.is_some() || entry.method.is_some() || !entry.rpc_methods.is_empty();
         let is_timely = |time: Moment| is_within(time, fact.span(self.trail));
         if !fact.has_status(entry.status) {
             let is_silent = entry.status.is_none() && !entry.says_no_reply;
