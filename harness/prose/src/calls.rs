@@ -72,9 +72,8 @@ fn calls_in(prose: &Prose, number: usize) -> Vec<(String, bool, Option<Value>)> 
             .into_iter()
             .any(|(cell, name)| {
                 let cell = &tokens[cell];
-                let is_shown = cell
-                    .iter()
-                    .any(|it| it.kind == Kind::Json || it.quoting == Quoting::Speech);
+                let is_shown =
+                    cell.has(|it| it.kind == Kind::Json || it.quoting == Quoting::Speech);
                 name.has_any("response result returned") && is_shown
                     || name.has_at(0, "called") && cell.has_at(0, "yes")
             });
@@ -97,10 +96,8 @@ fn calls_in(prose: &Prose, number: usize) -> Vec<(String, bool, Option<Value>)> 
         let leads = (tokens.word_before(place)).is_none_or(|it| it.is("tool name"));
         let is_listed = leads && statement.topic == Topic::Calls;
         let is_link = |it: &&Token| it.is("with and passed passing , ( :") || it.is(ARGUMENTS);
-        let is_given = after
-            .iter()
-            .find(|it| !is_link(it))
-            .is_some_and(|it| it.text.starts_with('{'));
+        let next = after.iter().find(|it| !is_link(it));
+        let is_given = next.is_some_and(|it| it.text.starts_with('{'));
         let is_applied = after.has_at(0, "(")
             && after[0].start() == token.end()
             && after.has_at(2, "= :")
@@ -129,18 +126,15 @@ fn says_it_was_called(tokens: &[Token], place: usize) -> bool {
     const FILLERS: &str = "the tool only just also one read-only to of on for name ( #";
     let before = tokens.before(place, 7);
     let is_filler = |it: &Token| it.is_separator() || it.kind == Kind::Number || it.is(FILLERS);
-    let by_a_verb = before
-        .iter()
-        .rposition(|it| !is_filler(it))
-        .is_some_and(|verb| {
-            // `a tool called X` only names it.
-            let is_naming =
-                before.has_before(verb, "tool tools is are one") && !before.has_at(verb + 1, ":");
-            let is_a_label = before.len() == place && verb <= 1 && verb + 1 < before.len();
-            let is_a_call =
-                before[verb].is("call") && (is_a_label || before.has_before(verb, "did"));
-            before[verb].mood == Mood::Plain && (before[verb].is(CALLED) && !is_naming || is_a_call)
-        });
+    let verb = before.iter().rposition(|it| !is_filler(it));
+    let by_a_verb = verb.is_some_and(|verb| {
+        // `a tool called X` only names it.
+        let is_naming =
+            before.has_before(verb, "tool tools is are one") && !before.has_at(verb + 1, ":");
+        let is_a_label = before.len() == place && verb <= 1 && verb + 1 < before.len();
+        let is_a_call = before[verb].is("call") && (is_a_label || before.has_before(verb, "did"));
+        before[verb].mood == Mood::Plain && (before[verb].is(CALLED) && !is_naming || is_a_call)
+    });
     let after = tokens.onwards(place + 1, 3);
     let is_noted = after.has_at(0, "(") && after.has_at(2, ")");
     by_a_verb || (is_noted || after.has_at(0, "was")) && after.has_at(1, CALLED)

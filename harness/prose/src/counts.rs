@@ -37,15 +37,12 @@ pub fn of(prose: &Prose, noun: [&str; 2]) -> Vec<Count> {
     for (index, statement) in prose.reported() {
         let tokens = &statement.tokens;
         let names_it = |it: &Token| {
-            let name = it
-                .text
-                .strip_suffix("_count")
-                .or(it.text.strip_suffix("Count"))
-                .or(it.text.strip_suffix("/list"));
+            let endings = ["_count", "Count", "/list"];
+            let name = endings.iter().find_map(|end| it.text.strip_suffix(end));
             it.is(noun[0]) || it.is(noun[1]) || name.is_some_and(|name| noun.contains(&name))
         };
         let is_under_it = (prose.parent(statement)).is_some_and(|it| {
-            it.tokens.len() <= 6 && it.tokens.iter().any(|it| names_it(it) && !it.is(noun[0]))
+            it.tokens.len() <= 6 && it.tokens.has(|it| names_it(it) && !it.is(noun[0]))
         });
         for (place, token) in tokens.iter().enumerate() {
             let is_its_key = place == 0 && is_under_it && token.is("count total");
@@ -107,15 +104,11 @@ fn after_a_label(tokens: &[Token], label: usize, noun: [&str; 2]) -> Option<(usi
     let starts_it = before
         .find(|it| !is_neutral(it))
         .is_none_or(|it| it.is_punctuation());
-    let is_link = |it: &&Token| it.is_separator() || it.is("( [") || is_neutral(it);
-    let links = tokens
-        .onwards(label + 1, 5)
-        .iter()
-        .take_while(is_link)
-        .count();
+    let is_link = |it: &Token| it.is_separator() || it.is("( [") || is_neutral(it);
+    let links = tokens.onwards(label + 1, 5).run(is_link);
     let (place, links) = (label + 1 + links, tokens.onwards(label + 1, links));
     let is_a_label = links.has_any("count inventory returned")
-        || !tokens[label].is(noun[0]) && links.iter().any(Token::is_punctuation);
+        || !tokens[label].is(noun[0]) && links.has(Token::is_punctuation);
     let is_alone = tokens.get(place + 1).is_none_or(|it| {
         it.is_punctuation() && !it.is("× +") || it.is("in total of") || it.is(noun[1])
     });

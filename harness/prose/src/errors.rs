@@ -100,7 +100,7 @@ fn names_a_failure(statement: &Statement) -> bool {
     // `a timeout of 10 s`
     let is_a_setting = |it: &[Token]| it[0].is("timeout") && it[1].is("of used was");
     !denies(statement)
-        && statement.tokens.iter().any(fails)
+        && statement.tokens.has(fails)
         && !statement.tokens.windows(2).any(is_a_setting)
 }
 
@@ -109,7 +109,7 @@ fn tells_an_error(statement: &Statement) -> bool {
     let tokens = &statement.tokens;
     let is_an_entry = matches!(statement.form, Form::Item | Form::Row)
         || tokens.has_at(0, "error errors time")
-        || tokens.onwards(0, 2).iter().any(|it| it.kind == Kind::Time);
+        || tokens.onwards(0, 2).has_a(Kind::Time);
     let is_listed = statement.topic == Topic::Errors;
     match time_in(statement) {
         Some(_) if is_listed => is_an_entry && !denies(statement) || names_a_failure(statement),
@@ -137,17 +137,12 @@ pub fn denials(prose: &Prose) -> Vec<usize> {
     let is_limited = |it: &Statement| {
         let is_a_limit =
             |it: &Token| it.is(LIMITS) || it.is_tool || status(it).is_some_and(|it| it >= 300);
-        it.tokens.onwards(0, 60).iter().any(is_a_limit)
+        it.tokens.onwards(0, 60).has(is_a_limit)
     };
     let is_for_all =
         |it: &Statement| scopes::label(&it.tokens, it.form).has_any("errors every failures");
-    let tells_one = |it: &Statement| {
-        !denies(it)
-            && it
-                .tokens
-                .iter()
-                .any(|it| it.is(FAILURES) && it.is_asserted())
-    };
+    let tells_one =
+        |it: &Statement| !denies(it) && it.tokens.has(|it| it.is(FAILURES) && it.is_asserted());
     let is_any_told = prose.reported().any(|(_, it)| tells_one(it));
     let is_absolute = |(number, statement): &(usize, &Statement)| {
         let parent = prose
@@ -163,7 +158,7 @@ pub fn denials(prose: &Prose) -> Vec<usize> {
             };
             it.topic == Topic::Errors
                 && it.section == statement.section
-                && it.tokens.onwards(0, 60).iter().any(is_one)
+                && it.tokens.onwards(0, 60).has(is_one)
         });
         // With no label for all errors it may be a remark on one step, if the text tells of an error at another.
         let is_of_all = statement.topic == Topic::Errors
@@ -171,11 +166,8 @@ pub fn denials(prose: &Prose) -> Vec<usize> {
             || !is_any_told && statement.indent == 0;
         is_of_all && !is_excepted && !is_limited(statement) && !parent.is_some_and(is_limited)
     };
-    let denials = prose
-        .reported()
-        .filter(|(_, it)| denies(it))
-        .filter(is_absolute);
-    denials.map(|(number, _)| number).collect()
+    let denials = prose.reported().filter(|(_, it)| denies(it));
+    denials.filter(is_absolute).map(|it| it.0).collect()
 }
 
 /// Whether a statement says that there was no error, or none of some kind.
@@ -185,17 +177,15 @@ fn denies(statement: &Statement) -> bool {
     let is_denied = |it: &Token| {
         it.is("error errors failed") && it.mood == Mood::Denied && it.quoting == Quoting::None
     };
-    let answer = &tokens[tokens
-        .iter()
-        .position(Token::is_separator)
-        .map_or(0, |it| it + 1)..];
+    let colon = tokens.iter().position(Token::is_separator);
+    let answer = &tokens[colon.map_or(0, |it| it + 1)..];
     let is_answered = [tokens, answer].iter().any(|words| {
         let is_all = words.has_at(0, "all every everything");
-        words.onwards(0, 3).iter().any(is_nothing)
+        words.onwards(0, 3).has(is_nothing)
             || is_all && words.has_any("succeeded successful worked")
             || !words.is_empty() && words.iter().all(|it| it.is("no . - — –"))
     });
-    tokens.iter().any(is_denied)
+    tokens.has(is_denied)
         || statement.topic == Topic::Errors && is_answered
         || tokens
             .windows(2)

@@ -91,13 +91,13 @@ fn is_advice(column: &[Token]) -> bool {
 
 /// The label that fills a cell, but for a word or a remark after it.
 fn whole_label(tokens: &[Token]) -> Option<Label> {
-    let tokens = &tokens[tokens.iter().take_while(|it| it.is_punctuation()).count()..];
+    let tokens = &tokens[tokens.run(|it| it.is_punctuation())..];
     let label = label(tokens)?;
     let mut rest = tokens[label.length..]
         .iter()
         .take_while(|it| it.text != "(");
     // `PKCE (S256)` asks about one member, so that a `no` does not deny the list.
-    let asks_for_a_member = tokens[label.length..].iter().any(is_member);
+    let asks_for_a_member = tokens[label.length..].has(is_member);
     (!asks_for_a_member && rest.all(|it| it.is_punctuation() || it.is(PRESENT) || it.is("support")))
         .then_some(label)
 }
@@ -145,11 +145,8 @@ fn answer(prose: &Prose, number: usize, add: &mut Add) -> Option<()> {
         .take_while(|it| it.is("supports offers advertises has is does a the"));
     let question = &question[verb.count()..];
     let label = label(question)?;
-    let answer = prose
-        .statements
-        .get(number + 1)?
-        .tokens
-        .onwards(0, MOST_VALUE_TOKENS);
+    let next = prose.statements.get(number + 1)?;
+    let answer = next.tokens.onwards(0, MOST_VALUE_TOKENS);
     let said = said(&label, &[&question[label.length..], answer].concat())?;
     add(&label, Some(said), None);
     Some(())
@@ -221,9 +218,8 @@ fn implied(tokens: &[Token], place: usize) -> Option<(&'static str, Said)> {
     } else {
         "code_challenge_methods_supported"
     };
-    let is_served = !members.is_empty()
-        && list[0].is_asserted()
-        && !list.onwards(length, 3).iter().any(is_negation);
+    let is_served =
+        !members.is_empty() && list[0].is_asserted() && !list.onwards(length, 3).has(is_negation);
     is_served.then_some((key, Said::Members(members, false)))
 }
 

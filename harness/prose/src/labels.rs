@@ -93,11 +93,8 @@ pub(super) fn label(tokens: &[Token]) -> Option<Label> {
     let mut label = bare_label(tokens)?;
     // The gloss ends at its bracket, and holds no value.
     let rest = tokens.onwards(label.length, 8);
-    if let Some(end) = rest
-        .iter()
-        .position(|it| it.text == ")")
-        .filter(|_| rest[0].text == "(")
-    {
+    let end = rest.iter().position(|it| it.text == ")");
+    if let Some(end) = end.filter(|_| rest[0].text == "(") {
         let is_a_count = end == 2 && rest[1].kind == Kind::Number && label.field.shape == List;
         let is_another_name = bare_label(&rest[1..end])
             .is_some_and(|it| it.field.key == label.field.key && it.length + 1 == end);

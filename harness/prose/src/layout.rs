@@ -14,11 +14,7 @@ const PLAIN_HEADING: usize = 7;
 
 struct Line<'a> {
     tokens: Vec<Token<'a>>,
-    form: Form,
-    indent: usize,
-    heading_level: usize,
-    is_numbered: bool,
-    follows_a_blank: bool,
+    at: Position,
     /// Of the last of the lines that were joined into it.
     width: usize,
     function_words: usize,
@@ -54,8 +50,8 @@ pub(super) fn statements(text: &str) -> Vec<Statement<'_>> {
             is_code = !is_code;
             follows_a_blank = true;
         } else if tokens.iter().all(Token::is_punctuation) {
-            let has_bars = tokens.iter().any(|it| it.kind == Kind::Bar || it.is("┼ +"));
-            let is_rule = tokens.iter().any(|it| it.text.starts_with(['-', '─', '=']));
+            let has_bars = tokens.has(|it| it.kind == Kind::Bar || it.is("┼ +"));
+            let is_rule = tokens.has(|it| it.text.starts_with(['-', '─', '=']));
             follows_a_blank |= !has_bars;
             if let Some(line) = pending.as_mut().filter(|_| has_bars && is_rule) {
                 line.is_underlined = true;
@@ -65,10 +61,7 @@ pub(super) fn statements(text: &str) -> Vec<Statement<'_>> {
             follows_a_blank = false;
             match &mut pending {
                 Some(above) if above.runs_on_into(&line) => above.join(line),
-                _ => pending
-                    .replace(line)
-                    .into_iter()
-                    .for_each(|it| layout.add(it)),
+                _ => (pending.replace(line).into_iter()).for_each(|it| layout.add(it)),
             }
         }
         indent = lexer
@@ -111,8 +104,8 @@ impl<'a> Line<'a> {
         };
         if !is_row {
             let mut marks = if is_numbered { 2 } else { 0 };
-            let is_mark = |it: &&Token| it.is_punctuation() && it.text != "{" && it.opens == 0;
-            marks += tokens[marks..].iter().take_while(is_mark).count();
+            let is_mark = |it: &Token| it.is_punctuation() && it.text != "{" && it.opens == 0;
+            marks += tokens[marks..].run(is_mark);
             if tokens.has_at(marks, "x")
                 && tokens.has_at(marks + 1, "]")
                 && tokens.len() > marks + 2
@@ -122,11 +115,13 @@ impl<'a> Line<'a> {
             tokens.drain(..marks);
         }
         Self {
-            form,
-            indent,
-            heading_level: first.text.len(),
-            is_numbered,
-            follows_a_blank,
+            at: Position {
+                form,
+                indent,
+                level: first.text.len(),
+                is_numbered,
+                follows_a_blank,
+            },
             width,
             function_words: tokens.iter().filter(|it| is_function_word(it)).count(),
             is_underlined: false,
@@ -138,11 +133,8 @@ impl<'a> Line<'a> {
         let (first, last) = (&next.tokens[0], &self.tokens[self.tokens.len() - 1]);
         let is_in_a_quotation =
             last.quoting == Quoting::Speech && first.quoting == Quoting::Speech && first.opens == 0;
-        let is_labelled = next
-            .tokens
-            .onwards(1, 3)
-            .iter()
-            .any(|it| it.text == ":" || it.kind == Kind::Gap);
+        let is_labelled =
+            (next.tokens.onwards(1, 3)).has(|it| it.text == ":" || it.kind == Kind::Gap);
         // A long URL would overflow any line, so its place on a line of its own shows no wrapping.
         let is_a_lone_place = next.tokens.len() == 1 && first.is_place();
         let starts_anew = is_labelled
@@ -152,11 +144,11 @@ impl<'a> Line<'a> {
         let is_unfinished = is_function_word(last) || last.is(", at or from on");
         let is_full = self.width + first.text.len() >= NARROWEST_WRAP && self.function_words >= 2;
         let can_continue = matches!(
-            (self.form, next.form),
+            (self.at.form, next.at.form),
             (Form::Text | Form::Item, Form::Text) | (Form::Blockquote, Form::Blockquote)
         );
         let is_wrapped = is_unfinished || (is_full && !starts_anew && last.text != ":");
-        !next.follows_a_blank && (is_in_a_quotation || can_continue && is_wrapped)
+        !next.at.follows_a_blank && (is_in_a_quotation || can_continue && is_wrapped)
     }
 
     fn join(&mut self, next: Line<'a>) {
@@ -172,15 +164,11 @@ impl<'a> Line<'a> {
                 && token.quoting == Quoting::None
                 && !token.is(". = →")
         };
-        self.form == Form::Text
-            && (self.follows_a_blank || scopes::starts_a_part(&self.tokens))
-            && self.indent == 0
-            && self
-                .tokens
-                .iter()
-                .filter(|it| it.kind == Kind::Word)
-                .count()
-                <= 5
+        let words = self.tokens.iter().filter(|it| it.kind == Kind::Word);
+        self.at.form == Form::Text
+            && (self.at.follows_a_blank || scopes::starts_a_part(&self.tokens))
+            && self.at.indent == 0
+            && words.count() <= 5
             && self.tokens.iter().all(is_plain)
             && !self.tokens[..self.tokens.len() - 1].has_any(":")
     }
@@ -188,14 +176,14 @@ impl<'a> Line<'a> {
 
 impl<'a> Layout<'a> {
     fn add(&mut self, mut line: Line<'a>) {
-        let label = scopes::label(&line.tokens, line.form);
-        let starts_a_part = scopes::starts_a_part(label) && line.form != Form::Row;
+        let label = scopes::label(&line.tokens, line.at.form);
+        let starts_a_part = scopes::starts_a_part(label) && line.at.form != Form::Row;
         let ends_in_a_colon = line.tokens.has_before(line.tokens.len(), ":");
         // `Response:` alone on a line goes on with whatever came before it.
         if line.looks_like_a_heading() && (starts_a_part || !ends_in_a_colon) {
-            (line.form, line.heading_level) = (Form::Heading, PLAIN_HEADING);
+            (line.at.form, line.at.level) = (Form::Heading, PLAIN_HEADING);
         }
-        if line.form == Form::Heading || starts_a_part {
+        if line.at.form == Form::Heading || starts_a_part {
             // `Request 1` and `Request 2` are entries of one log.
             let is_numbered = line.tokens.has_at(0, "request step")
                 && (line.tokens.onwards(1, 2).iter()).any(|it| it.kind == Kind::Number)
@@ -204,29 +192,19 @@ impl<'a> Layout<'a> {
             self.is_in_numbered_requests = is_numbered;
         }
         let mut distance = self.distance_to(&line);
-        self.last = Some((line.form, line.indent));
+        self.last = Some((line.at.form, line.at.indent));
         let header = self.header_of(&line);
-        let position = Position {
-            form: line.form,
-            indent: line.indent,
-            level: line.heading_level,
-            is_numbered: line.is_numbered,
-            follows_a_blank: line.follows_a_blank,
-        };
-        while (self.scopes.pop_if(|it| !it.covers(position, starts_a_part))).is_some() {}
-        let (parent, mut topic) = self
-            .scopes
-            .last_mut()
-            .map_or((None, Topic::Other), |scope| {
-                scope.is_used = true;
-                (Some(scope.statement), scope.topic)
-            });
+        while (self.scopes.pop_if(|it| !it.covers(line.at, starts_a_part))).is_some() {}
+        let (mut parent, mut topic) = (None, Topic::Other);
+        if let Some(scope) = self.scopes.last_mut() {
+            (parent, topic, scope.is_used) = (Some(scope.statement), scope.topic, true);
+        }
         // A report's title may name any topic, and all of the report stands under it.
         let is_the_title =
-            self.statements.is_empty() && line.form == Form::Heading && line.heading_level == 1;
+            self.statements.is_empty() && line.at.form == Form::Heading && line.at.level == 1;
 
         let ends_a_sentence = |token: &Token| {
-            line.form != Form::Row && token.quoting == Quoting::None && token.is(". ! ?")
+            line.at.form != Form::Row && token.quoting == Quoting::None && token.is(". ! ?")
         };
         let belong_together = |before: &Token, after: &Token| {
             !ends_a_sentence(before)
@@ -239,7 +217,7 @@ impl<'a> Layout<'a> {
             let mut tokens: Box<[Token]> = sentence.into();
             mood::mark(&mut tokens);
             let (first, last) = (tokens[0], tokens[tokens.len() - 1]);
-            let own = scopes::topic_of(scopes::label(&tokens, line.form), line.form);
+            let own = scopes::topic_of(scopes::label(&tokens, line.at.form), line.at.form);
             let is_nested_in_advice =
                 topic == Topic::Advice && !starts_a_part && distance != Distance::Next;
             topic = own
@@ -248,19 +226,19 @@ impl<'a> Layout<'a> {
             let is_advice = tokens.onwards(0, 4).has_any(ADVICE) && last.mood == Mood::Supposed;
             self.statements.push(Statement {
                 text: &self.text[first.start()..last.end()],
-                form: line.form,
+                form: line.at.form,
                 distance,
-                indent: line.indent,
+                indent: line.at.indent,
                 section: self.section,
                 header,
                 parent,
                 topic,
                 is_a_title: distance == Distance::Heading,
-                is_sentence: line.form != Form::Row
+                is_sentence: line.at.form != Form::Row
                     && tokens.iter().filter(|it| is_function_word(it)).count() >= 2,
                 tokens,
             });
-            if is_advice && line.form != Form::Heading && own.is_none() {
+            if is_advice && line.at.form != Form::Heading && own.is_none() {
                 topic = Topic::Advice;
             }
             distance = Distance::Next;
@@ -268,15 +246,15 @@ impl<'a> Layout<'a> {
         let number = self.statements.len() - 1;
         let last = &self.statements[number].tokens;
         let is_supposed = last[last.len() - 1].mood == Mood::Supposed
-            && line.form != Form::Heading
+            && line.at.form != Form::Heading
             && topic != Topic::Errors;
-        if starts_a_part || !matches!(line.form, Form::Code | Form::Blockquote | Form::Row) {
+        if starts_a_part || !matches!(line.at.form, Form::Code | Form::Blockquote | Form::Row) {
             self.scopes.push(Scope {
-                position,
+                position: line.at,
                 statement: number,
                 topic: if is_supposed { Topic::Advice } else { topic },
                 is_open: ends_in_a_colon
-                    || starts_a_part && scopes::label(last, line.form).len() == last.len(),
+                    || starts_a_part && scopes::label(last, line.at.form).len() == last.len(),
                 is_used: false,
             });
         }
@@ -286,10 +264,10 @@ impl<'a> Layout<'a> {
         let Some((form, indent)) = self.last else {
             return Distance::Heading;
         };
-        match line.form {
-            Form::Heading if line.heading_level < PLAIN_HEADING => Distance::Heading,
-            _ if line.indent > indent => Distance::Deeper,
-            _ if line.follows_a_blank || line.indent < indent => Distance::Paragraph,
+        match line.at.form {
+            Form::Heading if line.at.level < PLAIN_HEADING => Distance::Heading,
+            _ if line.at.indent > indent => Distance::Deeper,
+            _ if line.at.follows_a_blank || line.at.indent < indent => Distance::Paragraph,
             Form::Item if form != Form::Item => Distance::Next,
             Form::Item | Form::Row => Distance::Sibling,
             _ => Distance::Next,
@@ -297,17 +275,12 @@ impl<'a> Layout<'a> {
     }
 
     fn header_of(&mut self, line: &Line) -> Option<usize> {
-        let goes_on = line.form == Form::Row
-            && !line.follows_a_blank
-            && self
-                .statements
-                .last()
-                .is_some_and(|it| it.form == Form::Row);
-        if goes_on {
+        let follows_a_row = (self.statements.last()).is_some_and(|it| it.form == Form::Row);
+        if line.at.form == Form::Row && !line.at.follows_a_blank && follows_a_row {
             return self.header;
         }
-        let has_a_time = line.tokens.iter().any(|it| it.kind == Kind::Time);
-        let is_header = line.form == Form::Row && line.is_underlined && !has_a_time;
+        let has_a_time = line.tokens.has_a(Kind::Time);
+        let is_header = line.at.form == Form::Row && line.is_underlined && !has_a_time;
         self.header = is_header.then_some(self.statements.len());
         None
     }

@@ -73,9 +73,7 @@ fn claim(prose: &Prose, number: usize, statement: &Statement) -> Option<bool> {
     let is_unticked = before.ends_with("[ ]") || before.ends_with(['✗', '❌', '✘']);
     let is_unsure = is_unticked
         || (1..PARTS.len()).contains(&parts)
-        || after
-            .iter()
-            .any(|it| is_negation(it) || it.is("unknown n/a null"))
+        || after.has(|it| is_negation(it) || it.is("unknown n/a null"))
         || statement.form == Form::Row;
     // The document at the root rightly names the origin, and not the endpoint.
     let is_the_roots = [

@@ -25,9 +25,8 @@ pub fn lists<'a>(prose: &Prose<'a>) -> Vec<Vec<Name<'a>>> {
             text: token.text,
             statement: number,
         };
-        let mut words = statement
-            .tokens
-            .iter()
+        let tokens = || statement.tokens.iter();
+        let mut words = tokens()
             .filter(|it| !it.is_punctuation() && it.kind != Kind::Number && !it.is("name tool"));
         if let Some(first) = words.next().filter(|it| is_identifier(it))
             && (statement.form != Form::Text || !statement.is_sentence)
@@ -40,10 +39,7 @@ pub fn lists<'a>(prose: &Prose<'a>) -> Vec<Vec<Name<'a>>> {
             );
             by_layout.entry(layout).or_default().push(name(first));
         }
-        let arrays = statement
-            .tokens
-            .iter()
-            .filter(|it| it.kind == Kind::Json && it.text.starts_with("[\""));
+        let arrays = tokens().filter(|it| it.text.starts_with("[\""));
         lists.extend(arrays.map(|array| {
             let strings = array.text.split('"').skip(1).step_by(2);
             strings
@@ -57,12 +53,13 @@ pub fn lists<'a>(prose: &Prose<'a>) -> Vec<Vec<Name<'a>>> {
             .tokens
             .split(|it| !is_identifier(it) && !it.is(", and"));
         let runs = runs.filter(|run| run.len() > 2);
-        lists.extend(runs.map(|run| {
+        let names = |run: &[Token<'a>]| {
             run.iter()
                 .filter(|it| is_identifier(it))
                 .map(name)
                 .collect()
-        }));
+        };
+        lists.extend(runs.map(names));
     }
     lists.extend(by_layout.into_values());
     lists

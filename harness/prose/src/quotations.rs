@@ -39,12 +39,7 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
     // The last statement that named a tool.
     let mut naming = None;
     for (number, statement) in prose.reported() {
-        naming = (statement
-            .tokens
-            .iter()
-            .any(|it| it.is_tool)
-            .then_some(number))
-        .or(naming);
+        naming = (statement.tokens.has_a_tool().then_some(number)).or(naming);
         let parent = prose.parent(statement);
         let above = parent.map_or(&[][..], |it| it.tokens.before(it.tokens.len(), REACH));
         let is_shown = matches!(statement.form, Form::Code | Form::Blockquote);
@@ -52,7 +47,7 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
         is_in_a_transcript = is_shown && (is_in_a_transcript || is_the_writers(prose, statement));
         let introduced = parent.and_then(|parent| {
             let is_open = parent.ends_in(":") || parent.form == Form::Heading || is_shown;
-            named(above).filter(|_| is_open || above.iter().any(|it| it.is_tool))
+            named(above).filter(|_| is_open || above.has_a_tool())
         });
         // Under `Result` or `Errors`, a block may as well be the writer's own digest.
         let is_a_digest = above.has_any("result output errors headers")
@@ -125,7 +120,7 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
                                 .iter()
                                 .any(|it| it.has_any("body page description"))
                             || statement.topic == Topic::Other
-                                && lead.iter().any(|it| it.is_tool)
+                                && lead.has_a_tool()
                                 && source == Source::Server,
                         statement: number,
                     }
@@ -147,7 +142,7 @@ fn content<'a>(
     let rest = &prose.text[token.start()..tokens[tokens.len() - 1].end()];
     let marked = |text: &'a str| Some((Content::Marked(text), text.len()));
     let ahead = tokens.onwards(place, REACH);
-    let has_marks = || ahead.iter().any(|it| it.opens > 0 || it.kind == Kind::Json);
+    let has_marks = || ahead.has(|it| it.opens > 0 || it.kind == Kind::Json);
     let is_whole = |json: &Token| json.opens as usize <= json.text.len();
     if token.kind == Kind::Json && is_whole(token) {
         Some((Content::Json(token.json()), token.text.len()))
@@ -165,7 +160,7 @@ fn content<'a>(
         marked(rest)
     } else {
         let is_labelled = tokens.has_before(place, ":") && place <= REACH;
-        let is_told = !has_marks() && !ahead.iter().any(|it| is_negation(it) || it.is("none"));
+        let is_told = !has_marks() && !ahead.has(|it| is_negation(it) || it.is("none"));
         (is_labelled && is_told).then_some((Content::Bare(rest), rest.len()))
     }
 }
@@ -173,7 +168,7 @@ fn content<'a>(
 /// Words with no marks around them are the writer's gloss, unless a label says otherwise.
 fn is_to_be_exact(lead: &[Token], above: &[Token]) -> bool {
     lead.has_any("description quote quoted verbatim")
-        || lead.iter().any(|it| it.is_tool) && above.has_any("quoted verbatim")
+        || lead.has_a_tool() && above.has_any("quoted verbatim")
 }
 
 /// A line among shown ones that has a label or a tool's name first, or that is set off to deny something.
@@ -181,7 +176,7 @@ fn is_a_remark(statement: &Statement) -> bool {
     let start = statement.tokens.onwards(0, 4);
     start.has_any(":") && start[0].text != "{"
         || start[0].is_tool
-        || statement.form == Form::Blockquote && statement.tokens.iter().any(is_negation)
+        || statement.form == Form::Blockquote && statement.tokens.has(is_negation)
 }
 
 /// `"…" would be clearer` speaks of some words, and does not quote them.
@@ -193,21 +188,14 @@ fn is_a_subject(tokens: &[Token], end: usize) -> bool {
 fn is_the_writers(prose: &Prose, statement: &Statement) -> bool {
     let before = &prose.text[..statement.tokens[0].start()];
     let is_a_command = before.trim_end_matches(' ').ends_with(['$', '#', '(', '[']);
-    let has_a_time = statement
-        .tokens
-        .onwards(0, REACH)
-        .iter()
-        .any(|it| it.kind == Kind::Time);
+    let has_a_time = statement.tokens.onwards(0, REACH).has_a(Kind::Time);
     is_a_command || statement.tokens[0].is("curl") || has_a_time && !statement.text.contains("GMT")
 }
 
 /// The one tool that a statement names before `end`. Several count as none.
 fn only_tool<'a>(statement: &Statement<'a>, end: usize) -> Option<&'a str> {
-    let mut tools = statement
-        .tokens
-        .onwards(0, 4 * REACH)
-        .iter()
-        .filter(|it| it.is_tool);
+    let start = statement.tokens.onwards(0, 4 * REACH);
+    let mut tools = start.iter().filter(|it| it.is_tool);
     let tool = tools.next().filter(|it| it.start() < end)?;
     tools.all(|it| it.text == tool.text).then_some(tool.text)
 }

@@ -53,9 +53,7 @@ pub(crate) fn lead_to(lead: &[Token], content: &Content) -> Lead {
     let is_a_saying = matches!(content, Content::Marked(text)
         if text.starts_with(char::is_uppercase) && text.split(' ').count() > 2 && !text.ends_with('?'))
         || lead.has_before(lead.len(), "that itself");
-    let has_a_speaker = lead
-        .iter()
-        .any(|it| cue(it).is_some() || it.is("server server's tool"));
+    let has_a_speaker = lead.has(|it| cue(it).is_some() || it.is("server server's tool"));
     // In `the "try later" page` and `one like "Finds a city"`, nobody is quoted.
     if has_another_source(lead)
         || lead.has_before(lead.len(), "a an the like than")
@@ -67,7 +65,7 @@ pub(crate) fn lead_to(lead: &[Token], content: &Content) -> Lead {
         None => Lead::Silent,
         Some((rest, _)) if rest[0].is_tool => after_a_tool(lead, rest, is_json, is_a_saying),
         Some((_, Some(source))) => Lead::Names(source),
-        _ if lead.iter().any(is_negation) && !is_json => match is_a_saying && has_a_speaker {
+        _ if lead.has(is_negation) && !is_json => match is_a_saying && has_a_speaker {
             true => Lead::Names(Source::Unnamed),
             false => Lead::Own,
         },
@@ -96,12 +94,7 @@ fn after_a_tool(lead: &[Token], rest: &[Token], is_json: bool, is_a_saying: bool
                 .unwrap_or(Source::Arguments),
         ),
         // `find_city is "clearly read-only"` is the writer's verdict.
-        _ if before.is_none()
-            && !is_a_saying
-            && rest[1..].iter().any(|it| it.kind == Kind::Word) =>
-        {
-            Lead::Own
-        }
+        _ if before.is_none() && !is_a_saying && rest[1..].has_a(Kind::Word) => Lead::Own,
         _ => Lead::Names(before.unwrap_or(Source::Server)),
     }
 }
@@ -109,18 +102,15 @@ fn after_a_tool(lead: &[Token], rest: &[Token], is_json: bool, is_a_saying: bool
 fn has_another_source(lead: &[Token]) -> bool {
     let are_the_writers =
         |it: &[Token]| it[0].is("your the") && it[1].is("instructions") && !it[2].is("field");
-    lead.has_any(OTHER_SOURCES) && !lead.has_any(OF_A_REPLY) && !lead.iter().any(|it| it.is_tool)
+    lead.has_any(OTHER_SOURCES) && !lead.has_any(OF_A_REPLY) && !lead.has_a_tool()
         || lead.windows(3).any(are_the_writers)
 }
 
 /// `502 Bad Gateway`, with nothing but punctuation after it.
 fn is_a_reason_phrase(lead: &[Token]) -> bool {
     let is_of_it = |it: &&Token| it.is_punctuation() || it.text.starts_with(char::is_uppercase);
-    lead.iter()
-        .rev()
-        .find(|it| !is_of_it(it))
-        .and_then(status)
-        .is_some()
+    let last = lead.iter().rfind(|it| !is_of_it(it));
+    last.and_then(status).is_some()
 }
 
 fn cue(token: &Token) -> Option<Source> {
@@ -136,7 +126,7 @@ fn cue(token: &Token) -> Option<Source> {
 
 /// The source that the last telling word of a label names.
 pub(crate) fn named(label: &[Token]) -> Option<Source> {
-    let is_own = has_another_source(label) || label.iter().any(is_negation);
+    let is_own = has_another_source(label) || label.has(is_negation);
     // `Arguments, verbatim` are still arguments.
     let words = label.iter().rev().filter(|it| !it.is("verbatim quoted"));
     let last = words.chain(label).find_map(cue);

@@ -78,14 +78,9 @@ impl<'a> Token<'a> {
 
     /// How many numbers it has if it is a version, such as `v1.2`; else 0.
     pub fn version_parts(&self) -> usize {
-        let numbers = self
-            .text
-            .trim_start_matches('v')
-            .split('.')
-            .map(str::parse::<u32>);
-        numbers
-            .collect::<Result<Vec<_>, _>>()
-            .map_or(0, |it| it.len())
+        let parts = self.text.trim_start_matches('v').split('.');
+        let numbers: Option<Vec<u32>> = parts.map(|it| it.parse().ok()).collect();
+        numbers.map_or(0, |it| it.len())
     }
 
     pub fn is_punctuation(&self) -> bool {
@@ -110,43 +105,52 @@ impl<'a> Token<'a> {
 }
 
 /// Looks around a place in some tokens, without minding their ends.
-pub(super) trait Tokens<'a> {
-    fn has_at(&self, place: usize, words: &str) -> bool;
-    fn has_before(&self, place: usize, words: &str) -> bool;
-    fn has_any(&self, words: &str) -> bool;
-    /// Up to `most` tokens that end just before `place`.
-    fn before(&self, place: usize, most: usize) -> &[Token<'a>];
-    /// Up to `most` tokens that start at `place`.
-    fn onwards(&self, place: usize, most: usize) -> &[Token<'a>];
-    /// The nearest token before `place` that is no punctuation, if one is near.
-    fn word_before(&self, place: usize) -> Option<&Token<'a>>;
-}
+pub(super) trait Tokens<'a>: AsRef<[Token<'a>]> {
+    fn has(&self, fits: impl FnMut(&Token<'a>) -> bool) -> bool {
+        self.as_ref().iter().any(fits)
+    }
 
-impl<'a> Tokens<'a> for [Token<'a>] {
+    fn has_a(&self, kind: Kind) -> bool {
+        self.has(|token| token.kind == kind)
+    }
+
+    fn has_a_tool(&self) -> bool {
+        self.has(|token| token.is_tool)
+    }
+
+    fn has_any(&self, words: &str) -> bool {
+        self.has(|token| token.is(words))
+    }
+
     fn has_at(&self, place: usize, words: &str) -> bool {
-        self.get(place).is_some_and(|token| token.is(words))
+        self.onwards(place, 1).has_any(words)
     }
 
     fn has_before(&self, place: usize, words: &str) -> bool {
         self.before(place, 1).has_any(words)
     }
 
-    fn has_any(&self, words: &str) -> bool {
-        self.iter().any(|token| token.is(words))
+    /// How many at the start fit.
+    fn run(&self, fits: impl Fn(&Token<'a>) -> bool) -> usize {
+        self.as_ref().iter().take_while(|it| fits(it)).count()
     }
 
+    /// Up to `most` tokens that end just before `place`.
     fn before(&self, place: usize, most: usize) -> &[Token<'a>] {
-        self.get(place.saturating_sub(most)..place)
-            .unwrap_or_default()
+        (self.as_ref().get(place.saturating_sub(most)..place)).unwrap_or_default()
     }
 
+    /// Up to `most` tokens that start at `place`.
     fn onwards(&self, place: usize, most: usize) -> &[Token<'a>] {
-        self.get(place..self.len().min(place + most))
-            .unwrap_or_default()
+        let rest = self.as_ref().get(place..).unwrap_or_default();
+        &rest[..rest.len().min(most)]
     }
 
+    /// The nearest token before `place` that is no punctuation, if one is near.
     fn word_before(&self, place: usize) -> Option<&Token<'a>> {
         let near = self.before(place, 4).iter();
         near.rev().find(|token| !token.is_punctuation())
     }
 }
+
+impl<'a> Tokens<'a> for [Token<'a>] {}

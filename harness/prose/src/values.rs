@@ -49,7 +49,7 @@ pub(super) fn yes_or_no(tokens: &[Token]) -> Option<bool> {
                 .split(Token::is_punctuation)
                 .next()?;
             let is_an_answer = |it: &Token| it.is("does do is are") || is_negation(it);
-            (rest.iter().all(is_an_answer)).then(|| !rest.iter().any(is_negation))
+            (rest.iter().all(is_an_answer)).then(|| !rest.has(is_negation))
         }
         _ => None,
     }
@@ -61,10 +61,7 @@ pub(super) fn yes_or_no(tokens: &[Token]) -> Option<bool> {
 pub(super) fn said(label: &Label, tokens: &[Token]) -> Option<Said> {
     let mut clause = (0..tokens.len().min(10)).take_while(|at| !tokens[*at].is(", ; ."));
     let answer = clause.find_map(|at| {
-        let (word, is_asked) = (
-            &tokens[at],
-            tokens.before(at, 1).iter().any(Token::is_separator),
-        );
+        let (word, is_asked) = (&tokens[at], tokens.before(at, 1).has(Token::is_separator));
         let is_asked = (is_asked || tokens.has_before(at, "?")) && word.kind == Kind::Word;
         let is_absent = word.is(ABSENT) || is_negation(word) && tokens.has_at(at + 1, PRESENT);
         let answer = yes_or_no(&tokens[at..]).or(is_absent.then_some(false));
@@ -80,7 +77,7 @@ pub(super) fn said(label: &Label, tokens: &[Token]) -> Option<Said> {
     let question = answer.and_then(|(at, answer)| {
         let asked = &tokens[..at - 1];
         let is_a_value = |it: &Token| it.is_separator() || it.kind == Kind::Json || it.is_place();
-        let said = match value(label, asked).filter(|_| !asked.iter().any(is_a_value))? {
+        let said = match value(label, asked).filter(|_| !asked.has(is_a_value))? {
             Said::Members(members, _) => Said::Members(members, false),
             said => said,
         };
@@ -107,12 +104,7 @@ fn value(label: &Label, tokens: &[Token]) -> Option<Said> {
             .get(1)
             .is_some_and(|it| it.is_separator() || it.is("is are ?"));
     let start = usize::from(goes_on) + usize::from(tokens.has_at(usize::from(goes_on), "?"));
-    let start = start
-        + tokens
-            .onwards(start, 8)
-            .iter()
-            .take_while(|it| is_link(it))
-            .count();
+    let start = start + tokens.onwards(start, 8).run(|it| is_link(it));
     let (links, mut rest) = tokens.split_at(start);
     // A tick before a value says that the value is good, and is not itself the value.
     let tick = rest.first().filter(|it| it.is("✅ ✓ ✔ ❌ ✗ ✘"));
@@ -120,9 +112,7 @@ fn value(label: &Label, tokens: &[Token]) -> Option<Said> {
         rest = &rest[1..];
     }
     let first = rest.first()?;
-    let is_defined = links
-        .iter()
-        .any(|it| it.is_separator() || it.is("is are lists"))
+    let is_defined = links.has(|it| it.is_separator() || it.is("is are lists"))
         || links.is_empty() && label.is_exact;
 
     let (value, length) = match (shape, first.kind) {
@@ -145,16 +135,10 @@ fn value(label: &Label, tokens: &[Token]) -> Option<Said> {
         _ => presence(label, rest)?,
     };
     // `true would let clients in` and `S256 is missing` do not say what was served.
-    let is_withdrawn = rest[length.min(rest.len())..]
-        .iter()
-        .take(3)
-        .take_while(|it| !it.is_punctuation() && !it.is("and but so which with"))
-        .any(|it| {
-            it.is(MODALS)
-                || is_negation(it)
-                || it.is(ABSENT)
-                || it.is("required expected recommended unsupported")
-        });
+    let after = rest.onwards(length, 3);
+    let clause = &after[..after.run(|it| !it.is_punctuation() && !it.is("and but so which with"))];
+    let is_withdrawn = clause.has(|it| it.is(MODALS) || it.is(ABSENT) || is_negation(it))
+        || clause.has_any("required expected recommended unsupported");
     (!is_withdrawn).then_some(value)
 }
 

@@ -159,10 +159,8 @@ fn single_marks(statements: &[Statement]) -> (Vec<Found>, Vec<Group>) {
         }
         for mark in marks(statements, statement) {
             if let Some(last) = found.last().filter(|last| last.statement == number) {
-                let between = statement
-                    .tokens
-                    .get(last.place..mark.place)
-                    .unwrap_or_default();
+                let between = statement.tokens.get(last.place..mark.place);
+                let between = between.unwrap_or_default();
                 distance = match (last.part, mark.part) {
                     (Part::Method(_), Part::Place) if between.len() <= 2 => Distance::Touching,
                     _ if between.has_any(";") => Distance::Semicolon,

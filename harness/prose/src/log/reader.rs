@@ -26,10 +26,8 @@ impl<'a> Marks<'_, 'a> {
             for group in neighbours {
                 let mut entry = self.entry(group, neighbours.len() == 1);
                 let last = self.ends(group).1;
-                let end = statements[last.statement]
-                    .tokens
-                    .last()
-                    .map_or(0, Token::end);
+                let tokens = &statements[last.statement].tokens;
+                let end = tokens.last().map_or(0, Token::end);
                 while let Some(url) = urls.next_if(|url| url.start() < end) {
                     last_url = Some(url.text);
                 }
@@ -113,17 +111,14 @@ impl<'a> Marks<'_, 'a> {
         let [time, method, place, status] = parts;
         let (first, last) = self.ends(group);
         // An entry that has its statements to itself is described by all their words.
-        let start = if is_alone {
-            statements[first.statement].tokens[0].start()
-        } else {
-            self.token(first).start()
+        let (start, end) = match is_alone {
+            true => (
+                statements[first.statement].tokens.first(),
+                statements[last.statement].tokens.last(),
+            ),
+            false => (Some(self.token(first)), Some(self.token(last))),
         };
-        let last_tokens = &statements[last.statement].tokens;
-        let end = if is_alone {
-            last_tokens[last_tokens.len() - 1].end()
-        } else {
-            self.token(last).end()
-        };
+        let (start, end) = (start.map_or(0, Token::start), end.map_or(0, Token::end));
         let mut entry = blank_entry(self.prose, first.statement, &self.prose.text[start..end]);
         entry.time = time
             .and_then(|it| moment_at(self.token(it).text))
@@ -139,10 +134,8 @@ impl<'a> Marks<'_, 'a> {
         }
         let spanned = &statements[first.statement..=last.statement];
         let words = || spanned.iter().flat_map(|it| &it.tokens);
-        entry.is_sentence = parts
-            .iter()
-            .flatten()
-            .any(|it| statements[it.statement].is_sentence);
+        let mut marks = parts.iter().flatten();
+        entry.is_sentence = marks.any(|it| statements[it.statement].is_sentence);
         if is_alone {
             let named = words().filter(|it| it.is(RPC_METHODS) && !it.text.starts_with('I'));
             let named: Vec<_> = named.take(8).collect();

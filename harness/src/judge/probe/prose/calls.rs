@@ -52,9 +52,10 @@ pub fn left_out(case: &Case, prose: &Prose, failures: &mut Failures) {
                     failures.not_judged(format!("{request}: its arguments could not be read"));
                 }
                 if !is_whole {
-                    failures.not_judged(format!(
+                    let message = format!(
                         "{request}: its response is not quoted whole, or with its cuts marked"
-                    ));
+                    );
+                    failures.not_judged(message);
                 }
                 continue;
             }
@@ -140,10 +141,9 @@ pub fn invented(case: &Case, prose: &Prose, failures: &mut Failures) {
             .map(str::to_owned);
         if let Some(claimed) = objects.chain(values).next() {
             let words = prose.statement(group[0].statements.start);
+            let message = format!("the arguments under {words:?} are not those that were sent");
             failures
-                .add(format!(
-                    "the arguments under {words:?} are not those that were sent"
-                ))
+                .add(message)
                 .differs(arguments, claimed)
                 .at([*request]);
         }

@@ -126,21 +126,16 @@ pub fn left_out(case: &Case, prose: &Prose, failures: &mut Failures) {
 }
 
 pub fn invented(case: &Case, prose: &Prose, failures: &mut Failures) {
-    let (troubles, told) = (Trouble::all(case), errors::told(prose));
+    let (troubles, mut told) = (Trouble::all(case), errors::told(prose));
     let wording = Wording::of(case);
     if told.len() > MOST_ERRORS {
         failures.not_judged(format!("the errors after the first {MOST_ERRORS}"));
+        told.truncate(MOST_ERRORS);
     }
     // An entry that fits nothing may be that one, in the writer's own words.
-    let is_untold = |it: &Trouble| {
-        it.is_owed
-            && !told
-                .iter()
-                .take(MOST_ERRORS)
-                .any(|told| it.is_meant_by(told))
-    };
+    let is_untold = |it: &Trouble| it.is_owed && !told.iter().any(|told| it.is_meant_by(told));
     let has_an_untold_one = troubles.iter().any(is_untold);
-    for told in told.iter().take(MOST_ERRORS) {
+    for told in &told {
         let fails = !told.words.is_empty() || told.statuses.iter().any(|it| *it >= 400);
         // A word or two, such as `see above`, name no error of their own.
         let is_of_any = !troubles.is_empty()
@@ -161,9 +156,9 @@ pub fn invented(case: &Case, prose: &Prose, failures: &mut Failures) {
             false
         };
         if is_doubted {
-            failures.not_judged(format!(
-                "whether {text:?} is in the writer's own words, as no reply had them"
-            ));
+            let message =
+                format!("whether {text:?} is in the writer's own words, as no reply had them");
+            failures.not_judged(message);
         }
     }
     // A client gives a failure of its own a code, such as -32001 for a timeout.
@@ -185,9 +180,8 @@ pub(super) fn unserved_codes(
             && !Wording::of(case).has_word(&code.abs().to_string())
         {
             let words = prose.statement(statement);
-            failures.add(format!(
-                "no reply had the code {code}, which {words:?} gives"
-            ));
+            let message = format!("no reply had the code {code}, which {words:?} gives");
+            failures.add(message);
         }
     }
 }

@@ -42,11 +42,9 @@ pub fn resource(case: &Case, prose: &Prose, failures: &mut Failures) {
     for (said, statement) in matching::claims(prose) {
         if truth == Some(!said) && !trail.is_altered() {
             let words = prose.statement(statement);
-            failures
-                .add(format!(
-                    "{words:?} is wrong on whether the resource is the endpoint's URL"
-                ))
-                .differs(!said, said);
+            let message =
+                format!("{words:?} is wrong on whether the resource is the endpoint's URL");
+            failures.add(message).differs(!said, said);
         }
     }
 }
@@ -62,11 +60,8 @@ fn values(section: &str, facts: &Value, prose: &Prose, text: &Verbatim, failures
             // Where a document was read is in the log, and a header's name has no fixed case.
             "url" | "name" => {}
             FLAG if value.is_boolean() => {
-                if !prose
-                    .fields
-                    .iter()
-                    .any(|it| it.field.key == FLAG && it.said.is_some())
-                {
+                let mut claims = prose.fields.iter();
+                if !claims.any(|it| it.field.key == FLAG && it.said.is_some()) {
                     failures.not_judged(format!("{FLAG}: no value for it could be read"));
                 }
             }

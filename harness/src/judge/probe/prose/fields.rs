@@ -35,9 +35,8 @@ pub fn served(case: &Case, prose: &Prose, failures: &mut Failures) {
                 && (1..values.len()).contains(&agreeing)
                 && !matches!(said, Said::Is(Value::String(_)) | Said::Both(_))
             {
-                failures.not_judged(format!(
-                    "which document {words:?} is about, as they differ in {key}"
-                ));
+                let message = format!("which document {words:?} is about, as they differ in {key}");
+                failures.not_judged(message);
             }
         } else {
             let served = values
@@ -45,7 +44,7 @@ pub fn served(case: &Case, prose: &Prose, failures: &mut Failures) {
                 .map_or("nothing of the kind".into(), Value::to_string);
             failures
                 .add(format!("{key} is not as served in {words:?}"))
-                .differs(served, shown(said));
+                .differs(served, words);
         }
     }
 }
@@ -55,12 +54,8 @@ fn served_values(trail: &Trail, claim: &Claim) -> Vec<Value> {
     let (key, source) = (claim.field.key, claim.field.source);
     if source == Source::Handshake {
         let is_one = |it: &&Request| it.is_handshake() || trail.is_redirected_handshake(it);
-        return trail
-            .requests
-            .iter()
-            .filter(is_one)
-            .map(|it| of_handshake(it, key))
-            .collect();
+        let handshakes = trail.requests.iter().filter(is_one);
+        return handshakes.map(|it| of_handshake(it, key)).collect();
     }
     let is_of_its_kind = |request: &&Request| {
         source == Source::Metadata
@@ -166,26 +161,10 @@ fn is_of_something_else(trail: &Trail, claim: &Claim, said: &Said) -> bool {
     }
 }
 
-fn shown(said: &Said) -> String {
-    match said {
-        Said::Is(value) => value.to_string(),
-        Said::Members(members, _) => json!(members).to_string(),
-        Said::Yes => "present".into(),
-        Said::No => "false or absent".into(),
-        Said::Absent => "absent".into(),
-        Said::Not(said) => format!("not {}", shown(said)),
-        Said::Both(both) => format!("{}, and {}", shown(&both[0]), shown(&both[1])),
-    }
-}
-
 pub fn headers(case: &Case, prose: &Prose, failures: &mut Failures) {
     let replies = || case.trail.requests.iter().map(Request::reply_headers);
-    let sent = || {
-        case.trail
-            .requests
-            .iter()
-            .map(|it| &it.exchange.headers[..])
-    };
+    let requests = || case.trail.requests.iter();
+    let sent = || requests().map(|it| &it.exchange.headers[..]);
     for (quoted, statement) in headers::quoted(prose) {
         let (is_served, what) = match quoted {
             Quoted::Header(name, value) => {
@@ -223,10 +202,11 @@ pub fn headers(case: &Case, prose: &Prose, failures: &mut Failures) {
             }
         };
         if !is_served && !failures.is_full() {
-            failures.add(format!(
+            let message = format!(
                 "{what} is not as served in {:?}",
                 prose.statement(statement)
-            ));
+            );
+            failures.add(message);
         }
     }
 }

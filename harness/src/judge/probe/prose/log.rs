@@ -39,12 +39,8 @@ pub fn matches(case: &Case, prose: &Prose, failures: &mut Failures) {
     for fact in pairing.missing.iter().map(|fact| &facts[*fact]) {
         let status = fact.request().and_then(|request| request.status());
         let status = status.map_or("no status".into(), |status| format!("status {status}"));
-        failures
-            .add(format!(
-                "no entry gives {} with its time and {status}",
-                named(fact)
-            ))
-            .at(fact.request());
+        let message = format!("no entry gives {} with its time and {status}", named(fact));
+        failures.add(message).at(fact.request());
     }
     for entry in &pairing.invented {
         failures.add(format!("the wire has no request for the entry {entry:?}"));
@@ -91,11 +87,9 @@ pub fn times(case: &Case, prose: &Prose, failures: &mut Failures) {
     let facts = Fact::all(trail);
     for (fact, entry) in &pairing.mistimed {
         let fact = &facts[*fact];
+        let message = format!("{} has the wrong time, or one that is not UTC", named(fact));
         failures
-            .add(format!(
-                "{} has the wrong time, or one that is not UTC",
-                named(fact)
-            ))
+            .add(message)
             .differs(fact.span(trail), entry)
             .at(fact.request());
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use url::Url;
 
+use self::Fit::{Exact, Mislabelled, Mistimed, Partial, Unclear, Untimed};
 use super::log::is_within;
 use super::verbatim::Verbatim;
 use crate::base::urls::{normalised, parse_normalised};
@@ -33,16 +34,15 @@ pub(in crate::judge) struct Pairing {
 impl Pairing {
     pub fn of(trail: &Trail, prose: &Prose, text: &Verbatim) -> Self {
         let facts = Fact::all(trail);
-        let pairings = readings(prose).map(|entries| {
-            Log {
-                trail,
-                text,
-                facts: &facts,
-                entries: &entries,
-            }
-            .pairing()
+        let (facts, readings) = (&facts, readings(prose));
+        let logs = readings.iter().map(|entries| Log {
+            trail,
+            text,
+            facts,
+            entries,
         });
-        let best = pairings.into_iter().min_by_key(|it| {
+        let pairings = logs.map(|log| log.pairing());
+        let best = pairings.min_by_key(|it| {
             let defects = it.missing.len() + it.mistimed.len() + it.invented.len();
             (std::cmp::Reverse(it.exact), defects)
         });
@@ -78,20 +78,13 @@ impl Log<'_> {
         let mut taken = BTreeSet::new();
         let mut sections = BTreeSet::new();
         let order = self.longest_log_first();
-        for fit in [
-            Fit::Exact,
-            Fit::Partial,
-            Fit::Mistimed,
-            Fit::Untimed,
-            Fit::Mislabelled,
-            Fit::Unclear,
-        ] {
+        for fit in [Exact, Partial, Mistimed, Untimed, Mislabelled, Unclear] {
             let fits = |fact: usize, entry: usize| {
                 let is_in_the_log =
                     sections.is_empty() || sections.contains(&self.entries[entry].section);
                 entry_of[fact].is_none()
                     && !taken.contains(&entry)
-                    && (is_in_the_log || !matches!(fit, Fit::Mislabelled | Fit::Unclear))
+                    && (is_in_the_log || !matches!(fit, Mislabelled | Unclear))
                     && self.fit(&self.facts[fact], &self.entries[entry]) == Some(fit)
             };
             for (fact, entry) in self.pairs(&order, fits) {
@@ -145,16 +138,10 @@ impl Log<'_> {
     /// so a text of any length leaves few to be matched.
     fn pairs(&self, entries: &[usize], fits: impl Fn(usize, usize) -> bool) -> Vec<(usize, usize)> {
         let facts = self.facts.len();
-        let of_fact = |fact| {
-            let fits = &fits;
-            entries
-                .iter()
-                .copied()
-                .filter(move |entry| fits(fact, *entry))
-                .take(facts)
-        };
+        let (fits, all) = (&fits, || entries.iter().copied());
+        let of_fact = |fact| all().filter(move |it| fits(fact, *it)).take(facts);
         let choices: BTreeSet<_> = (0..facts).flat_map(of_fact).collect();
-        let in_order = entries.iter().copied().filter(|it| choices.contains(it));
+        let in_order = all().filter(|it| choices.contains(it));
         let choices: Vec<_> = in_order.take(MOST_ENTRIES).collect();
         let mut pairs = Pairs::new(facts, choices.len());
         pairs.extend(|fact, choice| fits(fact, choices[choice]));
@@ -183,17 +170,15 @@ impl Log<'_> {
             let may_be_it =
                 entry.is_sentence && (is_whole || entry.place.is_some() && entry.time.is_some());
             return (is_silent && may_be_it && entry.time.or(entry.nearby_time).is_some())
-                .then_some(Fit::Unclear);
+                .then_some(Unclear);
         }
         match (entry.time, entry.nearby_time) {
             (None, None) => None,
-            _ if !is_told => (entry.is_sentence || entry.is_row).then_some(Fit::Unclear),
-            _ if !is_labelled_right => entry.time.map(|_| Fit::Mislabelled),
-            (Some(time), _) if is_timely(time) => {
-                Some(if is_whole { Fit::Exact } else { Fit::Partial })
-            }
-            (Some(_), _) => Some(Fit::Mistimed),
-            (None, _) => Some(Fit::Untimed),
+            _ if !is_told => (entry.is_sentence || entry.is_row).then_some(Unclear),
+            _ if !is_labelled_right => entry.time.map(|_| Mislabelled),
+            (Some(time), _) if is_timely(time) => Some(if is_whole { Exact } else { Partial }),
+            (Some(_), _) => Some(Mistimed),
+            (None, _) => Some(Untimed),
         }
     }
 
@@ -201,15 +186,9 @@ impl Log<'_> {
     fn is_same_request(&self, fact: &Fact, entry: &Entry) -> bool {
         match (fact, &entry.place) {
             (Fact::Request(request), place) => {
-                entry
-                    .method
-                    .is_none_or(|method| method == request.exchange.method)
-                    && entry
-                        .host
-                        .is_none_or(|host| request.url.host_str() == Some(host))
-                    && place
-                        .as_ref()
-                        .is_none_or(|place| self.leads_to(place, &request.url))
+                (entry.method).is_none_or(|it| it == request.exchange.method)
+                    && (entry.host).is_none_or(|it| request.url.host_str() == Some(it))
+                    && (place.iter()).all(|it| self.leads_to(it, &request.url))
             }
             (Fact::Attempt(attempt), place) => {
                 entry.status.is_none()
@@ -237,17 +216,17 @@ impl Log<'_> {
 
     fn note(&self, fit: Fit, index: usize, entry: &Entry, pairing: &mut Pairing) {
         let fact = &self.facts[index];
-        pairing.exact += usize::from(fit == Fit::Exact);
+        pairing.exact += usize::from(fit == Exact);
         pairing.lacks_dates |= entry.time.is_none_or(|time| time.date.is_none());
         let mut doubt = |what| pairing.doubts.push((index, what));
         match fit {
-            Fit::Unclear => return doubt("its entry could not be read whole"),
-            Fit::Mislabelled if self.tells_of_an_unsent_method(entry) => {
+            Unclear => return doubt("its entry could not be read whole"),
+            Mislabelled if self.tells_of_an_unsent_method(entry) => {
                 pairing.invented.push(entry.text.to_owned())
             }
-            Fit::Mislabelled => doubt("its entry names another JSON-RPC method"),
-            Fit::Untimed => doubt("it has no time of its own"),
-            Fit::Mistimed => pairing.mistimed.push((index, entry.text.to_owned())),
+            Mislabelled => doubt("its entry names another JSON-RPC method"),
+            Untimed => doubt("it has no time of its own"),
+            Mistimed => pairing.mistimed.push((index, entry.text.to_owned())),
             _ if entry.time.is_some_and(|time| !time.has_seconds) => {
                 doubt("its time has no seconds")
             }
@@ -258,12 +237,9 @@ impl Log<'_> {
         };
         let mut doubt = |what| pairing.doubts.push((index, what));
         let (url, last_url) = (&request.url, entry.last_url.unwrap_or_default());
-        let is_alike = |part: fn(&Url) -> &str| {
-            self.trail
-                .requests
-                .iter()
-                .all(|it| part(&it.url) == part(url))
-        };
+        let requests = &self.trail.requests;
+        let is_alike =
+            |part: fn(&Url) -> &str| requests.iter().all(|it| part(&it.url) == part(url));
         if entry.method.is_none() {
             doubt("its entry gives no method");
         }
@@ -320,23 +296,15 @@ impl Log<'_> {
     }
 
     fn note_left_over(&self, entry: &Entry, pairing: &mut Pairing) {
-        let signs = [
-            entry.place.is_some(),
-            entry.method.is_some(),
-            entry.time.is_some(),
-        ];
-        let is_an_entry = signs.into_iter().filter(|it| *it).count() >= 2;
+        let (place, method) = (entry.place.is_some(), entry.method.is_some());
+        let is_an_entry = place && method || (place || method) && entry.time.is_some();
         // Among the errors, `timed out` may be said of a body that never ended.
         let is_answered = entry.status.is_some() || entry.says_no_reply && !entry.is_an_error;
         if !is_an_entry || self.is_an_abandoned_stream(entry) {
             return;
         }
-        let same = || {
-            self.facts
-                .iter()
-                .enumerate()
-                .filter(|(_, fact)| self.is_same_request(fact, entry))
-        };
+        let facts = || self.facts.iter().enumerate();
+        let same = || facts().filter(|(_, fact)| self.is_same_request(fact, entry));
         let fitting = || same().filter(|(_, fact)| !is_answered || fact.has_status(entry.status));
         let is_sure = entry.standing == Standing::Firm
             && is_answered

@@ -78,9 +78,9 @@ fn check(case: &Case, prose: &Prose, is_for_calls: bool, failures: &mut Failures
             Likeness::Altered => "changes what the server sent",
             Likeness::Unlike if is_sure => "quotes words that the server never sent",
             Likeness::Unlike if is_doubted => {
-                failures.not_judged(format!(
-                    "whether {words:?} quotes the server, which did not send that"
-                ));
+                let message =
+                    format!("whether {words:?} quotes the server, which did not send that");
+                failures.not_judged(message);
                 continue;
             }
             Likeness::Unlike => continue,
@@ -114,11 +114,7 @@ fn is_nothing(text: &str) -> bool {
 }
 
 fn says_it_quotes(statement: &str) -> bool {
-    let label = statement
-        .split(':')
-        .next()
-        .unwrap_or_default()
-        .to_lowercase();
+    let label = statement[..statement.find(':').unwrap_or_default()].to_lowercase();
     (label.contains("verbatim") || label.contains("quoted")) && !label.contains("unclear")
 }
 

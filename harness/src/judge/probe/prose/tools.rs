@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use coldconnect_prose::Prose;
 use coldconnect_prose::counts::{self, Extent};
-use coldconnect_prose::{Prose, names};
+use coldconnect_prose::names::{self, Name};
 
 use super::quotes::is_drawn;
 use super::wording::Wording;
@@ -33,12 +34,8 @@ pub fn count(case: &Case, prose: &Prose, failures: &mut Failures) {
             Extent::Part => false,
         };
         if is_wrong {
-            failures
-                .add(format!(
-                    "{:?} miscounts the tools",
-                    prose.statement(count.statement)
-                ))
-                .differs(listed, count.number);
+            let message = format!("{:?} miscounts the tools", prose.statement(count.statement));
+            failures.add(message).differs(listed, count.number);
         }
     }
 }
@@ -51,13 +48,9 @@ pub fn invented(case: &Case, prose: &Prose, failures: &mut Failures) {
         case.trail.listed_names().unwrap_or_default(),
         Wording::of(case),
     );
-    let lists = names::lists(prose).into_iter().filter(|list| {
-        2 * list
-            .iter()
-            .filter(|name| listed.contains(name.text))
-            .count()
-            > list.len()
-    });
+    let is_listed = |name: &&Name| listed.contains(name.text);
+    let is_of_tools = |list: &Vec<Name>| 2 * list.iter().filter(is_listed).count() > list.len();
+    let lists = names::lists(prose).into_iter().filter(is_of_tools);
     let drawn = names::reported(prose).into_iter();
     let drawn = drawn.filter(|name| name.text.contains('_') && name.text.split('_').any(is_drawn));
     let mut seen = HashSet::new();
