@@ -26,7 +26,7 @@ fn claim(prose: &Prose, number: usize, statement: &Statement) -> Option<bool> {
     let is_a_key = |it: &Token| {
         let key = it.text.to_lowercase();
         it.kind == Kind::Word
-            && key.contains("match")
+            && key.replace("mismatch", "").contains("match")
             && ["resource", "endpoint", "url"]
                 .iter()
                 .any(|it| key.contains(it))
