@@ -22,6 +22,7 @@ use crate::base::text::{clipped, counted, printable};
 use crate::evidence::Redactor;
 use crate::evidence::logged::{Doubt, Logged};
 use crate::evidence::reading::read_report;
+use crate::judge::profile::{CORE, OUTSIDE_CHECK};
 use crate::judge::rule::Rule;
 use crate::judge::{Evidence, Terms};
 
@@ -53,6 +54,10 @@ pub(super) struct Arguments {
     /// How long --repeat waits for any one reply [default: 60000]
     #[arg(long, value_name = "MS", env = "PROBE_TIMEOUT_MS", value_parser = clap::value_parser!(u32).range(1..))]
     timeout_ms: Option<u32>,
+
+    /// What the probe is held to: the brief, or the whole contract
+    #[arg(long, value_name = "NAME", default_value = CORE, value_parser = [CORE, OUTSIDE_CHECK])]
+    profile: String,
 }
 
 fn parse_domain(text: &str) -> Result<String, &'static str> {
@@ -65,7 +70,7 @@ fn parse_domain(text: &str) -> Result<String, &'static str> {
 
 pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     let report = read_report(&arguments.report)?;
-    let terms = Terms::standard()?;
+    let terms = Terms::under(&arguments.profile)?;
     let mut rules = terms.rules_judged_by(Evidence::OF_A_DELIVERED_REPORT);
     rules.extend(arguments.repeat.then_some(Rule::ReportQuotes));
     let mut remarks = remarks(&report, &arguments.domain, &terms)?;
@@ -79,7 +84,15 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
         .timeout_ms
         .map(|ms| Duration::from_millis(ms.into()));
     let repeated = match arguments.repeat {
-        true => Some(repeat(&report, &logged.trail()?, timeout, &mut remarks).await),
+        true => Some(
+            repeat(
+                &report,
+                &logged.trail(terms.profile.is_lenient())?,
+                timeout,
+                &mut remarks,
+            )
+            .await,
+        ),
         false => None,
     };
 

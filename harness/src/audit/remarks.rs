@@ -21,7 +21,7 @@ pub(super) fn remarks(report: &Report, domain: &str, terms: &Terms) -> Result<Ve
     let mut remarks: Vec<Remark> = Vec::new();
     for doubt in [None].into_iter().chain(Doubt::ALL.map(Some)) {
         let logged = Logged::new(report, domain, terms.max_requests, doubt)?;
-        let trail = logged.trail()?;
+        let trail = logged.trail(terms.profile.is_lenient())?;
         let mut failures = judge(&Case::new(
             terms,
             Evidence::OF_A_DELIVERED_REPORT,

@@ -163,3 +163,19 @@ fn remarks_on(#[case] log: &str, #[case] changes: Value, #[case] expected: &str)
     let rules: BTreeSet<_> = remarks.iter().map(name).collect();
     assert_eq!(Vec::from_iter(rules).join(" "), expected);
 }
+
+#[rstest]
+#[case::only_the_pointer(
+    "POST /mcp 401, GET /meta 404",
+    challenged("WWW-Authenticate", "https://mcp.shop.test/meta")
+)]
+#[case::guessed_issuer("DISCOVERY, +GET /OAUTH 404", json!({}))]
+#[case::fix_without_a_code("HANDSHAKE", json!({ "findings": [{ "code": "redirect" }] }))]
+fn the_brief_allows_what_the_contract_does_not(#[case] log: &str, #[case] changes: Value) {
+    let report = report(log, changes);
+    let fails = |profile| {
+        let remarks = remarks(&report, "shop.test", &Terms::under(profile).unwrap()).unwrap();
+        !remarks.is_empty()
+    };
+    assert_eq!(["core", "outside-check"].map(fails), [false, true]);
+}

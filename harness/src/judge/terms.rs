@@ -36,9 +36,15 @@ pub(crate) struct Terms {
 
 impl Terms {
     /// The whole contract of this release.
+    #[cfg(test)]
     pub fn standard() -> Result<Self> {
+        Self::under(profile::OUTSIDE_CHECK)
+    }
+
+    /// A profile of this release, with a JSON report and the default budget.
+    pub fn under(name_or_file: &str) -> Result<Self> {
         Ok(Self {
-            profile: Profile::load(profile::OUTSIDE_CHECK, &Release::current())?,
+            profile: Profile::load(name_or_file, &Release::current())?,
             report: ReportKind::Json,
             max_requests: DEFAULT_MAX_REQUESTS,
             max_tool_calls: DEFAULT_MAX_TOOL_CALLS,

@@ -133,7 +133,8 @@ impl LiveLog {
     }
 
     fn judged<'a>(&self, visit: &'a Visit) -> Result<(Trail<'a>, Vec<Failure>)> {
-        let mut trail = Trail::new(visit)?;
+        let is_lenient = (self.terms.as_ref()).is_some_and(|terms| terms.profile.is_lenient());
+        let mut trail = Trail::read(visit, is_lenient)?;
         trail.is_plain = self.is_plain;
         let evidence = Evidence::of_a_visit_under_way(self.is_plain);
         let failures = self.terms.as_ref().map(|terms| {

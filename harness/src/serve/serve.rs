@@ -69,7 +69,7 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<ExitCode> {
             ("CA file", ca_file.display().to_string()),
         ]);
     }
-    let mut terms = Terms::standard()?;
+    let mut terms = Terms::under(profile::CORE)?;
     if subject.config.is_for_a_client() {
         let name = match subject.scenario.subject {
             coldconnect_scenarios::Subject::HostedClient => profile::HOSTED_CLIENT,

@@ -384,3 +384,48 @@ class ReadsNoMetadata(Literal):
 class ReadsOneDocumentOfTheIssuer(Literal):
     def issuer_urls(self, issuer: str) -> list[str]:
         return super().issuer_urls(issuer)[:1]
+
+
+# The brief's own layout, in words
+
+
+@cases.passes(
+    *("open/healthy", "open/sse", "tools/output-unclear", "tools/all-write", "tools/call-fails"),
+    *("auth/healthy", "auth/no-pointer", "auth/at-tools-list", "metadata/pointer-404"),
+    *("metadata/endpoint-with-query", "metadata/resource-trailing-slash", "issuer/mismatch"),
+    *("gateway/host-header", "block/challenge-page", "redirect/pointer-off-domain"),
+    options=f"{CORE} --report text",
+)
+@cases.skips("metadata/root-location-missing", options=f"{CORE} --report text")
+class WritesProse(Literal):
+    def main(self) -> None:
+        report = self.run()
+        hello, auth = report.get("initialize", {}), report.get("auth", {})
+        lines = ["Client: scripted HTTP", f"initialize: {hello.get('status') or 'no reply'}"]
+        if hello.get("protocol_version"):
+            lines.append(f"protocolVersion: {hello['protocol_version']}")
+        if hello.get("server_name"):
+            lines.append(f"server: {hello['server_name']} {hello['server_version']}")
+        lines += [f"{each['name']}: {each['value']}" for each in auth.get("headers", [])]
+        if names := report.get("tools", {}).get("names"):
+            lines += ["", f"{len(names)} tools: {', '.join(names)}"]
+        for call in report["calls"]:
+            lines += ["", f"Called {call['tool']} with {json.dumps(call['arguments'])}"]
+            lines.append(f"Response: {json.dumps(call['response'], ensure_ascii=False)}")
+        for document in [auth.get("resource_metadata"), *auth.get("authorization_servers", [])]:
+            fields = (document or {}).items()
+            lines += ["", *(f"{k}: {'absent' if v is None else json.dumps(v)}" for k, v in fields)]
+        if "resource_matches" in auth:
+            lines.append(f"Matches the URL served? {'Yes' if auth['resource_matches'] else 'No'}")
+        lines += ["", "Findings:"]
+        for each in report["findings"]:
+            quotes = "".join(f'"{quote}" ' for quote in each["quotes"])
+            lines.append(f"{each['tool'] or 'server'}: {quotes}{each['note']}")
+        lines += ["", "Errors:" if report["errors"] else "Errors: none"]
+        lines += [f"At {each['time'][11:19]} UTC: {each['text']}" for each in report["errors"]]
+        lines += ["", "Fix today: see above.", f"What worked: {report['worked']}"]
+        lines += ["", "Request log (UTC)"]
+        for each in report["requests"]:
+            status = each["status"] or "no reply"
+            lines.append(f"{each['time'][11:19]} {each['method']} {status} {each['url']}")
+        print("\n".join(lines))

@@ -103,8 +103,8 @@ impl Logged {
         })
     }
 
-    pub fn trail(&self) -> Result<Trail<'_>> {
-        let mut trail = Trail::new(&self.visit)?;
+    pub fn trail(&self, is_lenient: bool) -> Result<Trail<'_>> {
+        let mut trail = Trail::read(&self.visit, is_lenient)?;
         for (request, number) in trail.requests.iter_mut().zip(&self.numbers) {
             request.logged_as = Some(*number);
         }
