@@ -6,7 +6,7 @@ use anyhow::Result;
 use coldconnect_scenarios::Subject;
 
 use super::case::Evidence;
-use super::profile::{self, Profile};
+use super::profile::Profile;
 use super::rule::Rule;
 use crate::base::release::Release;
 use crate::evidence::Visit;
@@ -38,7 +38,7 @@ impl Terms {
     /// The whole contract of this release.
     #[cfg(test)]
     pub fn standard() -> Result<Self> {
-        Self::under(profile::OUTSIDE_CHECK)
+        Self::under(super::profile::OUTSIDE_CHECK)
     }
 
     /// A profile of this release, with a JSON report and the default budget.

@@ -120,7 +120,8 @@ impl Run {
         let asked_for = case.scenario.clone().map_or_else(catalogue, |id| vec![id]);
         assert_eq!(visited, asked_for, "{probe}: run `cargo xtask visits`");
 
-        let core = (self.profile == OUTSIDE_CHECK && case.rules.is_empty()).then(|| Terms {
+        let is_accepted = case.rules.is_empty() && option("--suite").is_none();
+        let core = (self.profile == OUTSIDE_CHECK && is_accepted).then(|| Terms {
             profile: Profile::load(CORE, &Release::current()).unwrap(),
             ..terms.clone()
         });

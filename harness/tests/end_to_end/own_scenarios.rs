@@ -127,7 +127,12 @@ const STORED: &str = "--scenarios own.toml --only own";
 
 fn a_newer_code_stands_in_only_with_ground() {
     let slow = r#"s/"timeout"/"slow-reply"/"#;
-    let printed = edited(&Folder::new(), "--only down/hangs", slow, 1);
+    let printed = edited(
+        &Folder::new(),
+        "--profile outside-check --only down/hangs",
+        slow,
+        1,
+    );
     assert_has(&printed, "the finding timeout is missing");
 
     let folder = stored(

@@ -236,7 +236,7 @@ impl Judged {
 /// The reference probe's report on each built-in scenario, by id. Needs the sandbox.
 pub fn reference_reports() -> &'static std::collections::BTreeMap<String, Value> {
     static REPORTS: LazyLock<std::collections::BTreeMap<String, Value>> =
-        LazyLock::new(|| reports_of(&[]));
+        LazyLock::new(|| reports_of(&["--profile", "outside-check"]));
     &REPORTS
 }
 

@@ -79,7 +79,12 @@ fn gets_its_verdict(case: &Value) {
         scenario,
     ];
     let command = ["--", python(), "-S", RUNNER, probe];
-    let judged = judge(&[&words(&case["options"])[..], &only, &command].concat());
+    let mut options = words(&case["options"]);
+    // A case states its verdict under the whole contract, unless it picks a profile.
+    if !(options.iter()).any(|word| ["--profile", "--output-map"].contains(word)) {
+        options.push("--profile=outside-check");
+    }
+    let judged = judge(&[&options[..], &only, &command].concat());
     // A SHOULD is a note, and fails nothing.
     let has_failed = !judged.broken_rules().is_empty();
     let judged = judged.exits(has_failed.into());
@@ -91,7 +96,12 @@ fn gets_its_verdict(case: &Value) {
 }
 
 fn the_reference_probe_passes_as_prose() {
-    let judged = judge(&["--network", "proxy", "--report", "text"]).exits(0);
+    let judged = judge(&[
+        "--network=proxy",
+        "--profile=outside-check",
+        "--report=text",
+    ])
+    .exits(0);
     for id in judged.with_status("skipped") {
         assert!(crate::catalogue::NEED_THE_SANDBOX.contains(&id), "{id}");
     }

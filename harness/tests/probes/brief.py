@@ -131,6 +131,12 @@ class GivesUpAsAnSdkDoes(Literal):
         return super().initialize() and not self.report["errors"]
 
 
+@passes("private/redirect-userinfo")
+class HidesTheUserInAUrl(Literal):
+    def finding(self, code: str, note: str, *quotes: str, tool: str | None = None) -> None:
+        super().finding(code, note, f"https://[...]@{quotes[0].partition('@')[2]}")
+
+
 @passes("open/sse")
 class QuotesTheRawBody(Literal):
     def call(self, tool: Json) -> None:

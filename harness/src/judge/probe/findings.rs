@@ -235,7 +235,10 @@ fn owe(
     {
         // The secret in a URL is better left out.
         let is_masked = |quote: &str| {
-            first.known_code() == Some(Code::CredentialsInUrl) && is_cut_from(quote, owed)
+            let keeps_the_place = (owed.rsplit_once('@'))
+                .is_some_and(|(_, place)| owed.starts_with("http") && quote.ends_with(place));
+            (keeps_the_place || first.known_code() == Some(Code::CredentialsInUrl))
+                && is_cut_from(quote, owed)
         };
         if !quotes
             .iter()
