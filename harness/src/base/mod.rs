@@ -3,6 +3,7 @@
 pub(crate) mod browser;
 pub(crate) mod builtin;
 pub(crate) mod console;
+pub(crate) mod environment;
 pub(crate) mod exit;
 pub(crate) mod files;
 pub(crate) mod glob;

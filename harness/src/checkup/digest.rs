@@ -15,7 +15,7 @@ use crate::run::baseline::KnownFindings;
 pub(super) const NO_PROMISE: &str = "These checks are mechanical. They cannot show that a server is safe, or that a directory will accept it.";
 
 /// What the user asked for.
-pub(super) struct Terms {
+pub(super) struct Invocation {
     /// The saved list of tools, where no server was visited.
     pub file: Option<String>,
     pub areas: Vec<Area>,
@@ -89,28 +89,28 @@ pub(super) struct ToolLine {
 
 impl Digest {
     /// Also writes into the report what the baseline and the gate make of it.
-    pub fn new(mut report: Report, terms: &Terms) -> Self {
+    pub fn new(mut report: Report, invocation: &Invocation) -> Self {
         let mut checkup = report.check.take().unwrap_or_default();
-        let coverage = Coverage::new(&checkup, &terms.areas);
-        let baseline = terms.baseline.as_ref();
+        let coverage = Coverage::new(&checkup, &invocation.areas);
+        let baseline = invocation.baseline.as_ref();
         for finding in &mut report.findings {
             finding.known = baseline.and_then(|it| it.reason(finding)).map(String::from);
         }
         let causes = causes::group(&report);
         let gaps = gaps(&checkup);
         let tools = tools(&report, &checkup, &coverage);
-        let is_without_calls = terms.file.is_none() && coverage.count(Check::Call) == 0;
+        let is_without_calls = invocation.file.is_none() && coverage.count(Check::Call) == 0;
         let stale = baseline.map(|it| {
             it.stale(&report.findings, |code, tools| {
                 coverage.looked_for(code, tools)
             })
         });
         let mut digest = Self {
-            subject: (terms.file.clone().or(report.url.clone())).unwrap_or_default(),
+            subject: (invocation.file.clone().or(report.url.clone())).unwrap_or_default(),
             facts: facts(&report),
             tally: match (is_without_calls, coverage.count(Check::Result)) {
                 (true, _) => "No tool was called. ",
-                (false, 0) if terms.file.is_none() => "No tool gave a result. ",
+                (false, 0) if invocation.file.is_none() => "No tool gave a result. ",
                 _ => "",
             }
             .to_owned()
@@ -118,7 +118,7 @@ impl Digest {
             is_without_calls,
             unmarked: Unmarked::new(&checkup.unmarked),
             shortfall: coverage.shortfall(),
-            gate: (terms.fail_on).map(|it| gate(it, &causes, coverage.shortfall())),
+            gate: (invocation.fail_on).map(|it| gate(it, &causes, coverage.shortfall())),
             areas: (Area::ALL
                 .iter()
                 .map(|it| AreaLine::new(*it, &causes, &gaps, &coverage)))
@@ -129,7 +129,7 @@ impl Digest {
             left: checkup.left_behind(),
             tokens: tools.iter().map(|it| it.tokens).sum(),
             tools,
-            repeat: terms.repeat.clone(),
+            repeat: invocation.repeat.clone(),
             report,
         };
         (checkup.stale_in_baseline, checkup.gate) = (digest.stale.clone(), digest.gate.clone());

@@ -100,7 +100,7 @@ fn saved_tools(saved: Value) -> Result<SavedTools> {
 
 pub(super) type ToolArguments = BTreeMap<String, Vec<Map<String, Value>>>;
 
-pub(super) fn read_arguments(path: &Path) -> Result<ToolArguments> {
+pub(crate) fn read_arguments(path: &Path) -> Result<ToolArguments> {
     arguments_in(&Source::read(path)?)
 }
 

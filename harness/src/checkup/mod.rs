@@ -1,7 +1,6 @@
 //! `coldconnect check`: tests a server for its owner. The checks are the tester's, in the probe's
-//! crate; here are the command line, the gate and the outputs.
+//! crate; here are the gate and the outputs.
 
-mod arguments;
 mod causes;
 mod coverage;
 mod digest;
@@ -9,9 +8,9 @@ mod inputs;
 mod output;
 mod repeat;
 mod settings;
+mod slips;
 #[cfg(test)]
 mod tests;
-mod variables;
 mod watcher;
 
 use std::path::Path;
@@ -22,67 +21,62 @@ use anyhow::{Context, Result};
 use coldconnect_golden::{Area, NotChecked, Report, Shortfall};
 use coldconnect_probe::check::{Options, check, check_tools};
 
-pub(super) use self::arguments::Arguments;
-use self::arguments::{Gate, Outputs};
 use self::coverage::Coverage;
-use self::digest::{Digest, Terms};
+use self::digest::{Digest, Invocation};
+pub(crate) use self::inputs::read_arguments;
 use self::output::{html, json, junit, markdown, prompt, terminal};
+pub(crate) use self::repeat::command as command_to_repeat;
+pub(crate) use self::settings::{Gate, Outputs, Settings};
 use self::watcher::Watcher;
 use crate::base::console::{note, print, print_aside, print_plain};
 use crate::base::exit::{FAILED, INTERRUPTED};
 use crate::base::files::check_writable;
 use crate::base::runtime::{interruption, on_one_thread};
-use crate::cli::failure;
-use crate::cli::options::{Format, callers_secrets};
 use crate::output::files::{Kind, OutputFiles, Render};
 use crate::run::baseline::{Changes, KnownFindings};
 
 /// Nothing in these shows in a list of tools.
 const NEEDING_A_SERVER: [Area; 2] = [Area::Connect, Area::Robustness];
 
-pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let Arguments {
-        tools,
-        calls,
-        gate,
-        outputs,
-        ..
-    } = arguments;
-    let mut options = settings::options(arguments)?;
-    let words = failure::lossy(std::env::args_os().skip(1));
-    let mut terms = Terms {
+pub(crate) fn execute(mut settings: Settings) -> Result<ExitCode> {
+    let (tools, gate, outputs) = (&settings.tools, &settings.gate, &settings.outputs);
+    let options = &mut settings.options;
+    let is_dry_run = options.is_dry_run;
+    let mut invocation = Invocation {
         file: tools.as_ref().map(|path| path.display().to_string()),
         areas: [&[Area::Connect], &*options.areas].concat(),
-        fail_on: gate.fail_on.severity().filter(|_| !calls.dry_run),
+        fail_on: gate.fail_on.filter(|_| !is_dry_run),
         baseline: gate.load_baseline()?,
-        repeat: repeat::command(&words, callers_secrets()),
+        repeat: settings.repeat.clone(),
     };
     let files = outputs.files();
     files.check(&[
         ("--baseline", gate.baseline.as_deref()),
         ("--tools", tools.as_deref()),
-        ("--arguments", calls.arguments.as_deref()),
+        ("--arguments", settings.arguments_file.as_deref()),
     ])?;
 
     let report = match tools {
         Some(path) => {
-            terms.areas.retain(|area| !NEEDING_A_SERVER.contains(area));
+            invocation
+                .areas
+                .retain(|area| !NEEDING_A_SERVER.contains(area));
             anyhow::ensure!(
-                !terms.areas.is_empty(),
+                !invocation.areas.is_empty(),
                 "--only names no area that --tools can check"
             );
-            of_a_file(path, &options, &terms.areas)?
+            of_a_file(path, options, &invocation.areas)?
         }
-        None => of_a_server(&mut options)?,
+        None => of_a_server(options)?,
     };
-    let mut notes = settings::slips(calls, &options, &report)?;
+    let mut notes = slips::slips(&settings, &report);
     let updated = gate
-        .update_baseline(&report, &mut terms)
+        .update_baseline(&report, &mut invocation)
         .map(|news| notes.extend(news));
 
     let (interrupted, got_in) =
         (report.check.as_ref()).map_or((false, false), |it| (it.interrupted, it.got_in));
-    let digest = Digest::new(report, &terms);
+    let digest = Digest::new(report, &invocation);
     // Each is tried, so that one full disk or closed terminal does not lose the others.
     let endings = [
         files.write(&digest),
@@ -94,7 +88,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     Ok(match &digest.gate {
         _ if interrupted => ExitCode::from(INTERRUPTED),
         Some(gate) if !gate.passed => ExitCode::from(FAILED),
-        _ if calls.dry_run && !got_in => ExitCode::from(FAILED),
+        _ if is_dry_run && !got_in => ExitCode::from(FAILED),
         _ => ExitCode::SUCCESS,
     })
 }
@@ -137,13 +131,17 @@ impl Gate {
     }
 
     /// Writes the file if that was asked for, puts it in force, and says what changed.
-    fn update_baseline(&self, report: &Report, terms: &mut Terms) -> Result<Option<String>> {
+    fn update_baseline(
+        &self,
+        report: &Report,
+        invocation: &mut Invocation,
+    ) -> Result<Option<String>> {
         let (Some(path), Some(checkup), true) =
             (&self.baseline, &report.check, self.update_baseline)
         else {
             return Ok(None);
         };
-        let coverage = Coverage::new(checkup, &terms.areas);
+        let coverage = Coverage::new(checkup, &invocation.areas);
         // No baseline may come to excuse a server that is down.
         if let Some(shortfall) = coverage.shortfall() {
             return Ok(Some(format!(
@@ -155,7 +153,7 @@ impl Gate {
             KnownFindings::update(path, &report.findings, |code, tools| {
                 coverage.looked_for(code, tools)
             })?;
-        terms.baseline = Some(KnownFindings::load(path)?);
+        invocation.baseline = Some(KnownFindings::load(path)?);
         Ok(Some(format!(
             "{}: {added} added, {removed} removed",
             path.display()
@@ -198,7 +196,7 @@ impl Outputs {
         if self.files().take_standard_output() {
             return print_aside(&terminal::render(digest)?);
         }
-        if Format::is_text(self.format) {
+        if self.is_text {
             return print(&terminal::render(digest)?);
         }
         print_plain(&json::render(digest)?)?;

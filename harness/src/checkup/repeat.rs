@@ -24,7 +24,7 @@ const PUBLIC: [&str; 5] = [
 ];
 
 /// `arguments` are those after the program's name.
-pub(super) fn command(arguments: &[String], mut given: Given) -> String {
+pub(crate) fn command(arguments: &[String], mut given: Given) -> String {
     let mut kept = Vec::new();
     let mut rest = arguments.iter();
     while let Some(word) = rest.next() {

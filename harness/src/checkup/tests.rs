@@ -4,7 +4,7 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use super::digest::{Digest, Terms};
+use super::digest::{Digest, Invocation};
 use super::output::{html, json, junit, markdown, prompt, terminal};
 use crate::output::markup;
 use crate::run::baseline::KnownFindings;
@@ -60,14 +60,14 @@ fn known(text: &str) -> anyhow::Result<KnownFindings> {
 }
 
 fn digest(tree: &Value, fail_on: Option<Severity>, baseline: Option<&str>) -> Digest {
-    let terms = Terms {
+    let invocation = Invocation {
         file: None,
         areas: Area::ALL.to_vec(),
         fail_on,
         baseline: baseline.map(|text| known(text).unwrap()),
         repeat: "coldconnect check http://127.0.0.1:3000/mcp".into(),
     };
-    Digest::new(report(tree), &terms)
+    Digest::new(report(tree), &invocation)
 }
 
 /// One entry, with a reason.

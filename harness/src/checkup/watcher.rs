@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use coldconnect_probe::check::Event;
 
-use super::variables::setting;
 use crate::base::browser;
 use crate::base::console::{note, print_aside};
+use crate::base::environment::setting;
 use crate::base::progress::Progress;
 use crate::base::text::{clipped, printable};
 

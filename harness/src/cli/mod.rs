@@ -1,12 +1,14 @@
 //! The top floor. Each subcommand's options, flow and rendering stand together, and nothing
 //! below knows clap.
 
+mod check;
 mod compare;
 mod completions;
 mod examples;
 pub(crate) mod failure;
 mod man;
 pub(crate) mod options;
+mod reproduce;
 mod schema;
 mod split;
 pub(crate) mod suite;
@@ -21,10 +23,7 @@ use crate::base::exit::INTERRUPTED;
 use crate::base::runtime::interruption;
 use crate::guide::{explain, list};
 use crate::serve::{exec, serve};
-use crate::{
-    audit, checkup as check, conformance as run, crawl as probe, rehearse, reproduce, summary,
-    survey,
-};
+use crate::{audit, conformance as run, crawl as probe, rehearse, summary, survey};
 
 /// Dropping the tasks takes far less. A report that is still being judged is not waited for.
 const TIME_TO_TIDY_UP: Duration = Duration::from_secs(2);
@@ -108,9 +107,11 @@ pub fn main() -> ExitCode {
         Command::Survey(arguments) => until_interrupted(survey::execute(*arguments)),
         Command::Probe(arguments) => probe::execute(*arguments),
         Command::Summary(arguments) => summary::execute(&arguments),
-        Command::Check(arguments) => check::execute(&arguments),
+        Command::Check(arguments) => check::settings(*arguments).and_then(crate::checkup::execute),
         Command::Audit(arguments) => until_interrupted(audit::execute(arguments)),
-        Command::Reproduce(arguments) => until_interrupted(reproduce::execute(arguments)),
+        Command::Reproduce(arguments) => {
+            until_interrupted(crate::reproduce::execute(arguments.into()))
+        }
         Command::List(arguments) => list::execute(&arguments),
         Command::Explain(arguments) => explain::execute(&arguments),
         Command::Schema(arguments) => schema::execute(&arguments),

@@ -34,25 +34,18 @@ use crate::output::files::{Guard, Kind};
 /// How much longer than a slow reply a probe waits for it.
 const SPARE_WAIT_MS: u64 = 3_000;
 
-#[derive(clap::Args)]
-pub(super) struct Arguments {
-    /// A version 1 report, from any probe or tester
-    #[arg(value_name = "REPORT.json")]
-    report: PathBuf,
-
-    /// The scenario to write. Its golden file, FILE.json, goes beside it
-    #[arg(long, value_name = "FILE.toml")]
-    out: PathBuf,
-
-    /// Overwrite the scenario and its golden file
-    #[arg(long)]
-    force: bool,
+pub(crate) struct Settings {
+    pub report: PathBuf,
+    /// The scenario to write. Its golden file goes beside it.
+    pub out: PathBuf,
+    /// Whether both may be overwritten.
+    pub force: bool,
 }
 
-pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
-    let file = coldconnect_scenarios::Source::read(&arguments.report)?;
-    let source = Source::new(report_in_file(&arguments.report, file.text())?);
-    let (out, golden) = (&arguments.out, &arguments.out.with_extension("json"));
+pub(crate) async fn execute(settings: Settings) -> Result<ExitCode> {
+    let file = coldconnect_scenarios::Source::read(&settings.report)?;
+    let source = Source::new(report_in_file(&settings.report, file.text())?);
+    let (out, golden) = (&settings.out, &settings.out.with_extension("json"));
     ensure!(
         out.extension()
             .is_some_and(|found| found.eq_ignore_ascii_case("toml")),
@@ -60,12 +53,12 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
         out.display()
     );
     let id = id_of_file(out)?;
-    let mut guard = Guard::of_inputs([("the report", arguments.report.as_path())]);
+    let mut guard = Guard::of_inputs([("the report", settings.report.as_path())]);
     for path in [out, golden] {
         let shown = path.display();
         guard.admit("--out", path, Kind::Scenario)?;
         ensure!(
-            arguments.force || path.symlink_metadata().is_err(),
+            settings.force || path.symlink_metadata().is_err(),
             "{shown} exists; --force overwrites it"
         );
     }

@@ -57,8 +57,3 @@ fn is_plainly_a_name(variable: &str) -> bool {
             && letters.bytes().all(|c| c.is_ascii_uppercase())
     })
 }
-
-/// A variable that stands in for an option. An empty one, as CI gives for a missing value, is unset.
-pub(super) fn setting(variable: &str) -> Option<String> {
-    std::env::var(variable).ok().filter(|it| !it.is_empty())
-}
