@@ -147,6 +147,13 @@ impl<'a> Session<'a> {
             .is_some_and(Authenticator::is_signed_in)
     }
 
+    /// Getting in has failed, and the cause is on record.
+    pub fn is_shut_out(&self) -> bool {
+        self.authenticator
+            .as_ref()
+            .is_some_and(Authenticator::is_shut_out)
+    }
+
     pub fn has_id(&self) -> bool {
         self.session_id.is_some()
     }

@@ -19,7 +19,7 @@ impl Caller<'_, '_> {
         if denied.status == Some(402) {
             self.findings()
                 .add([experiments::payment_for_every_call(&denied)]);
-        } else if self.has_a_credential() {
+        } else if self.may_blame_the_credential() {
             let mut request = self.session.next_request("tools/list", json!({}));
             request.expects_refusal = true;
             let again = self.once(request).await?;
@@ -33,9 +33,16 @@ impl Caller<'_, '_> {
         Ok(())
     }
 
+    /// Whatever shut the check out has been named already, and explains every later refusal.
+    fn may_blame_the_credential(&self) -> bool {
+        self.has_a_credential() && !self.session.is_shut_out()
+    }
+
     /// `refusal` answers a request that had worked before.
     pub fn lose_access(&mut self, refusal: &Exchange) -> Stop {
-        if self.has_a_credential() && refusal.is_denied_in_any_way() && refusal.status != Some(402)
+        if self.may_blame_the_credential()
+            && refusal.is_denied_in_any_way()
+            && refusal.status != Some(402)
         {
             let draft = experiments::credential_refused(self.session.is_signed_in(), true, refusal);
             self.findings().add([draft]);

@@ -97,6 +97,10 @@ impl Authenticator {
         matches!(self.state, State::SignedIn(_))
     }
 
+    pub fn is_shut_out(&self) -> bool {
+        matches!(self.state, State::ShutOut(_))
+    }
+
     pub fn into_unchecked(self) -> Vec<Unchecked> {
         let offers_oauth = self
             .auth
