@@ -17,6 +17,11 @@ pub const VARIANTS: &str = "harness/tests/unruly/variants.py";
 /// With this set, a trial fails where it would be ignored.
 const REQUIRE_ALL: &str = "COLDCONNECT_REQUIRE_ALL";
 
+/// Whether the slow passes run whole, as in `.ci/run`. Otherwise each runs on a fixed sample.
+pub fn is_exhaustive() -> bool {
+    std::env::var_os("COLDCONNECT_EXHAUSTIVE").is_some()
+}
+
 /// Something that not every machine has.
 #[derive(Clone, Copy)]
 pub enum Need {
