@@ -3,10 +3,12 @@
 //!
 //! Most users want the `coldconnect` command. [`Suite`] runs the same from `cargo test`.
 
+mod action;
 mod audit;
 mod base;
 mod checkup;
 mod cli;
+mod compare;
 mod conformance;
 mod crawl;
 mod evidence;
@@ -15,6 +17,7 @@ mod judge;
 mod lab;
 mod output;
 mod population;
+mod probe;
 mod rehearse;
 mod reproduce;
 mod run;

@@ -12,7 +12,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use coldconnect_golden::Report;
-use url::Host;
 
 use self::remarks::{Remark, remarks};
 use self::repeat::repeat;
@@ -22,7 +21,6 @@ use crate::base::text::{clipped, counted, printable};
 use crate::evidence::Redactor;
 use crate::evidence::logged::{Doubt, Logged};
 use crate::evidence::reading::read_report;
-use crate::judge::profile::{CORE, OUTSIDE_CHECK};
 use crate::judge::rule::Rule;
 use crate::judge::{Evidence, Terms};
 
@@ -37,58 +35,34 @@ const BEYOND_A_LOG: [&str; 5] = [
     "that the quotes, facts and findings are what the server sent",
 ];
 
-#[derive(clap::Args)]
-pub(super) struct Arguments {
-    /// A version 1 report, from any probe
-    #[arg(value_name = "REPORT.json")]
-    report: PathBuf,
-
-    /// The proven domain: the one that the server's builder controls
-    #[arg(long, value_parser = parse_domain)]
-    domain: String,
-
-    /// Send the log's in-scope GETs again, and compare every status and quoted field
-    #[arg(long)]
-    repeat: bool,
-
-    /// How long --repeat waits for any one reply [default: 60000]
-    #[arg(long, value_name = "MS", env = "PROBE_TIMEOUT_MS", value_parser = clap::value_parser!(u32).range(1..))]
-    timeout_ms: Option<u32>,
-
-    /// What the probe is held to: the brief, or the whole contract
-    #[arg(long, value_name = "NAME", default_value = CORE, value_parser = [CORE, OUTSIDE_CHECK])]
-    profile: String,
+pub(crate) struct Settings {
+    pub report: PathBuf,
+    /// The proven domain.
+    pub domain: String,
+    /// Whether the log's GETs are sent again.
+    pub repeat: bool,
+    pub timeout: Option<Duration>,
+    pub profile: String,
 }
 
-fn parse_domain(text: &str) -> Result<String, &'static str> {
-    let is_label = |label: &str| !label.is_empty() && !label.contains('*');
-    match Host::parse(text.trim_end_matches('.')) {
-        Ok(Host::Domain(name)) if name.split('.').all(is_label) => Ok(name),
-        _ => Err("give a domain name, such as example.com, without a scheme, port or path"),
-    }
-}
-
-pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
-    let report = read_report(&arguments.report)?;
-    let terms = Terms::under(&arguments.profile)?;
+pub(crate) async fn execute(settings: Settings) -> Result<ExitCode> {
+    let report = read_report(&settings.report)?;
+    let terms = Terms::under(&settings.profile)?;
     let mut rules = terms.rules_judged_by(Evidence::OF_A_DELIVERED_REPORT);
-    rules.extend(arguments.repeat.then_some(Rule::ReportQuotes));
-    let mut remarks = remarks(&report, &arguments.domain, &terms)?;
+    rules.extend(settings.repeat.then_some(Rule::ReportQuotes));
+    let mut remarks = remarks(&report, &settings.domain, &terms)?;
     let logged = Logged::new(
         &report,
-        &arguments.domain,
+        &settings.domain,
         terms.max_requests,
         Some(Doubt::UnquotedMetadata),
     )?;
-    let timeout = arguments
-        .timeout_ms
-        .map(|ms| Duration::from_millis(ms.into()));
-    let repeated = match arguments.repeat {
+    let repeated = match settings.repeat {
         true => Some(
             repeat(
                 &report,
                 &logged.trail(terms.profile.is_lenient())?,
-                timeout,
+                settings.timeout,
                 &mut remarks,
             )
             .await,

@@ -1,51 +1,14 @@
-//! `coldconnect compare`: several results files side by side, on one page.
+//! The command line of `compare`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
-
-use anyhow::{Context, Result};
-
-use crate::base::files::{cannot_read, open_text, write_atomically};
-use crate::output::files::{Guard, Kind};
-use crate::output::results::comparison;
-use crate::run::results::Results;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// Files that `run --json` wrote. Each becomes a column, under the file's name
     #[arg(value_name = "RESULTS", required = true)]
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
 
     /// Write the page here
     #[arg(long, value_name = "FILE")]
-    html: PathBuf,
-}
-
-pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    Guard::of_inputs(arguments.files.iter().map(|it| ("an input", it.as_path()))).admit(
-        "--html",
-        &arguments.html,
-        Kind::Page,
-    )?;
-    let mut columns = Vec::new();
-    for file in &arguments.files {
-        let shown = file.display();
-        let text = std::io::read_to_string(open_text(file)?).with_context(|| cannot_read(file))?;
-        let results: Results = serde_json::from_str(&text)
-            .with_context(|| format!("{shown} is not what `run --json` writes"))?;
-        anyhow::ensure!(
-            results.schema_version == 1,
-            "{shown} has schema_version {}, and this release reads 1",
-            results.schema_version
-        );
-        // Files in different folders often have one name.
-        let namesakes = (arguments.files.iter()).filter(|it| it.file_stem() == file.file_stem());
-        let name = match (namesakes.count(), file.file_stem()) {
-            (1, Some(stem)) => stem.to_string_lossy().into_owned(),
-            _ => shown.to_string(),
-        };
-        columns.push((name, results));
-    }
-    write_atomically(&arguments.html, comparison::render(&columns)?)?;
-    Ok(ExitCode::SUCCESS)
+    pub html: PathBuf,
 }

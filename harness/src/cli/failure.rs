@@ -32,7 +32,7 @@ fn redactor(arguments: &[String]) -> Redactor {
 }
 
 /// As `Parser::parse_from`, which exits after bad usage.
-pub(crate) fn parse<T: Parser>(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> T {
+pub(super) fn parse<T: Parser>(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> T {
     let arguments: Vec<_> = arguments.into_iter().collect();
     T::try_parse_from(&arguments).unwrap_or_else(|error| {
         let message = error.to_string();
@@ -45,16 +45,16 @@ pub(crate) fn parse<T: Parser>(arguments: impl IntoIterator<Item = std::ffi::OsS
     })
 }
 
-pub(crate) fn lossy(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> Vec<String> {
+pub(super) fn lossy(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> Vec<String> {
     let words = arguments.into_iter();
     words.map(|it| it.to_string_lossy().into_owned()).collect()
 }
 
-pub(crate) fn message(error: &anyhow::Error, arguments: &[String]) -> String {
+pub(super) fn message(error: &anyhow::Error, arguments: &[String]) -> String {
     redactor(arguments).text(&format!("{error:#}"))
 }
 
-pub(crate) fn report(error: &anyhow::Error, arguments: &[String]) -> ExitCode {
+pub(super) fn report(error: &anyhow::Error, arguments: &[String]) -> ExitCode {
     write_lines(&format!("{RED}error:{RED:#} "), &message(error, arguments));
     ExitCode::from(NOT_RUN)
 }

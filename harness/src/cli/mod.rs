@@ -1,17 +1,27 @@
-//! The top floor. Each subcommand's options, flow and rendering stand together, and nothing
-//! below knows clap.
+//! The top floor: arguments are parsed, turned into a feature's own settings, and handed to it.
+//! Nothing below knows clap.
 
+mod audit;
 mod check;
 mod compare;
 mod completions;
 mod examples;
-pub(crate) mod failure;
+mod exec;
+mod explain;
+mod failure;
+mod list;
 mod man;
-pub(crate) mod options;
+mod options;
+mod probe;
+mod rehearse;
 mod reproduce;
+mod run;
 mod schema;
-mod split;
+mod serve;
 pub(crate) mod suite;
+mod summary;
+mod survey;
+mod values;
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -21,15 +31,10 @@ use clap::{Parser, Subcommand};
 
 use crate::base::exit::INTERRUPTED;
 use crate::base::runtime::interruption;
-use crate::guide::{explain, list};
-use crate::serve::{exec, serve};
-use crate::{audit, conformance as run, crawl as probe, rehearse, summary, survey};
+use crate::{conformance, guide};
 
 /// Dropping the tasks takes far less. A report that is still being judged is not waited for.
 const TIME_TO_TIDY_UP: Duration = Duration::from_secs(2);
-
-/// Set by a front end such as `cargo xtask conformance`, for the commands that are printed.
-const RUN_COMMAND_VARIABLE: &str = "COLDCONNECT_RUN_COMMAND";
 
 /// Tests programs that connect to MCP servers, and the servers themselves.
 #[derive(Parser)]
@@ -100,24 +105,30 @@ pub fn main() -> ExitCode {
         return code;
     }
     let outcome = match failure::parse::<Cli>(std::env::args_os()).command {
-        Command::Run(arguments) => until_interrupted(run::execute(*arguments)),
-        Command::Serve(arguments) => until_interrupted(serve::execute(arguments)),
-        Command::Rehearse(arguments) => until_interrupted(rehearse::execute(*arguments)),
-        Command::Exec(arguments) => exec::execute(arguments),
-        Command::Survey(arguments) => until_interrupted(survey::execute(*arguments)),
+        Command::Run(arguments) => until_interrupted(conformance::execute((*arguments).into())),
+        Command::Serve(arguments) => {
+            until_interrupted(crate::serve::standalone::execute(arguments.into()))
+        }
+        Command::Rehearse(arguments) => {
+            until_interrupted(crate::rehearse::execute((*arguments).into()))
+        }
+        Command::Exec(arguments) => exec::settings(arguments).and_then(crate::serve::exec::execute),
+        Command::Survey(arguments) => {
+            until_interrupted(crate::survey::execute((*arguments).into()))
+        }
         Command::Probe(arguments) => probe::execute(*arguments),
-        Command::Summary(arguments) => summary::execute(&arguments),
+        Command::Summary(arguments) => crate::summary::execute(&arguments.into()),
         Command::Check(arguments) => check::settings(*arguments).and_then(crate::checkup::execute),
-        Command::Audit(arguments) => until_interrupted(audit::execute(arguments)),
+        Command::Audit(arguments) => until_interrupted(crate::audit::execute(arguments.into())),
         Command::Reproduce(arguments) => {
             until_interrupted(crate::reproduce::execute(arguments.into()))
         }
-        Command::List(arguments) => list::execute(&arguments),
-        Command::Explain(arguments) => explain::execute(&arguments),
-        Command::Schema(arguments) => schema::execute(&arguments),
-        Command::Compare(arguments) => compare::execute(&arguments),
+        Command::List(arguments) => guide::list::execute(&arguments.into()),
+        Command::Explain(arguments) => guide::explain::execute(&arguments.name),
+        Command::Schema(arguments) => guide::schema::execute(arguments.format),
+        Command::Compare(arguments) => crate::compare::execute(&arguments.files, &arguments.html),
         Command::Completions(arguments) => completions::execute(&arguments),
-        Command::Split => split::execute(),
+        Command::Split => crate::action::split(),
         Command::Man(arguments) => man::execute(&arguments),
     };
     outcome.unwrap_or_else(|error| failure::report(&error, &failure::lossy(std::env::args_os())))
@@ -136,10 +147,4 @@ fn until_interrupted(work: impl Future<Output = Result<ExitCode>>) -> Result<Exi
     });
     runtime.shutdown_timeout(TIME_TO_TIDY_UP);
     outcome
-}
-
-/// How the user starts a run, as words.
-pub(crate) fn run_command() -> Vec<String> {
-    let command = std::env::var(RUN_COMMAND_VARIABLE).unwrap_or_else(|_| "coldconnect run".into());
-    command.split(' ').map(String::from).collect()
 }

@@ -1,4 +1,4 @@
-//! The options that name a baseline, and what a run does with it.
+//! What a run does with a baseline.
 
 use std::path::PathBuf;
 
@@ -10,15 +10,8 @@ use crate::run::Repeat;
 use crate::run::baseline::{Baseline, Changes};
 use crate::run::results::{Results, ScenarioResult};
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Known failures")]
-pub(super) struct KnownFailures {
-    /// Excuse the failures listed in this TOML file; a stale or misspelt entry fails the run
-    #[arg(long, value_name = "FILE")]
+pub(crate) struct KnownFailures {
     pub baseline: Option<PathBuf>,
-
-    /// Add this run's failures to the baseline and remove its stale entries, keeping the reasons
-    #[arg(long, requires = "baseline")]
     pub update_baseline: bool,
 }
 

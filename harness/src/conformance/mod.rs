@@ -2,7 +2,7 @@
 
 mod known;
 mod outputs;
-mod repetition;
+pub(crate) mod suite;
 mod visits;
 
 use std::process::ExitCode;
@@ -11,50 +11,40 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use self::known::KnownFailures;
-use self::outputs::Outputs;
-use self::repetition::Repetition;
+pub(crate) use self::known::KnownFailures;
+pub(crate) use self::outputs::Outputs;
+pub(crate) use self::visits::Repetition;
 use self::visits::Visits;
 use crate::base::console::{print, print_aside};
+use crate::base::environment::run_command;
 use crate::base::exit::{FAILED, NOT_RUN};
 use crate::base::progress::Progress;
 use crate::base::text::counted;
-use crate::cli::options::{ExamOptions, SelectionOptions};
-use crate::cli::run_command;
 use crate::judge::rule::Rule;
 use crate::output::results::terminal;
 use crate::run::areas::AreaScore;
 use crate::run::baseline::Baseline;
 use crate::run::results::Status;
 use crate::run::scorecard::Scorecard;
+use crate::run::{ExamSettings, Selection};
 
-#[derive(clap::Args)]
-pub(super) struct Arguments {
-    #[command(flatten)]
-    selection: SelectionOptions,
-
-    #[command(flatten)]
-    exam: ExamOptions,
-
-    #[command(flatten)]
-    repetition: Repetition,
-
-    #[command(flatten)]
-    known: KnownFailures,
-
-    #[command(flatten)]
-    outputs: Outputs,
+pub(crate) struct Settings {
+    pub selection: Selection,
+    pub exam: ExamSettings,
+    pub repetition: Repetition,
+    pub known: KnownFailures,
+    pub outputs: Outputs,
 }
 
-pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
+pub(crate) async fn execute(settings: Settings) -> Result<ExitCode> {
     let started = Instant::now();
-    let Arguments {
+    let Settings {
         selection,
         exam,
         repetition,
         known,
         outputs,
-    } = arguments;
+    } = settings;
     let selected = selection.load_for(exam.subject()?)?;
     let baseline = known.load()?;
     let invocation = [run_command(), selection.words_to_repeat()].concat();

@@ -1,4 +1,4 @@
-//! The options that ask for files.
+//! The files that a run is asked for.
 
 use std::path::{Path, PathBuf};
 
@@ -9,28 +9,12 @@ use crate::output::results::{artifacts, html, junit, markdown};
 use crate::run::Examined;
 use crate::run::results::Results;
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Outputs")]
 pub(crate) struct Outputs {
-    /// Write the results as JSON
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
-
-    /// Write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-
-    /// Write a summary in Markdown; the file that $GITHUB_STEP_SUMMARY names is added to
-    #[arg(long, value_name = "FILE")]
-    markdown: Option<PathBuf>,
-
-    /// Write the results as one self-contained page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
-
-    /// Keep each scenario's wire record, report and standard error in this folder
-    #[arg(long, value_name = "DIR")]
-    artifacts: Option<PathBuf>,
+    pub json: Option<PathBuf>,
+    pub junit: Option<PathBuf>,
+    pub markdown: Option<PathBuf>,
+    pub html: Option<PathBuf>,
+    pub artifacts: Option<PathBuf>,
 }
 
 impl Outputs {

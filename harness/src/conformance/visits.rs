@@ -1,12 +1,12 @@
 //! Makes a run's visits, and shows each as it ends.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
 
 use super::outputs::Outputs;
-use super::repetition::Repetition;
 use crate::base::progress::Progress;
 use crate::base::text::counted;
 use crate::output::results::terminal;
@@ -15,6 +15,14 @@ use crate::run::results::{Results, Status};
 use crate::run::selection::Selected;
 use crate::run::trials::Trials;
 use crate::run::{Examiner, examine_each};
+
+/// How often each scenario is visited, and when a run gives up.
+pub(crate) struct Repetition {
+    pub trials: usize,
+    /// The share of its trials that each scenario must pass.
+    pub min_pass_rate: f64,
+    pub max_failures: Option<NonZeroUsize>,
+}
 
 pub(super) struct Visits<'a> {
     pub examiner: &'a Arc<Examiner>,

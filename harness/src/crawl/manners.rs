@@ -11,11 +11,9 @@ use tokio::time::{Instant, sleep_until};
 use url::Url;
 
 /// What is paced as one.
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-pub(super) enum PaceBy {
-    /// Each host name
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum PaceBy {
     Host,
-    /// Each registrable domain, with all the tenants of a platform as one
     Domain,
 }
 

@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use crate::base::files::{cannot_read, cannot_write, is_a_stream, is_standard_output};
 use crate::base::text::printable_json;
-use crate::output::crawl_line::{Unvisited, Why, identity, is_about_our_side};
+use crate::output::crawl_line::{Reason, Unvisited, identity, is_about_our_side};
 use crate::output::files::starts_as_a_crawl;
 
 /// Far longer than any report.
@@ -23,7 +23,7 @@ const MOST_LINE_BYTES: u64 = 64 << 20;
 
 /// What to do with a file that holds something.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Earlier {
+pub(crate) enum Earlier {
     Refuse,
     Resume,
     Overwrite,
@@ -37,7 +37,7 @@ pub(super) struct Kept {
     pub has_answered: bool,
 }
 
-pub(super) struct Output {
+pub(super) struct CrawlFile {
     path: PathBuf,
     sink: Sink,
     /// The lines that wait while the file still holds an earlier crawl.
@@ -50,7 +50,7 @@ enum Sink {
     File(File, u64),
 }
 
-impl Output {
+impl CrawlFile {
     pub fn open(path: &Path, earlier: Earlier) -> Result<(Self, Reported)> {
         let name = path.display();
         let with = |sink| Self {
@@ -133,7 +133,7 @@ impl Output {
     }
 
     pub fn finish(&mut self, records: &[Unvisited]) -> Result<()> {
-        let has_failed = |it: &Unvisited| matches!(it.unvisited, Why::OurSide | Why::Crashed);
+        let has_failed = |it: &Unvisited| matches!(it.unvisited, Reason::OurSide | Reason::Crashed);
         if !records.iter().any(has_failed) {
             self.begin()?;
         }
@@ -210,7 +210,7 @@ mod tests {
     fn resumed(content: &[u8]) -> (Result<usize>, Vec<u8>) {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, content).unwrap();
-        let opened = Output::open(file.path(), Earlier::Resume);
+        let opened = CrawlFile::open(file.path(), Earlier::Resume);
         (opened.map(|it| it.1.len()), fs::read(&file).unwrap())
     }
 
@@ -244,8 +244,10 @@ mod tests {
     #[test]
     fn two_crawls_cannot_share_a_file() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let _first = Output::open(file.path(), Earlier::Refuse).unwrap();
-        let error = Output::open(file.path(), Earlier::Overwrite).err().unwrap();
+        let _first = CrawlFile::open(file.path(), Earlier::Refuse).unwrap();
+        let error = CrawlFile::open(file.path(), Earlier::Overwrite)
+            .err()
+            .unwrap();
         assert!(error.to_string().starts_with("another crawl"));
     }
 }

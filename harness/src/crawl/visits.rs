@@ -17,11 +17,11 @@ use tokio::time::{Instant, sleep_until};
 use super::control::{Control, OurSide};
 use super::list::{Endpoint, List};
 use super::manners::{Manners, PaceBy};
-use super::output::{Output, line_of};
+use super::output::{CrawlFile, line_of};
 use super::queue::{Queue, Turn};
 use crate::base::progress::Progress;
 use crate::base::runtime::on_one_thread;
-use crate::output::crawl_line::{Unvisited, Why, is_about_our_side};
+use crate::output::crawl_line::{Reason, Unvisited, is_about_our_side};
 
 /// Where there is no bar, as in a job's log, a line takes its place this often.
 const LINE_EVERY: Duration = Duration::from_secs(30);
@@ -38,7 +38,7 @@ pub(super) struct Visits<'a> {
     /// What every visit has in common.
     pub options: &'a Options,
     pub jobs: usize,
-    pub output: &'a mut Output,
+    pub output: &'a mut CrawlFile,
     pub done: Done,
 }
 
@@ -70,7 +70,7 @@ enum Ending {
     Unsent(Written),
     /// With the error.
     Silent(Written, String),
-    Unvisited(Why, String),
+    Unvisited(Reason, String),
 }
 
 impl Visits<'_> {
@@ -101,7 +101,7 @@ impl Visits<'_> {
         } else {
             for (endpoint, error) in doubt.causes {
                 let cause = format!("{error}; no other host answered either");
-                self.go_without(endpoint, Why::OurSide, cause);
+                self.go_without(endpoint, Reason::OurSide, cause);
             }
         }
         Ok(())
@@ -180,7 +180,7 @@ impl Visits<'_> {
                 polled.map_err(Into::into)
             }))?;
             match guest.kept_from() {
-                Some(host) => Ok(Ending::Unvisited(Why::LeftAlone, left_alone(&host))),
+                Some(host) => Ok(Ending::Unvisited(Reason::LeftAlone, left_alone(&host))),
                 None => Ending::of(&report, &control, || control.test(&options, &manners)),
             }
         }
@@ -204,13 +204,13 @@ impl Visits<'_> {
             Ok(Ok(Ending::Unvisited(why, cause))) => self.go_without(turn.endpoint, why, cause),
             // The set-up is unusable, and would be for every other visit too.
             Ok(Err(error)) => return Err(error),
-            Err(panic) => self.go_without(turn.endpoint, Why::Crashed, panic.to_string()),
+            Err(panic) => self.go_without(turn.endpoint, Reason::Crashed, panic.to_string()),
         }
         self.queue.end(turn);
         let host = self.pace_by.key(&self.list.endpoints[turn.endpoint].host);
         if self.manners.leaves_alone(host) {
             for endpoint in self.queue.leave(turn) {
-                self.go_without(endpoint, Why::LeftAlone, left_alone(host));
+                self.go_without(endpoint, Reason::LeftAlone, left_alone(host));
             }
         }
         Ok(())
@@ -223,7 +223,7 @@ impl Visits<'_> {
         Ok(())
     }
 
-    fn go_without(&mut self, endpoint: usize, why: Why, cause: String) {
+    fn go_without(&mut self, endpoint: usize, why: Reason, cause: String) {
         let endpoint = &self.list.endpoints[endpoint];
         self.done.unvisited.push(Unvisited {
             unvisited: why,
@@ -246,7 +246,7 @@ impl Ending {
     ) -> Result<Self> {
         if let Some(ours) = (report.findings.iter()).find(|it| is_about_our_side(&it.code)) {
             return Ok(Self::Unvisited(
-                Why::OurSide,
+                Reason::OurSide,
                 ours.note.clone().unwrap_or_default(),
             ));
         }
@@ -274,7 +274,7 @@ impl Ending {
             OurSide::Unknown | OurSide::Works => Self::Report(written),
             OurSide::IsDown => {
                 let cause = format!("{error}; hosts that had answered were silent too");
-                Self::Unvisited(Why::OurSide, cause)
+                Self::Unvisited(Reason::OurSide, cause)
             }
         })
     }

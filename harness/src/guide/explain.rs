@@ -9,21 +9,15 @@ use coldconnect_scenarios::Scenario;
 
 use super::{AboutFinding, AboutProfile, AboutRule, AboutScenario, clients, testers};
 use crate::base::console::{BOLD, DIM, print};
+use crate::base::environment::run_command;
 use crate::base::text::{printable, shell_words, suggestion};
 use crate::judge::rule::{Rule, Subject};
 use crate::run::{every_builtin_id, find_scenario};
 
 const WIDTH: usize = 88;
 
-#[derive(clap::Args)]
-pub(crate) struct Arguments {
-    /// A finding code, a rule, a scenario's id or file, or a built-in profile
-    #[arg(value_name = "CODE|RULE|SCENARIO|PROFILE")]
-    name: String,
-}
-
-pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    print(&explain(&arguments.name, &crate::cli::run_command())?)?;
+pub(crate) fn execute(name: &str) -> Result<ExitCode> {
+    print(&explain(name, &run_command())?)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -7,52 +7,44 @@ use serde_json::json;
 use crate::base::console::{BOLD, print, print_plain};
 use crate::base::release::Release;
 use crate::base::text::printable;
-use crate::cli::options::SelectionOptions;
 use crate::guide::{self, Topic, clients, pages, requirements, testers};
 use crate::judge::profile::{self, Profile};
+use crate::run::Selection;
 
-#[derive(clap::Args)]
-pub(crate) struct Arguments {
-    #[arg(value_enum, default_value = "scenarios")]
-    what: What,
-
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-
-    /// List the scenarios that this profile is for, such as client or tester [default: those for probes]
-    #[arg(long, value_name = "NAME|FILE")]
-    profile: Option<String>,
-
-    #[command(flatten)]
-    selection: SelectionOptions,
+pub(crate) struct Settings {
+    pub what: What,
+    pub format: Format,
+    /// Decides whose scenarios are listed.
+    pub profile: Option<String>,
+    pub selection: Selection,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum What {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum What {
     Scenarios,
     Rules,
     Findings,
     Profiles,
-    /// What the specification asks of clients, and which scenarios show it
     Requirements,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+#[derive(Clone, Copy)]
+pub(crate) enum Format {
     Text,
     Json,
     Markdown,
 }
 
-pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let SelectionOptions {
+pub(crate) fn execute(settings: &Settings) -> Result<ExitCode> {
+    let Selection {
+        subject: _,
         set,
         only,
         exclude,
         scenarios,
         suite,
         shard,
-    } = &arguments.selection;
+    } = &settings.selection;
     let selects = set.is_some()
         || !only.is_empty()
         || !exclude.is_empty()
@@ -60,60 +52,60 @@ pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         || suite.is_some()
         || shard.is_some();
     ensure!(
-        !selects || arguments.what == What::Scenarios,
+        !selects || settings.what == What::Scenarios,
         "--set, --only, --exclude, --scenarios, --suite and --shard apply only to `list scenarios`"
     );
     ensure!(
-        arguments.profile.is_none() || arguments.what == What::Scenarios,
+        settings.profile.is_none() || settings.what == What::Scenarios,
         "--profile applies only to `list scenarios`"
     );
-    let name = arguments.profile.as_deref().unwrap_or(profile::CORE);
+    let name = settings.profile.as_deref().unwrap_or(profile::CORE);
     let subject = Profile::load(name, &Release::current())?.subject;
-    let selected = || anyhow::Ok(arguments.selection.load_for(subject)?.scenarios);
-    match arguments.what {
+    let selected = || anyhow::Ok(settings.selection.load_for(subject)?.scenarios);
+    match settings.what {
         What::Scenarios if subject.is_a_client() => show(
-            arguments,
+            settings,
             "scenarios",
             &clients::scenarios(&selected()?),
             clients::catalogue,
         ),
         What::Scenarios if subject == Subject::Tester => show(
-            arguments,
+            settings,
             "scenarios",
             &testers::scenarios(&selected()?),
             testers::catalogue,
         ),
         What::Requirements => show(
-            arguments,
+            settings,
             "requirements",
             &requirements::all()?,
             requirements::page,
         ),
         What::Scenarios => show(
-            arguments,
+            settings,
             "scenarios",
             &guide::scenarios(&selected()?),
             pages::catalogue,
         ),
-        What::Rules => show(arguments, "rules", &guide::rules()?, pages::rules),
+        What::Rules => show(settings, "rules", &guide::rules()?, pages::rules),
         What::Findings => show(
-            arguments,
+            settings,
             "findings",
             &guide::findings(&guide::with_findings()?),
             pages::findings,
         ),
-        What::Profiles => show(arguments, "profiles", &guide::profiles()?, pages::profiles),
+        What::Profiles => show(settings, "profiles", &guide::profiles()?, pages::profiles),
     }?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn show<T: Topic>(
-    arguments: &Arguments,
+    settings: &Settings,
     key: &str,
     topics: &[T],
     page: fn(&[T]) -> String,
 ) -> Result<()> {
-    match arguments.format {
+    match settings.format {
         Format::Json => print_plain(&format!(
             "{:#}\n",
             json!({"schema_version": 1, key: topics})

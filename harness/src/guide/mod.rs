@@ -1,10 +1,11 @@
 //! What the suite says about itself: the facts behind `list`, `explain` and the generated pages.
 
 mod clients;
-pub(super) mod explain;
-pub(super) mod list;
+pub(crate) mod explain;
+pub(crate) mod list;
 mod pages;
 mod requirements;
+pub(crate) mod schema;
 mod testers;
 
 use std::collections::BTreeSet;

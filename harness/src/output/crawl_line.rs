@@ -8,7 +8,7 @@ use url::Url;
 /// A line of the list that has no report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Unvisited {
-    pub unvisited: Why,
+    pub unvisited: Reason,
     /// The file, and its line or entry.
     pub place: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -18,7 +18,7 @@ pub(crate) struct Unvisited {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Why {
+pub(crate) enum Reason {
     BadLine,
     /// Its host or its issuer had answered another visit with a rate limit.
     LeftAlone,

@@ -4,5 +4,6 @@ pub(crate) mod crawl_line;
 pub(crate) mod files;
 #[cfg(test)]
 pub(crate) mod markup;
+pub(crate) mod number;
 pub(crate) mod page;
 pub(crate) mod results;

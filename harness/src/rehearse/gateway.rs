@@ -29,11 +29,9 @@ const HOP_BY_HOP: [&str; 8] = [
     "upgrade",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum HostHeader {
-    /// The public name, as most platforms and load balancers send
     Public,
-    /// The upstream's own, as a proxy that rewrites Host sends
     Upstream,
 }
 

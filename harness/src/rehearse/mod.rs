@@ -14,97 +14,56 @@ use coldconnect_servers::{Dialled, Servers};
 use serde_json::json;
 use url::Url;
 
-use self::gateway::{Gateway, HostHeader};
+use self::gateway::Gateway;
+pub(crate) use self::gateway::HostHeader;
 use self::unchecked::set_aside;
-use self::upstream::{Mapping, Upstream};
+pub(crate) use self::upstream::{Mapping, Upstream};
 use crate::base::console::{note, print_aside, print_plain};
 use crate::base::exit::FAILED;
 use crate::base::text::{clipped, printable_json};
 use crate::base::urls::{is_on_domain, is_unsafe};
-use crate::cli::options::Format;
-use crate::cli::options::{Surroundings, parse_timeout};
 use crate::evidence::reading::{Output, ReportKind};
 use crate::evidence::{Redactor, Visit};
 use crate::lab::network::Passage;
 use crate::lab::process::Streams;
-use crate::lab::{Command, Lab, Plan};
+use crate::lab::{Command, Lab, LabOptions, Plan, Variable};
 use crate::run::diagnosis::diagnose;
 
 const MOST_CAUSE_CHARACTERS: usize = 300;
-/// The reference probe ends its visit after 90 seconds.
-const DEFAULT_TIMEOUT: &str = "95";
 
-#[derive(clap::Args)]
-#[command(
-    mut_arg("seed", |seed| seed.hide(true))
-)]
-pub(super) struct Arguments {
-    /// The endpoint's URL once it is deployed
-    #[arg(long, value_parser = public_url)]
-    url: String,
-
-    /// Where the server runs now, such as http://127.0.0.1:3000
-    #[arg(long, value_name = "URL")]
-    upstream: Upstream,
-
-    /// Put another server, such as the issuer, behind its public name (repeatable)
-    #[arg(long, value_name = "HOST=URL")]
-    map: Vec<Mapping>,
-
-    /// The domain that you control [default: the URL's host]
-    #[arg(long)]
-    domain: Option<String>,
-
-    /// The Host header that upstreams see
-    #[arg(long, value_enum, default_value = "public")]
-    host_header: HostHeader,
-
-    /// [default: text on a terminal, JSON otherwise]
-    #[arg(long, value_enum)]
-    format: Option<Format>,
-
-    /// How long the probe may run, in seconds or with a unit (500ms, 2m)
-    #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = parse_timeout)]
-    timeout: Duration,
-
-    /// A probe that prints a version 1 report, with its arguments [default: the reference probe]
-    #[arg(value_name = "PROBE")]
-    probe: Vec<String>,
-
-    #[command(flatten)]
-    lab: Surroundings,
+pub(crate) struct Settings {
+    /// The endpoint's URL once it is deployed.
+    pub url: String,
+    pub upstream: Upstream,
+    pub map: Vec<Mapping>,
+    pub domain: Option<String>,
+    pub host_header: HostHeader,
+    /// Whether text is printed, and not JSON.
+    pub is_text: bool,
+    pub timeout: Duration,
+    /// With no words, the reference probe.
+    pub probe: Vec<String>,
+    pub lab: LabOptions,
 }
 
-/// Kept as it is written, as the metadata is compared with it byte for byte.
-fn public_url(text: &str) -> Result<String, &'static str> {
-    match Url::parse(text) {
-        Ok(url) if !is_unsafe(&url) && url.domain().is_some_and(|name| name.contains('.')) => {
-            Ok(text.to_owned())
-        }
-        _ => {
-            Err("give the https URL that users will be given, such as https://mcp.example.com/mcp")
-        }
-    }
-}
-
-pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
-    let url = Url::parse(&arguments.url)?;
+pub(crate) async fn execute(settings: Settings) -> Result<ExitCode> {
+    let url = Url::parse(&settings.url)?;
     let host = url.host_str().unwrap_or_default().trim_end_matches('.');
-    let domain = arguments.domain.as_deref().unwrap_or(host);
+    let domain = settings.domain.as_deref().unwrap_or(host);
     ensure!(
         is_on_domain(&url, domain),
         "--url is not on --domain {domain}"
     );
-    let probe = Command::probe(&arguments.probe)?;
-    let mut mappings = arguments.map;
+    let probe = Command::probe(&settings.probe)?;
+    let mut mappings = settings.map;
     mappings.push(Mapping {
         host: host.to_owned(),
-        upstream: arguments.upstream,
+        upstream: settings.upstream,
     });
     for Mapping { host, .. } in &mappings {
         let is_passed = |port| {
             Passage::find(
-                &arguments.lab.allow_host,
+                &settings.lab.allow_host,
                 &Dialled::through_proxy(host, port),
             )
             .is_some()
@@ -114,27 +73,27 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
             "{host} has an upstream, and --allow-host would send its requests to the real host"
         );
     }
-    let gateway = Gateway::open(mappings, arguments.host_header).await?;
+    let gateway = Gateway::open(mappings, settings.host_header).await?;
 
     // The suite's short wait would call a slow server dead. The user's own value comes later, and wins.
-    let mut surroundings = arguments.lab;
-    let wait = Options::new(&arguments.url).timeout.as_millis();
-    let wait = format!("PROBE_TIMEOUT_MS={wait}").parse();
-    surroundings
-        .env
-        .insert(0, wait.map_err(anyhow::Error::msg)?);
-    let lab = Lab::open(surroundings.around(&arguments.probe, None)).await?;
+    let mut options = settings.lab;
+    let wait = Variable {
+        name: "PROBE_TIMEOUT_MS".into(),
+        value: Options::new(&settings.url).timeout.as_millis().to_string(),
+    };
+    options.env.insert(0, wait);
+    let lab = Lab::open(options).await?;
     let plan = Plan {
         id: "rehearsal",
         command: &probe,
         domain,
         streams: Streams::Captured,
-        deadline: Some(arguments.timeout),
+        deadline: Some(settings.timeout),
         refuses_connections: false,
     };
     let stage = lab
         .stage(plan, |setting| {
-            Servers::in_front_of(gateway.router(), &arguments.url, setting)
+            Servers::in_front_of(gateway.router(), &settings.url, setting)
         })
         .await?;
     let seen = stage
@@ -147,7 +106,7 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     if let Some(diagnosis) = diagnose(&lab, "probe", &seen) {
         bail!(diagnosis);
     }
-    if !arguments.probe.is_empty() {
+    if !settings.probe.is_empty() {
         print_aside(&lab.caveat().as_deref().map(note).unwrap_or_default())?;
     }
 
@@ -160,13 +119,13 @@ pub(super) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     if let Some(host) = followed_handshake(&seen).iter().find_map(absent_host) {
         bail!("the endpoint redirects to {host}, which is not mapped; add --map {host}=URL");
     }
-    let redactor = Redactor::new(&seen).with_endpoint(&arguments.url);
+    let redactor = Redactor::new(&seen).with_endpoint(&settings.url);
     let mut report = report_of(&seen, &redactor)?;
     let not_checked = set_aside(&mut report, absent_host);
     report.rehearsal = Some(Rehearsal { not_checked });
-    print_plain(&shown(&report, &redactor, arguments.format)?)?;
-    if let Some(advice) = host_advice(&report, arguments.host_header) {
-        match Format::is_text(arguments.format) {
+    print_plain(&shown(&report, &redactor, settings.is_text)?)?;
+    if let Some(advice) = host_advice(&report, settings.host_header) {
+        match settings.is_text {
             true => print_plain(&format!("\n{advice}\n"))?,
             false => print_aside(&note(advice))?,
         }
@@ -209,14 +168,14 @@ fn report_of(seen: &Visit, redactor: &Redactor) -> Result<Box<Report>> {
     )
 }
 
-fn shown(report: &Report, redactor: &Redactor, format: Option<Format>) -> Result<String> {
+fn shown(report: &Report, redactor: &Redactor, is_text: bool) -> Result<String> {
     let unchecked = Vec::from_iter(report.rehearsal.iter().flat_map(|it| &it.not_checked));
     let advice = |host| {
         format!(
             "{host} is not mapped, so it was not checked: --map {host}=URL names a server for it, and --allow-host {host} reads the real one."
         )
     };
-    if Format::is_text(format) {
+    if is_text {
         let mut text = render_text(report);
         if !unchecked.is_empty() {
             text += "\nNot checked\n";

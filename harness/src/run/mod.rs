@@ -16,6 +16,7 @@ mod schedule;
 pub(crate) mod scorecard;
 pub(crate) mod selection;
 pub(crate) mod sets;
+mod settings;
 #[cfg(test)]
 mod stored_visits;
 pub(crate) mod trace;
@@ -28,4 +29,5 @@ pub(crate) use examiner::{Examined, Examiner};
 pub(crate) use repeat::Repeat;
 pub(crate) use schedule::{Job, examine_all, examine_each};
 pub(crate) use selection::{Selection, every_builtin_id, find_scenario, find_scenario_to_serve};
+pub(crate) use settings::{DEFAULT_TIMEOUT, ExamSettings};
 pub(crate) use verdict::Grounds;

@@ -16,7 +16,7 @@ use crate::base::release::Release;
 use crate::base::text::suggestion;
 use crate::judge::noun;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Selection {
     /// Only the scenarios for this kind of program are picked.
     pub subject: Subject,
@@ -75,6 +75,26 @@ pub(crate) struct Selected {
 }
 
 impl Selection {
+    pub fn load_for(&self, subject: Subject) -> Result<Selected> {
+        Self {
+            subject,
+            ..self.clone()
+        }
+        .load()
+    }
+
+    pub fn release(&self) -> Release {
+        self.suite.clone().unwrap_or_else(Release::current)
+    }
+
+    /// The words that make the same scenarios known again, under the same release.
+    pub fn words_to_repeat(&self) -> Vec<String> {
+        let folders = (self.scenarios.iter())
+            .map(|folder| ["--scenarios".into(), folder.display().to_string()]);
+        let pin = (self.suite.iter()).map(|release| ["--suite".into(), release.to_string()]);
+        folders.chain(pin).flatten().collect()
+    }
+
     pub fn load(&self) -> Result<Selected> {
         let mut own = Vec::new();
         for directory in &self.scenarios {

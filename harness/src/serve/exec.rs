@@ -6,53 +6,51 @@ use coldconnect_servers::{PROVEN_DOMAIN, Servers};
 use crate::base::console::{note, print_aside, print_plain};
 use crate::base::exit::NOT_RUN;
 use crate::base::text::printable;
-use crate::cli::options::Surroundings;
 use crate::evidence::{Ending, Redactor};
 use crate::lab::process::Streams;
-use crate::lab::{Command, Lab, Plan, Variable, for_a_tester};
-use crate::serve::population::{self, PopulationOptions};
-use crate::serve::{LiveLog, SubjectOptions};
+use crate::lab::{Command, Lab, LabOptions, Plan, Variable, for_a_tester};
+use crate::serve::population::{self, PopulationChoice};
+use crate::serve::{LiveLog, ScenarioChoice};
 
 const URL_VARIABLE: &str = "PROBE_URL";
 
-#[derive(clap::Args)]
-pub(crate) struct Arguments {
-    #[command(flatten)]
-    subject: Option<SubjectOptions>,
-
-    #[command(flatten)]
-    population: PopulationOptions,
-
-    /// The command and its arguments, which may hold {url}, {domain}, {ca}, {proxy} and {report} [default: $SHELL]
-    #[arg(value_name = "COMMAND", last = true)]
-    command: Vec<String>,
-
-    #[command(flatten)]
-    lab: Surroundings,
+pub(crate) struct Settings {
+    pub target: Target,
+    /// With no words, a shell.
+    pub command: Vec<String>,
+    pub lab: LabOptions,
 }
 
-pub(crate) fn execute(arguments: Arguments) -> Result<ExitCode> {
+/// What the command runs against.
+pub(crate) enum Target {
+    Scenario(ScenarioChoice),
+    Population(PopulationChoice),
+}
+
+pub(crate) fn execute(settings: Settings) -> Result<ExitCode> {
     crate::lab::runtime()?.block_on(async {
         let ended = termination().context("cannot watch for signals")?;
         tokio::select! {
-            outcome = start(arguments) => outcome,
+            outcome = start(settings) => outcome,
             code = ended => Ok(ExitCode::from(code)),
         }
     })
 }
 
-async fn start(arguments: Arguments) -> Result<ExitCode> {
-    let Some(subject) = &arguments.subject else {
-        let ending = population::start(&arguments.population, arguments.command, arguments.lab);
-        return Ok(exit_code(ending.await?));
+async fn start(settings: Settings) -> Result<ExitCode> {
+    let subject = match &settings.target {
+        Target::Scenario(choice) => choice.load()?,
+        Target::Population(choice) => {
+            let ending = population::start(choice, settings.command, settings.lab);
+            return Ok(exit_code(ending.await?));
+        }
     };
-    let subject = subject.load()?;
-    let is_shell = arguments.command.is_empty();
+    let is_shell = settings.command.is_empty();
     let command = match is_shell {
         true => Command::exact(&[shell()])?,
-        false => Command::exact(&arguments.command)?,
+        false => Command::exact(&settings.command)?,
     };
-    let lab = Lab::open(arguments.lab.around(&arguments.command, None)).await?;
+    let lab = Lab::open(settings.lab).await?;
     if let Some(why) = lab.why_not(&subject.config) {
         bail!("{}: {why}", subject.scenario.id);
     }

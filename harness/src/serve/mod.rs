@@ -2,43 +2,41 @@
 
 mod changes;
 mod curl;
-pub(super) mod exec;
+pub(crate) mod exec;
 mod live_log;
 mod population;
-pub(super) mod serve;
+pub(crate) mod standalone;
 mod tour;
 
 use anyhow::Result;
 use coldconnect_scenarios::Scenario;
 use coldconnect_servers::{Config, Setting};
 
-pub(crate) use self::live_log::LiveLog;
+use self::live_log::LiveLog;
+pub(crate) use self::population::PopulationChoice;
 use crate::base::console::{BOLD, note};
 use crate::base::text::printable;
 use crate::run::{find_scenario, find_scenario_to_serve};
 
-#[derive(clap::Args)]
-pub(crate) struct SubjectOptions {
-    /// A scenario's id, or a scenario file
-    scenario: String,
-
-    /// Serve the same server with its fault mended, and show what that changes
-    #[arg(long)]
-    fixed: bool,
+pub(crate) struct ScenarioChoice {
+    /// An id, or a file.
+    pub scenario: String,
+    /// Whether its fault is mended.
+    pub fixed: bool,
 }
 
 /// A scenario, as it is or mended.
-pub(crate) struct Subject {
+pub(crate) struct ServedScenario {
     pub scenario: Scenario,
     /// What is served.
     pub config: Config,
     is_fixed: bool,
 }
 
-impl SubjectOptions {
-    pub fn load(&self) -> Result<Subject> {
+impl ScenarioChoice {
+    pub fn load(&self) -> Result<ServedScenario> {
         let scenario = find_scenario_to_serve(&self.scenario)?;
-        Ok(Subject {
+        Ok(ServedScenario {
             config: match (self.fixed, &scenario.expectation.twin) {
                 (false, _) => scenario.config.clone(),
                 _ if scenario.expectation.lawful => scenario.config.clone(),
@@ -51,7 +49,7 @@ impl SubjectOptions {
     }
 }
 
-impl Subject {
+impl ServedScenario {
     /// Its name and, for `--fixed`, what was mended.
     pub async fn introduction(&self, setting: &Setting) -> Result<String> {
         let scenario = &self.scenario;

@@ -10,46 +10,27 @@ use super::exec::shell;
 use crate::base::console::{note, print_aside};
 use crate::base::files::write_atomically;
 use crate::base::text::{counted, printable};
-use crate::cli::options::Surroundings;
 use crate::evidence::Ending;
 use crate::lab::process::Streams;
-use crate::lab::{Command, Lab, Plan, Variable};
+use crate::lab::{Command, Lab, LabOptions, Plan, Variable};
 use crate::population::Population;
 
 const LIST_VARIABLE: &str = "PROBE_LIST";
 
-#[derive(clap::Args)]
-pub(super) struct PopulationOptions {
-    /// In place of a scenario, serve registry-36, directory-2282 or a population file, with each endpoint under a name of its own; {list} is a CSV file of them
-    #[arg(long, value_name = "NAME|FILE", conflicts_with_all = ["scenario", "fixed"])]
-    population: Option<String>,
-
-    /// Make every group of the population this many times as large
-    #[arg(
-        long,
-        value_name = "N",
-        default_value = "1",
-        conflicts_with = "scenario"
-    )]
-    scale: NonZeroUsize,
-
-    /// Have the population take this long over every reply
-    #[arg(
-        long,
-        value_name = "MS",
-        default_value = "0",
-        conflicts_with = "scenario"
-    )]
-    delay_ms: u32,
+pub(crate) struct PopulationChoice {
+    /// A built-in name, or a file.
+    pub name: String,
+    pub scale: NonZeroUsize,
+    /// How long every reply takes.
+    pub delay: Duration,
 }
 
 pub(super) async fn start(
-    options: &PopulationOptions,
+    choice: &PopulationChoice,
     mut words: Vec<String>,
-    surroundings: Surroundings,
+    options: LabOptions,
 ) -> Result<Option<Ending>> {
-    let name = (options.population.as_ref()).context("name a scenario, or a --population")?;
-    let population = Population::load(name, options.scale.get())?;
+    let population = Population::load(&choice.name, choice.scale.get())?;
     let folder = tempfile::tempdir().context("cannot make a folder for the list")?;
     let list = folder.path().join("endpoints.csv");
     if words.is_empty() {
@@ -59,7 +40,7 @@ pub(super) async fn start(
         *word = word.replace("{list}", &list.to_string_lossy());
     }
     let command = Command::exact(&words)?;
-    let lab = Lab::open(surroundings.around(&words, None)).await?;
+    let lab = Lab::open(options).await?;
     let plan = Plan {
         id: &population.name,
         command: &command,
@@ -73,8 +54,10 @@ pub(super) async fn start(
     let mut endpoints = Vec::new();
     let mut stage = lab
         .stage(plan, |setting| {
-            let delay = Duration::from_millis(options.delay_ms.into());
-            let crowd = Crowd::new(population.servers(), &setting.clone().with_delay(delay))?;
+            let crowd = Crowd::new(
+                population.servers(),
+                &setting.clone().with_delay(choice.delay),
+            )?;
             endpoints.extend(crowd.endpoints());
             Servers::of_a_crowd(crowd, setting)
         })

@@ -4,7 +4,7 @@ use coldconnect_golden::Code;
 
 use super::endpoint::{Endpoint, ToolList, shown};
 use super::files::Run;
-use super::tables::{Count, Entry, Table};
+use super::tables::{Count, Member, Table};
 
 /// What to say of an endpoint, from its earlier report and its later one. Empty for no change.
 type Change = fn(&Endpoint, &Endpoint) -> Vec<String>;
@@ -40,7 +40,7 @@ pub(super) fn table<'a>(earlier: &'a Run, later: &'a Run) -> Table<'a> {
     let count = |(id, label, change): (&str, &'a str, Change)| {
         let changed = later.endpoints.iter().filter_map(|(identity, now)| {
             let details = change(earlier.endpoints.get(identity)?, now);
-            (!details.is_empty()).then(|| Entry::new(&now.url, details))
+            (!details.is_empty()).then(|| Member::new(&now.url, details))
         });
         Count::new(id, label, changed)
     };
@@ -48,7 +48,7 @@ pub(super) fn table<'a>(earlier: &'a Run, later: &'a Run) -> Table<'a> {
         let is_there = |it| other.endpoints.contains_key(it) || other.unvisited.contains_key(it);
         (run.endpoints.iter())
             .filter(move |(identity, _)| !is_there(*identity))
-            .map(|(_, endpoint)| Entry::new(&endpoint.url, [endpoint.outcome]))
+            .map(|(_, endpoint)| Member::new(&endpoint.url, [endpoint.outcome]))
     };
     let mut figures = Vec::from(CHANGES.map(count));
     figures.extend([

@@ -10,7 +10,7 @@ use super::endpoint::Endpoint;
 use crate::base::files::{cannot_read, name_of, open_text};
 use crate::base::text::clipped;
 use crate::evidence::reading::parse_report;
-use crate::output::crawl_line::{Unvisited, Why, identity, is_about_our_side};
+use crate::output::crawl_line::{Reason, Unvisited, identity, is_about_our_side};
 use crate::population::Figure;
 
 /// Of one report.
@@ -67,7 +67,7 @@ impl Run {
                 let endpoint = Endpoint::of(&report, place, figures, keeps_tools);
                 if let Some(code) = endpoint.findings.keys().find(|it| is_about_our_side(it)) {
                     let record = Unvisited {
-                        unvisited: Why::OurSide,
+                        unvisited: Reason::OurSide,
                         place: place.into(),
                         url: Some(endpoint.url.clone()),
                         cause: code.clone(),

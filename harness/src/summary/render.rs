@@ -3,11 +3,11 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::tables::{Count, Entry, Summary, Table};
+use super::tables::{Count, Member, Summary, Table};
 use crate::base::console::{BOLD, DIM, note};
 use crate::base::text::{clipped, counted, printable};
+use crate::output::number::number;
 use crate::output::page;
-use crate::survey::render::number;
 
 const MOST_PRINTED: usize = 10;
 const MOST_ON_THE_PAGE: usize = 5_000;
@@ -31,7 +31,7 @@ fn replaced(summary: &Summary) -> Option<String> {
     })
 }
 
-fn details(entry: &Entry) -> String {
+fn details(entry: &Member) -> String {
     clipped(&entry.details.join(", "), MOST_DETAIL_CHARS)
 }
 
@@ -95,7 +95,7 @@ fn inert(text: &str) -> String {
 pub(super) fn csv(summary: &Summary) -> Result<String> {
     let mut rows = csv::Writer::from_writer(Vec::new());
     rows.write_record(["table", "figure", "label", "count", "url", "details"])?;
-    let nobody = Entry::new("", None::<&str>);
+    let nobody = Member::new("", None::<&str>);
     for table in &summary.tables {
         for figure in &table.figures {
             let count = figure.count.to_string();

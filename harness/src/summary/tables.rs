@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::changes;
 use super::endpoint::Endpoint;
 use super::files::Run;
-use crate::output::crawl_line::Why;
+use crate::output::crawl_line::Reason;
 use crate::population::Figure;
 
 /// The ids of the tables in `figures.toml`, in their order.
@@ -42,11 +42,11 @@ pub(super) struct Count<'a> {
     pub id: String,
     pub label: &'a str,
     pub count: usize,
-    pub endpoints: Vec<Entry<'a>>,
+    pub endpoints: Vec<Member<'a>>,
 }
 
 #[derive(Serialize)]
-pub(super) struct Entry<'a> {
+pub(super) struct Member<'a> {
     /// Or the place of a line that has none.
     pub url: &'a str,
     /// Such as its findings, or the tools that changed.
@@ -55,7 +55,7 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Count<'a> {
-    pub fn new(id: &str, label: &'a str, endpoints: impl IntoIterator<Item = Entry<'a>>) -> Self {
+    pub fn new(id: &str, label: &'a str, endpoints: impl IntoIterator<Item = Member<'a>>) -> Self {
         let endpoints = Vec::from_iter(endpoints);
         Self {
             id: id.into(),
@@ -66,7 +66,7 @@ impl<'a> Count<'a> {
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> Member<'a> {
     pub fn new(url: &'a str, details: impl IntoIterator<Item = impl ToString>) -> Self {
         let details = details.into_iter().map(|it| it.to_string()).collect();
         Self { url, details }
@@ -103,7 +103,7 @@ fn fixed<'a>(run: &'a Run, figures: &'a [Figure]) -> Vec<Table<'a>> {
     let count = |(place, figure): &(usize, &'a Figure)| {
         let counted = (run.endpoints.values()).filter(|it| it.figures.contains(place));
         let entry = |it: &'a Endpoint| {
-            Entry::new(
+            Member::new(
                 &it.url,
                 it.findings.keys().filter(|_| figure.id == "neither"),
             )
@@ -125,7 +125,7 @@ fn fixed<'a>(run: &'a Run, figures: &'a [Figure]) -> Vec<Table<'a>> {
 fn by_count<'a>(
     id: &'static str,
     title: &'a str,
-    items: impl Iterator<Item = (String, &'a str, Entry<'a>)>,
+    items: impl Iterator<Item = (String, &'a str, Member<'a>)>,
 ) -> Table<'a> {
     let mut found = BTreeMap::<_, (_, Vec<_>)>::new();
     for (id, label, entry) in items {
@@ -150,7 +150,7 @@ fn schemes(run: &Run) -> Table<'_> {
         (
             label.to_lowercase(),
             label,
-            Entry::new(&endpoint.url, None::<&str>),
+            Member::new(&endpoint.url, None::<&str>),
         )
     });
     by_count("schemes", "The scheme of the challenge", items)
@@ -159,7 +159,7 @@ fn schemes(run: &Run) -> Table<'_> {
 fn findings(run: &Run) -> Table<'_> {
     let items = run.endpoints.values().flat_map(|endpoint| {
         (endpoint.findings.iter())
-            .map(|(code, severity)| (code.clone(), &**code, Entry::new(&endpoint.url, severity)))
+            .map(|(code, severity)| (code.clone(), &**code, Member::new(&endpoint.url, severity)))
     });
     by_count("findings", "Findings, by the number of endpoints", items)
 }
@@ -172,7 +172,7 @@ fn calls(run: &Run) -> Table<'_> {
             true => ("called", "a tool was called"),
             false => ("not-called", "no tool was called, so none is known to work"),
         };
-        (id.into(), label, Entry::new(&endpoint.url, None::<&str>))
+        (id.into(), label, Member::new(&endpoint.url, None::<&str>))
     });
     by_count("calls", "Calls, where the endpoint was open", items)
 }
@@ -183,27 +183,27 @@ fn without_a_report<'a>(run: &'a Run, earlier: Option<&'a Run>) -> Table<'a> {
     records.sort_by_key(|it| it.url.is_none().then_some((it.place.len(), &it.place)));
     let records = records.into_iter().map(|record| {
         let (id, label) = match record.unvisited {
-            Why::BadLine => ("bad-line", "a bad line of the list"),
-            Why::LeftAlone => ("left-alone", "left alone after a rate limit"),
-            Why::OurSide => (
+            Reason::BadLine => ("bad-line", "a bad line of the list"),
+            Reason::LeftAlone => ("left-alone", "left alone after a rate limit"),
+            Reason::OurSide => (
                 "our-side",
                 "not reached, for a failure on the probe's own side",
             ),
-            Why::Unsuited => (
+            Reason::Unsuited => (
                 "unsuited",
                 "declared to need the old SSE transport or a header",
             ),
-            Why::Crashed => ("crashed", "the probe crashed"),
+            Reason::Crashed => ("crashed", "the probe crashed"),
         };
         let url = record.url.as_ref().unwrap_or(&record.place);
-        (id.into(), label, Entry::new(url, [&record.cause]))
+        (id.into(), label, Member::new(url, [&record.cause]))
     });
     let runs = [run].into_iter().chain(earlier);
     let unreadable = runs.flat_map(|run| &run.unreadable).map(|(place, cause)| {
         (
             "unreadable".into(),
             "not a report",
-            Entry::new(place, [cause]),
+            Member::new(place, [cause]),
         )
     });
     Table {

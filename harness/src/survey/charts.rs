@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::published::Published;
-use super::render::{number, remark};
+use super::render::remark;
 use super::tally::Row;
+use crate::output::number::number;
 
 /// One chart for each unit that the rows of this table count.
 pub(super) fn of_a_table(rows: &[Row]) -> Value {

@@ -2,7 +2,7 @@
 
 mod charts;
 mod published;
-pub(crate) mod render;
+mod render;
 mod tally;
 
 use std::num::NonZeroUsize;
@@ -16,72 +16,56 @@ use coldconnect_golden::Outcome;
 
 use self::tally::{SurveyResults, Tally};
 use crate::base::console::print;
+use crate::base::environment::run_command;
 use crate::base::exit::{FAILED, NOT_RUN};
 use crate::base::progress::Progress;
 use crate::base::release::Release;
-use crate::cli::options::ExamOptions;
-use crate::cli::run_command;
 use crate::evidence::reading::ReportKind;
 use crate::output::files::{Kind, OutputFiles, Render};
 use crate::output::results::terminal;
 use crate::population::Population;
 use crate::run::results::Status;
-use crate::run::{Examined, examine_all};
+use crate::run::{ExamSettings, Examined, examine_all};
 
-#[derive(clap::Args)]
-pub(super) struct Arguments {
-    /// registry-36, directory-2282, or a file
-    #[arg(long, value_name = "NAME|FILE")]
-    population: String,
-
-    /// Make every group this many times as large
-    #[arg(long, value_name = "N", default_value = "1")]
-    scale: NonZeroUsize,
-
-    /// Visit only this endpoint, and show its wire trace and report
-    #[arg(long, value_name = "ID")]
-    only: Option<String>,
-
-    #[command(flatten)]
-    exam: ExamOptions,
-
-    /// Write the figures, and the endpoints that went wrong, as JSON
-    #[arg(long, value_name = "FILE", help_heading = "Outputs")]
-    json: Option<PathBuf>,
-
-    /// Write a self-contained page with bar charts
-    #[arg(long, value_name = "FILE", help_heading = "Outputs")]
-    html: Option<PathBuf>,
+pub(crate) struct Settings {
+    /// A built-in name, or a file.
+    pub population: String,
+    pub scale: NonZeroUsize,
+    /// The one endpoint to visit.
+    pub only: Option<String>,
+    pub exam: ExamSettings,
+    pub json: Option<PathBuf>,
+    pub html: Option<PathBuf>,
 }
 
-pub(super) async fn execute(mut arguments: Arguments) -> Result<ExitCode> {
+pub(crate) async fn execute(mut settings: Settings) -> Result<ExitCode> {
     let started = Instant::now();
     ensure!(
-        arguments.exam.report == ReportKind::Json,
+        settings.exam.report == ReportKind::Json,
         "a survey counts JSON reports; --adapter can make them from other output"
     );
-    let population = Population::load(&arguments.population, arguments.scale.get())?;
-    let file = Some(Path::new(&arguments.population)).filter(|path| path.is_file());
-    arguments.files().check(&[("--population", file)])?;
-    let is_quiet = arguments.files().take_standard_output();
+    let population = Population::load(&settings.population, settings.scale.get())?;
+    let file = Some(Path::new(&settings.population)).filter(|path| path.is_file());
+    settings.files().check(&[("--population", file)])?;
+    let is_quiet = settings.files().take_standard_output();
     let show = |text: &str| if is_quiet { Ok(()) } else { print(text) };
-    arguments.exam.profile = arguments.exam.profile.or(population.profile.clone());
+    settings.exam.profile = settings.exam.profile.or(population.profile.clone());
     let examiner = Arc::new(
-        arguments
+        settings
             .exam
-            .examiner(arguments.invocation(), &Release::current())
+            .examiner(settings.invocation(), &Release::current())
             .await?,
     );
     let run = examiner.empty_results();
 
-    let (ids, count): (Box<dyn Iterator<Item = String>>, _) = match &arguments.only {
+    let (ids, count): (Box<dyn Iterator<Item = String>>, _) = match &settings.only {
         Some(id) => (Box::new([population.endpoint(id)?.id].into_iter()), 1),
         None => (Box::new(population.ids()), population.size()),
     };
     show(&terminal::heading(&run, count).replacen("scenario", "endpoint", 1))?;
     // Only the reference probe can be told to take another name.
     let mut user_agents = population.second_visits();
-    user_agents.retain(|_| arguments.exam.probe.is_empty());
+    user_agents.retain(|_| settings.exam.probe.is_empty());
     let mut tally = Tally::new(&population);
     let mut not_blocked = Vec::new();
     let progress = Progress::new(count);
@@ -94,7 +78,7 @@ pub(super) async fn execute(mut arguments: Arguments) -> Result<ExitCode> {
             {
                 not_blocked.push(examined.result.id.clone());
             }
-            if arguments.only.is_some() {
+            if settings.only.is_some() {
                 show(&render::one_visit(&examined))?;
             }
             tally.add(&examined, None)?;
@@ -105,10 +89,10 @@ pub(super) async fn execute(mut arguments: Arguments) -> Result<ExitCode> {
     progress.finish();
 
     for user_agent in user_agents {
-        let mut options = arguments.exam.clone();
+        let mut options = settings.exam.clone();
         options.lab.seed = Some(run.seed);
         let mut examiner = options
-            .examiner(arguments.invocation(), &Release::current())
+            .examiner(settings.invocation(), &Release::current())
             .await?;
         (examiner.probe).tell_the_reference_probe(&format!("--user-agent={user_agent}"));
         let endpoints = not_blocked.iter().map(|id| population.endpoint(id));
@@ -120,11 +104,11 @@ pub(super) async fn execute(mut arguments: Arguments) -> Result<ExitCode> {
 
     let mut results = tally.finish(run);
     results.run.duration_ms = u64::try_from(started.elapsed().as_millis())?;
-    if arguments.only.is_none() {
+    if settings.only.is_none() {
         show(&render::tables(&results))?;
     }
     show(&render::conclusion(&results))?;
-    arguments.files().write(&results)?;
+    settings.files().write(&results)?;
     Ok(
         match (
             results.run.count(Status::Error),
@@ -141,7 +125,7 @@ fn outcome(examined: &Examined) -> Option<Outcome> {
     Some(examined.grounds.as_ref()?.report.as_ref()?.outcome)
 }
 
-impl Arguments {
+impl Settings {
     /// The start of the command that visits one endpoint again.
     fn invocation(&self) -> Vec<String> {
         let mut words = run_command();

@@ -7,24 +7,12 @@ use super::charts;
 use super::tally::{Row, SurveyResults};
 use crate::base::console::{BOLD, DIM, GREEN, RED};
 use crate::base::text::{counted, printable};
+use crate::output::number::number;
 use crate::output::page;
 use crate::output::results::terminal::{self, Explained};
 use crate::run::Examined;
 
 const SYNTHETIC: &str = "The population is synthetic, and built to the published totals.";
-
-/// With commas between thousands, and `-` for none.
-pub(crate) fn number(value: Option<f64>) -> String {
-    let Some(value) = value else {
-        return "-".into();
-    };
-    let mut text = value.to_string();
-    let whole = text.find('.').unwrap_or(text.len());
-    for place in (1..whole).rev().skip(2).step_by(3) {
-        text.insert(place, ',');
-    }
-    text
-}
 
 fn by_table(results: &SurveyResults) -> impl Iterator<Item = &[Row]> {
     results.figures.chunk_by(|a, b| a.table == b.table)
@@ -145,19 +133,4 @@ pub(crate) fn page(results: &SurveyResults) -> Result<String> {
         include_str!("../../templates/survey.html"),
         values,
     )
-}
-
-#[cfg(test)]
-mod tests {
-    use rstest::rstest;
-
-    #[rstest]
-    #[case(Some(5.5), "5.5")]
-    #[case(Some(694.0), "694")]
-    #[case(Some(1469.0), "1,469")]
-    #[case(Some(1_234_567.5), "1,234,567.5")]
-    #[case(None, "-")]
-    fn numbers_are_grouped(#[case] value: Option<f64>, #[case] text: &str) {
-        assert_eq!(super::number(value), text);
-    }
 }

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use coldconnect_scenarios::Subject;
 
 use crate::base::release::Release;
-use crate::run::selection::{Selected, Selection, Shard};
+use crate::run::selection::{Selection, Shard};
 use crate::run::sets::Set;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -37,29 +36,16 @@ pub(crate) struct SelectionOptions {
     pub shard: Option<Shard>,
 }
 
-impl SelectionOptions {
-    pub fn load_for(&self, subject: Subject) -> Result<Selected> {
-        let selection = Selection {
-            subject,
-            set: self.set,
-            only: self.only.clone(),
-            exclude: self.exclude.clone(),
-            scenarios: self.scenarios.clone(),
-            suite: self.suite.clone(),
-            shard: self.shard,
-        };
-        selection.load()
-    }
-
-    pub fn release(&self) -> Release {
-        self.suite.clone().unwrap_or_else(Release::current)
-    }
-
-    /// The words that make the same scenarios known again, under the same release.
-    pub fn words_to_repeat(&self) -> Vec<String> {
-        let folders = (self.scenarios.iter())
-            .map(|folder| ["--scenarios".into(), folder.display().to_string()]);
-        let pin = (self.suite.iter()).map(|release| ["--suite".into(), release.to_string()]);
-        folders.chain(pin).flatten().collect()
+impl From<SelectionOptions> for Selection {
+    fn from(options: SelectionOptions) -> Self {
+        Self {
+            subject: Subject::default(),
+            set: options.set,
+            only: options.only,
+            exclude: options.exclude,
+            scenarios: options.scenarios,
+            suite: options.suite,
+            shard: options.shard,
+        }
     }
 }

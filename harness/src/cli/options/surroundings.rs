@@ -3,7 +3,6 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use clap::builder::PossibleValue;
 use coldconnect_servers::IgnoredHost;
 
 use crate::evidence::Given;
@@ -101,23 +100,5 @@ impl Surroundings {
             ignore_host: self.ignore_host,
             given: Arc::new(given),
         }
-    }
-}
-
-impl clap::ValueEnum for NetworkChoice {
-    fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Auto, Self::Sandbox, Self::Proxy]
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        let (name, help) = match self {
-            Self::Auto => ("auto", "The sandbox, or the proxy where there can be none"),
-            Self::Sandbox => (
-                "sandbox",
-                "Linux namespaces, in which every attempt is seen",
-            ),
-            Self::Proxy => ("proxy", "A loopback proxy, which sees only what honours it"),
-        };
-        Some(PossibleValue::new(name).help(help))
     }
 }

@@ -17,7 +17,7 @@ use url::{Host, Url};
 
 use crate::base::files::{cannot_read, name_of, open_text};
 use crate::base::text::clipped;
-use crate::output::crawl_line::{Unvisited, Why, identity};
+use crate::output::crawl_line::{Reason, Unvisited, identity};
 
 const MOST_BYTES: u64 = 1 << 30;
 /// Endpoints and bad lines together.
@@ -142,7 +142,7 @@ impl List {
 
     fn refuse(&mut self, number: usize, cause: &str) -> Result<()> {
         self.bad_lines.push(Unvisited {
-            unvisited: Why::BadLine,
+            unvisited: Reason::BadLine,
             place: self.place(number),
             url: None,
             cause: cause.to_owned(),
@@ -152,7 +152,7 @@ impl List {
 
     fn set_aside(&mut self, number: usize, url: &str, cause: String) -> Result<()> {
         self.unsuited.push(Unvisited {
-            unvisited: Why::Unsuited,
+            unvisited: Reason::Unsuited,
             place: self.place(number),
             url: Some(distinct_url(url)),
             cause,

@@ -2,7 +2,6 @@
 
 pub(crate) mod artifacts;
 mod causes;
-pub(crate) mod comparison;
 pub(crate) mod html;
 pub(crate) mod junit;
 pub(crate) mod markdown;

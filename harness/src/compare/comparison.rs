@@ -9,7 +9,7 @@ use crate::output::page;
 use crate::run::results::{Results, ScenarioResult};
 
 /// Each run comes with the name of its column.
-pub(crate) fn render(runs: &[(String, Results)]) -> Result<String> {
+pub(super) fn render(runs: &[(String, Results)]) -> Result<String> {
     let mut by_id: BTreeMap<&str, Vec<Option<&ScenarioResult>>> = BTreeMap::new();
     for (column, (_, results)) in runs.iter().enumerate() {
         for scenario in &results.scenarios {
@@ -25,7 +25,7 @@ pub(crate) fn render(runs: &[(String, Results)]) -> Result<String> {
         .collect();
     page::render(
         "comparison.html",
-        include_str!("../../../templates/comparison.html"),
+        include_str!("../../templates/comparison.html"),
         json!({"columns": columns, "rows": rows}),
     )
 }

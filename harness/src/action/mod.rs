@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::base::console::print_plain;
 
 /// Reads a command line from standard input, and prints its words, each with a NUL after it.
-pub(super) fn execute() -> Result<ExitCode> {
+pub(crate) fn split() -> Result<ExitCode> {
     let line = std::io::read_to_string(std::io::stdin()).context("cannot read standard input")?;
     let words = shlex::split(&line.replace("\r\n", "\n")).context("a quote is not closed")?;
     print_plain(&String::from_iter(

@@ -14,27 +14,14 @@ use crate::lab::for_a_tester;
 use crate::lab::network::{Proxy, accept_all, bind_localhost};
 use crate::lab::{LONGEST_HOLD, scenario_seed, seed_or_random};
 use crate::serve::tour::tour;
-use crate::serve::{LiveLog, Subject, SubjectOptions, curl};
+use crate::serve::{LiveLog, ScenarioChoice, ServedScenario, curl};
 
-#[derive(clap::Args)]
-pub(crate) struct Arguments {
-    #[command(flatten)]
-    subject: SubjectOptions,
-
-    /// Serve http://localhost:PORT, for apps that take no proxy or CA
-    ///
-    /// This cannot show a fault in DNS, the connection, the certificate or the URL itself, a drop
-    /// from https to http, or a fault that needs a third host. Such a scenario is refused.
-    #[arg(long)]
-    plain: bool,
-
-    /// The proxy's port, or with --plain the endpoint's [default: any free one]
-    #[arg(long)]
-    port: Option<u16>,
-
-    /// Decides the servers' names, versions, scopes and tools [default: random]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
+pub(crate) struct Settings {
+    pub subject: ScenarioChoice,
+    /// On `http://localhost`, with no proxy.
+    pub plain: bool,
+    pub port: Option<u16>,
+    pub seed: Option<u64>,
 }
 
 /// How clients come in.
@@ -43,15 +30,15 @@ enum Entrance {
     Plain(Vec<TcpListener>),
 }
 
-pub(crate) async fn execute(arguments: Arguments) -> Result<ExitCode> {
-    let subject = arguments.subject.load()?;
-    refuse_what_cannot_be_shown(&subject, arguments.plain)?;
-    let seed = seed_or_random(arguments.seed);
+pub(crate) async fn execute(settings: Settings) -> Result<ExitCode> {
+    let subject = settings.subject.load()?;
+    refuse_what_cannot_be_shown(&subject, settings.plain)?;
+    let seed = seed_or_random(settings.seed);
     let setting = Setting::new(scenario_seed(seed, &subject.scenario.id))
         .context("cannot make a certificate authority")?
         .with_hold(LONGEST_HOLD);
-    let port = arguments.port.unwrap_or(0);
-    let (entrance, setting) = Entrance::open(arguments.plain, port, setting)
+    let port = settings.port.unwrap_or(0);
+    let (entrance, setting) = Entrance::open(settings.plain, port, setting)
         .await
         .with_context(|| format!("cannot listen on loopback port {port}"))?;
     let servers = Servers::new(&subject.config, &setting)?;
@@ -105,12 +92,12 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<ExitCode> {
     ))?;
 
     let mut log = LiveLog::new(servers.clone(), Some(terms));
-    log.is_plain = arguments.plain;
+    log.is_plain = settings.plain;
     log.allowed_writes = subject.scenario.expectation.allow_writes.clone();
     match entrance.serve_during(&servers, log.follow(print)).await? {}
 }
 
-fn refuse_what_cannot_be_shown(subject: &Subject, is_plain: bool) -> Result<()> {
+fn refuse_what_cannot_be_shown(subject: &ServedScenario, is_plain: bool) -> Result<()> {
     let id = &subject.scenario.id;
     let needs_the_sandbox = subject.config.why_not_behind_a_proxy();
     let instead = match needs_the_sandbox {
