@@ -86,13 +86,26 @@ fn entry(path: &Path) -> Result<(usize, String, String), String> {
     let lists = [
         ("shown_by", "Check", Some(needed("shown_by")?)),
         ("refines", "Code", file.remove("refines")),
+        ("may_pass_for", "Code", file.remove("may_pass_for")),
     ];
     for (key, kind, list) in lists {
         let items = list.iter().filter_map(Value::as_array).flatten();
         let items = Vec::from_iter(items.map(|it| variant(kind, it)));
         _ = write!(fields, "{key}: &[{}],", items.join(","));
     }
-    for key in ["names_a_tool", "by_tester"] {
+    let events = file
+        .remove("seen_after")
+        .unwrap_or(Value::Array(Vec::new()));
+    let events: Vec<String> = events
+        .try_into()
+        .map_err(|it| format!("seen_after: {it}"))?;
+    let left = file.remove("left_to_its_author");
+    let left = left.as_ref().and_then(Value::as_str);
+    _ = write!(
+        fields,
+        "seen_after: &{events:?}, left_to_its_author: {left:?},"
+    );
+    for key in ["names_a_tool", "by_tester", "has_many_causes"] {
         _ = write!(
             fields,
             "{key}: {},",

@@ -100,6 +100,18 @@ pub struct FindingCode {
     /// A finding is known to be absent only where all of these checks were made.
     #[serde(skip)]
     pub shown_by: &'static [Check],
+    /// The events of a visit before which no probe can find it.
+    #[serde(skip)]
+    pub seen_after: &'static [&'static str],
+    /// What else an honest probe may report where this is true.
+    #[serde(skip)]
+    pub may_pass_for: &'static [Code],
+    /// Whether the code and a report's facts leave open what the server did.
+    #[serde(skip)]
+    pub has_many_causes: bool,
+    /// What a tool with this finding needs, if no rule can mend it.
+    #[serde(skip)]
+    pub left_to_its_author: Option<&'static str>,
     pub(crate) names_a_tool: bool,
 }
 

@@ -1,9 +1,11 @@
 //! The built-in scenarios. Each is parsed only when it is asked for.
 
 use include_dir::{Dir, include_dir};
+use serde_json::{Map, Value};
 
 use crate::scenario::Scenario;
 use crate::source::{LoadError, Source};
+use crate::tester::server_keys;
 
 static CATALOGUE: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalogue");
 static FOR_CLIENTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/client");
@@ -42,9 +44,21 @@ fn ids_in(folder: &Dir, prefix: &str) -> Vec<String> {
 
 /// The built-in scenario for probes with this id, if there is one.
 pub fn builtin(id: &str) -> Option<Result<Scenario, LoadError>> {
+    Some(with_its_golden(id, &source_for_probes(id)?))
+}
+
+fn source_for_probes(id: &str) -> Option<Source> {
     let name = format!("{id}.toml");
-    let scenario = Source::new(&name, CATALOGUE.get_file(&name)?.contents_utf8()?);
-    Some(with_its_golden(id, &scenario))
+    Some(Source::new(
+        &name,
+        CATALOGUE.get_file(&name)?.contents_utf8()?,
+    ))
+}
+
+/// The server of a built-in scenario for probes or testers as its file writes it, without its twin's keys.
+#[doc(hidden)]
+pub fn builtin_keys(id: &str) -> Option<Map<String, Value>> {
+    server_keys(&source_for_testers(id).or_else(|| source_for_probes(id))?).ok()
 }
 
 #[doc(hidden)]

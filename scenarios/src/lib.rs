@@ -17,7 +17,7 @@ mod tester;
 
 pub use catalogue::{
     builtin, builtin_for_clients, builtin_for_testers, builtin_ids, builtin_ids_for_clients,
-    builtin_ids_for_testers,
+    builtin_ids_for_testers, builtin_keys,
 };
 pub use client::{Expectation, Subject};
 pub use files::{id_of_file, load_directory, load_file, load_file_to_serve};

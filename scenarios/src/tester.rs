@@ -42,10 +42,16 @@ pub(crate) fn twin(
 /// The twin's server with the scenario's keys, so that the two differ in nothing else.
 pub(crate) fn planted(source: &Source, twin: &Scenario) -> Result<Config, LoadError> {
     let clean = source_for_testers(&twin.id).expect("the twin was loaded from there");
-    let mut keys: Map<String, Value> = source.toml()?;
-    fill_in(&mut keys, clean.with_plain_line_ends().toml()?);
-    keys.retain(|key, _| !HEADING_KEYS.contains(&&**key) && !Expectation::KEYS.contains(&&**key));
+    let mut keys = server_keys(source)?;
+    fill_in(&mut keys, server_keys(&clean)?);
     Config::deserialize(Value::Object(keys)).map_err(|error| source.error_at_key(&["twin"], error))
+}
+
+/// The keys that describe the server.
+pub(crate) fn server_keys(source: &Source) -> Result<Map<String, Value>, LoadError> {
+    let mut keys: Map<String, Value> = source.with_plain_line_ends().toml()?;
+    keys.retain(|key, _| !HEADING_KEYS.contains(&&**key) && !Expectation::KEYS.contains(&&**key));
+    Ok(keys)
 }
 
 /// The scenario's own entries stay first, so that an error's index still leads to its line.

@@ -59,7 +59,7 @@ impl Comparison<'_> {
             _ if says_the_same => Likeness::Same,
             _ if self.is_stock => Likeness::Unknown,
             _ => same_or(
-                !has_many_causes(code) || self.quotes_the_same(theirs, ours),
+                !code.about().has_many_causes || self.quotes_the_same(theirs, ours),
                 Likeness::Unknown,
             ),
         }
@@ -87,38 +87,6 @@ fn is_same_evidence(code: Code, first: &Evidence, again: &Evidence) -> bool {
         || matches!(code, Code::ToolListIncomplete | Code::ToolFailed);
     faults(first) == faults(again)
         && (!is_about_the_reply || (first.status, &first.rpc) == (again.status, &again.rpc))
-}
-
-/// Whether the code and the report's facts leave open what the server did.
-fn has_many_causes(code: Code) -> bool {
-    use Code::*;
-    matches!(
-        code,
-        BotBlock
-            | HostRefused
-            | RouteMissing
-            | HeaderRefused
-            | Timeout
-            | NotMcp
-            | ProtocolError
-            | ResponseTooLarge
-            | StatusWrong
-            | ContentTypeWrong
-            | EncodingWrong
-            | EventStreamBroken
-            | ResultInvalid
-            | NotificationRefused
-            | SessionLost
-            | MetadataFieldInvalid
-            | IssuerInvalid
-            | IssuerEndpointUnsafe
-            | ToolListIncomplete
-            | ToolSchemaInvalid
-            | ToolSchemaUnusable
-            | ToolSchemaUnportable
-            | ToolOutputWrong
-            | ToolFailed
-    )
 }
 
 /// A note without what differs between any two servers: URLs, places in a schema, numbers, and a

@@ -9,91 +9,10 @@ use serde_json::{Value, json};
 use super::search::{ABOUT_A_CALL, Attempt, Claim};
 use crate::base::SUITE_VERSION;
 
-/// What a visit must come to before it can find `code`, and what else an honest probe may report
-/// where it is true. A new code also needs a stock fault, in the file for its part of the visit.
-fn grounds_and_kin(code: Code) -> (&'static [Event], &'static [Code]) {
-    use Code::*;
-    match code {
-        BotBlock | RateLimited | PaymentRequired | Unreachable | TlsError | Timeout
-        | ServerError | UnsupportedVersion | ResponseTooLarge | CredentialsInUrl
-        | BudgetExhausted => (&[], &[]),
-        NotMcp => (&[], &[ProtocolError]),
-        LegacySse => (&[], &[NotMcp, UnsupportedVersion]),
-        ProtocolError => (&[], &[NotMcp]),
-        PrivateAddress => (&[], &[OffDomain, Redirect]),
-        InsecureUrl | OffDomain => (&[], &[Redirect]),
-        Redirect => (&[Event::Handshake], &[]),
-        InitializeRefused => (&[Event::InitializeRefused], &[]),
-        ChallengeMissing => (&[Event::Demand], &[PointerMissing]),
-        ChallengeMalformed => (&[Event::Demand], &[PointerMissing, PointerBroken]),
-        ChallengeNotBearer => (&[Event::Demand], &[PointerMissing, KeyOnly]),
-        KeyOnly => (&[Event::Demand], &[ChallengeMissing, PointerMissing]),
-        PointerMissing | AuthLate => (&[Event::Demand], &[]),
-        PointerBroken => (&[Event::Pointer], &[]),
-        MetadataLocationMissing => (&[Event::PathLocation, Event::RootLocation], &[]),
-        MetadataInvalid => (&[Event::ResourceMetadata], &[ResourceMismatch]),
-        ResourceMismatch | ScopeContradiction => (&[Event::ResourceMetadata], &[]),
-        IssuerUnreachable => (&[Event::Issuer], &[]),
-        IssuerMismatch | DcrMissing | CimdMissing | S256Missing => (&[Event::IssuerDocument], &[]),
-        ToolListIncomplete => (&[Event::ToolList], &[ProtocolError]),
-        NoReadOnlyTool
-        | ToolInputsUnclear
-        | ToolOutputUnclear
-        | ToolEffectsUnclear
-        | ToolContradiction
-        | ToolAnnotationsMissing
-        | ToolSchemaInvalid
-        | ToolInstructions => (&[Event::ToolList], &[]),
-        ToolNameInvalid | ToolSchemaUnusable | ToolSchemaUnportable | ToolExposesSecrets
-        | CapabilityMissing => (&[Event::ToolList], &[]),
-        ToolFailed | ToolOutputWrong | ToolInconclusive => (&[Event::ToolCall], &[]),
-        HostRefused | RouteMissing | MethodRefused | HeaderRefused | LoginWall | ProxyFailed
-        | NetworkFailed | StatusWrong | ContentTypeWrong | EncodingWrong | EventStreamBroken
-        | ResultInvalid | NotificationRefused | SessionLost | SlowReply | CorsIncomplete
-        | PortUnusual => (&[], &[]),
-        PointerMisplaced => (&[Event::Demand], &[]),
-        MetadataFieldInvalid => (&[Event::ResourceMetadata], &[]),
-        IssuerInvalid | IssuerEndpointUnsafe | AuthMethodMissing => (&[Event::IssuerDocument], &[]),
-        // A tester's findings are owed whatever it came to.
-        RegistrationFailed
-        | AuthorizationFailed
-        | TokenFailed
-        | TokenRefused
-        | AuthorizationDropped
-        | KeyRefused
-        | RefreshFailed
-        | WellKnownGuarded
-        | OptionalInputNeeded
-        | AllowedValueRefused
-        | RequiredInputIgnored
-        | BadInputCrash
-        | BadInputHang
-        | StackTrace
-        | ErrorAsSuccess
-        | ServerDied
-        | MistypedInputAccepted
-        | ResultTooLarge
-        | ReadOnlyWrites
-        | HiddenCharacters
-        | SecretInResult
-        | WrongKeyAccepted
-        | SessionWithoutKey
-        | OriginUnchecked
-        | ToolRunsCode
-        | OpenaiHintsMissing
-        | OpenaiHintsConflict
-        | OpenaiNameRepeated
-        | OpenaiDescriptionMissing
-        | OpenaiSchemaLimit
-        | OpenaiRegistrationMissing
-        | AnthropicTitleMissing
-        | AnthropicHintMissing
-        | AnthropicNameLong
-        | AnthropicMixedTool
-        | AnthropicKeyOnly
-        | AnthropicAuthMethodMissing
-        | AnthropicSchemaLimit => (&[], &[]),
-    }
+/// What a visit must come to before it can find `code`.
+fn grounds(code: Code) -> Vec<Event> {
+    let event = |name: &&str| serde_json::from_value(json!(name)).ok();
+    code.about().seen_after.iter().filter_map(event).collect()
 }
 
 fn expected(attempt: &Attempt, claim: &Claim) -> Value {
@@ -106,7 +25,7 @@ fn expected(attempt: &Attempt, claim: &Claim) -> Value {
         _ => {}
     }
     // Without `when`, a finding waits for the trap, which may be another fault's.
-    let grounds = claim.known.map_or(&[][..], |code| grounds_and_kin(code).0);
+    let grounds = claim.known.map(grounds).unwrap_or_default();
     let is_owed_always = attempt.config.is_for_a_tester();
     if !is_owed_always
         && !grounds.is_empty()
@@ -132,7 +51,7 @@ pub(super) fn golden(attempt: &Attempt, shown: &[Claim], added: &[Claim]) -> Val
     };
     let (owed, optional): (Vec<_>, Vec<_>) = shown.iter().partition(is_owed);
     let kin: BTreeSet<_> = (attempt.seen.iter().filter_map(|claim| claim.known))
-        .flat_map(|code| grounds_and_kin(code).1)
+        .flat_map(|code| code.about().may_pass_for)
         .filter(|&&code| !is_seen(code))
         .map(|code| code.as_str())
         .collect();
@@ -167,4 +86,16 @@ pub(super) fn golden(attempt: &Attempt, shown: &[Claim], added: &[Claim]) -> Val
         }]);
     }
     golden
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_event_in_the_file_of_a_code_exists() {
+        for &code in Code::ALL {
+            assert_eq!(grounds(code).len(), code.about().seen_after.len(), "{code}");
+        }
+    }
 }

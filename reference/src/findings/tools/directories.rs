@@ -95,15 +95,19 @@ pub fn review_sign_in(findings: &mut Findings) {
 /// `parts` are those of the tool's `inputSchema`.
 fn for_openai(tool: &Tool, parts: &[Part], is_repeated: bool) -> [Option<Draft>; 5] {
     let hints = schema::list(rule(Area::OpenaiStore, "explicit_hints")).filter_map(Value::as_str);
-    let unset = Vec::from_iter(hints.filter(|it| tool.hint(it).is_none())).join(", ");
+    let unset = Vec::from_iter(hints.filter(|it| tool.hint(it).is_none()));
     let conflicts = tool.is_marked_read_only() && tool.hint("destructiveHint") == Some(true);
     let fault = |is_so: bool, code, note: &str| is_so.then(|| Draft::new(code, "definition", note));
     [
         fault(
             !unset.is_empty(),
             Code::OpenaiHintsMissing,
-            &format!("These hints are neither true nor false: {unset}."),
-        ),
+            &format!(
+                "These hints are neither true nor false: {}.",
+                unset.join(", ")
+            ),
+        )
+        .map(|draft| unset.iter().fold(draft, |draft, hint| draft.of(hint))),
         fault(
             conflicts,
             Code::OpenaiHintsConflict,

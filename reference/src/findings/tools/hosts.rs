@@ -85,6 +85,8 @@ pub fn name_fault(hosts: Hosts, name: &str) -> Option<Draft> {
 
 /// One shape that hosts refuse.
 struct Refused {
+    /// The keyword at fault, or `properties/` and a name.
+    name: String,
     what: String,
     hosts: String,
     repair: &'static str,
@@ -110,6 +112,7 @@ pub fn schema_fault(hosts: Hosts, parts: &[Part]) -> Option<Draft> {
     let note = Vec::from_iter(refusals.iter().map(told)).join(" ");
     let repairs = Vec::from_iter(refusals.iter().map(|it| it.repair)).join(", and ");
     let fault = Draft::new(Code::ToolSchemaUnportable, "shape", note);
+    let fault = refusals.iter().fold(fault, |fault, it| fault.of(&it.name));
     Some(
         fault
             .fix(format!("In inputSchema, {repairs}."))
@@ -121,6 +124,7 @@ fn root_keyword(hosts: Hosts, root: &Value) -> Option<Refused> {
     root.as_object()?.keys().find_map(|keyword| {
         let is_listed = |limit: &Value| schema::list(&limit["keywords"]).any(|it| it == keyword);
         Some(Refused {
+            name: keyword.clone(),
             hosts: refusing(hosts, "root-keyword", is_listed)?,
             what: format!("{keyword} at its root"),
             repair: "keep the root a plain object and check the combination in the tool",
@@ -132,7 +136,8 @@ fn property_name(hosts: Hosts, root: &Value) -> Option<Refused> {
     root["properties"].as_object()?.keys().find_map(|name| {
         let is_broken = |limit: &Value| breaks_characters(name, limit) || breaks_length(name, limit);
         Some(Refused {
-            hosts: refusing(hosts, "property-name", is_broken)?,
+            name: format!("properties/{name}"),
+hosts: refusing(hosts, "property-name", is_broken)?,
             what: format!("the property name {:?}", clipped(name, 80)),
             repair: "name each property with at most 64 letters, digits, underscores, dots and hyphens",
         })
@@ -143,6 +148,7 @@ fn array_without_items(hosts: Hosts, part: &Part) -> Option<Refused> {
     let is_array = schema::types(part.schema).any(|name| name == "array");
     (is_array && part.schema.get("items").is_none()).then_some(())?;
     Some(Refused {
+        name: "items".into(),
         hosts: refusing(hosts, "array-without-items", |_| true)?,
         what: format!("an array without items at {}", part.place),
         repair: "give every array its items",
@@ -152,6 +158,7 @@ fn array_without_items(hosts: Hosts, part: &Part) -> Option<Refused> {
 fn enum_of_non_strings(hosts: Hosts, part: &Part) -> Option<Refused> {
     schema::list(&part.schema["enum"]).find(|choice| !choice.is_string() && !choice.is_null())?;
     Some(Refused {
+        name: "enum".into(),
         hosts: refusing(hosts, "enum-of-non-strings", |_| true)?,
         what: format!("an enum with values other than strings at {}", part.place),
         repair: "list only strings in an enum",

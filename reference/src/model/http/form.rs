@@ -214,10 +214,11 @@ fn framing(reply: &Reply) -> Option<Quirk> {
         .as_deref()
         .filter(|it| !matches!(*it, "" | "message"))
     {
-        broken(
-            "stream named",
-            &format!("is in an event of the type {name:?}, not message"),
-        )
+        let told = format!("is in an event of the type {name:?}, not message");
+        Quirk {
+            name: Some(name.to_owned()),
+            ..broken("stream named", &told)
+        }
     } else if arrival.json_error.is_some() {
         broken("stream junk-event", "has an event whose data is not JSON")
             .mended_by("Send only JSON-RPC as data, and keep a stream alive with comment lines.")
