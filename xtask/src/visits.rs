@@ -1,6 +1,7 @@
 //! `cargo xtask visits`: starts the probes of harness/tests/probes, and stores their visits for
 //! `cargo test` to judge again. It makes only the visits that are missing, and those of the probes
-//! and scenarios that `--again` names. That test makes every assertion, so this task makes none itself.
+//! and scenarios that `--again` names. Of an honest probe's visits it stores a sample. `--check`
+//! makes every visit anew, and stores none. That test makes every assertion, so this task makes none.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -34,12 +35,15 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
     // The interpreter itself: a version manager's shim costs more than the probe.
     let python = output(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]))?;
     let python = python.trim();
-    let cases: Vec<Value> =
+    let mut cases: Vec<Value> =
         serde_json::from_str(&output(Command::new(python).args([RUNNER, "--list"]))?)?;
+    if words == ["--check"] {
+        for case in cases.iter_mut().filter_map(Value::as_object_mut) {
+            case.remove("sample");
+        }
+    }
     let mut by_module: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    // The whole-catalogue cases take three times as long as all of the others.
-    let is_picked = |case: &&Value| words != ["--check"] || case["scenario"].is_string();
-    for case in cases.iter().filter(is_picked) {
+    for case in &cases {
         let module = text(&case["probe"]).split('.').next().unwrap_or_default();
         by_module.entry(module).or_default().push(case);
     }
@@ -96,10 +100,13 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The case's one scenario, or else all that its profile is for.
+/// The case's one scenario, or its sample, or else all that its profile is for.
 fn ids_of(binary: &Path, case: &Value) -> Result<Vec<String>> {
     if let Some(id) = case["scenario"].as_str() {
         return Ok(vec![id.to_owned()]);
+    }
+    if let Some(sample) = case["sample"].as_array() {
+        return Ok(sample.iter().map(|id| text(id).to_owned()).collect());
     }
     let options = items(&case["options"]).iter().map(text);
     let profile = options.skip_while(|word| *word != "--profile").take(2);

@@ -21,10 +21,13 @@ use crate::judge::Terms;
 use crate::judge::profile::{CORE, OUTSIDE_CHECK, Profile};
 use crate::judge::rule::Rule;
 
-/// The files of probes that each visit the whole catalogue, which take most of the time.
+/// The files of probes that each visit many scenarios.
 const LARGE: [&str; 4] = ["honest", "honest_clients", "profiles", "prose"];
 
-/// One probe on one scenario, or on the whole catalogue.
+/// The release whose scenarios the probes' lists of skips were written for.
+const SKIPS_ARE_LISTED_FOR: &str = "0.2.0";
+
+/// One probe on one scenario, on a sample of the catalogue, or on all of it.
 #[derive(Deserialize)]
 struct Run {
     case: Case,
@@ -40,6 +43,7 @@ struct Run {
 struct Case {
     probe: String,
     scenario: Option<String>,
+    sample: Option<Vec<String>>,
     options: Vec<String>,
     suite: Option<String>,
     #[serde(default)]
@@ -117,7 +121,8 @@ impl Run {
             ids.retain(|id| suite.has(SCENARIOS[id].since_version().as_ref()));
             ids
         };
-        let asked_for = case.scenario.clone().map_or_else(catalogue, |id| vec![id]);
+        let named = case.scenario.clone().map(|id| vec![id]);
+        let asked_for = named.or(case.sample.clone()).unwrap_or_else(catalogue);
         assert_eq!(visited, asked_for, "{probe}: run `cargo xtask visits`");
 
         let is_accepted = case.rules.is_empty() && option("--suite").is_none();
@@ -165,7 +170,16 @@ impl Run {
             );
             skipped.extend((result.status == Status::Skipped).then_some(scenario));
         }
-        assert_eq!(skipped, case.skipped, "{probe}");
+        let mut expected = case.skipped.clone();
+        if case.sample.is_some() {
+            expected.retain(|id| visited.contains(id));
+        } else if case.scenario.is_none() && terms.profile.subject == Subject::Probe {
+            // An honest probe may stop short of a newer scenario's fault, but may not fail it.
+            let listed: Release = SKIPS_ARE_LISTED_FOR.parse().unwrap();
+            let is_older = |id: &String| listed.has(SCENARIOS[id].since_version().as_ref());
+            skipped.retain(|id| is_older(id) || expected.contains(id));
+        }
+        assert_eq!(skipped, expected, "{probe}");
         let has_failed = case.rules.iter().any(|rule| !rule.is_advice());
         assert_eq!(self.code, i32::from(has_failed), "{probe}");
         self.case.rules

@@ -13,6 +13,8 @@ from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
+import samples
+
 from probe import Probe
 from wire import JsonObject, Network, Reply, Request
 
@@ -56,7 +58,8 @@ def passes_catalogue(skipping: Sequence[str] = (), options: str = "") -> Decorat
     # What extends the larger example is pinned as that is, so a new finding code needs no work.
     is_pinned = not any(profile in options for profile in ("core", "client", "tester"))
     pin = {"suite": "0.2.0"} if is_pinned else {}
-    return _cases([None], options, skipped=sorted(skipping), **pin)
+    sample = samples.FOR_CLIENTS if "client" in options else samples.FOR_PROBES
+    return _cases([None], options, skipped=sorted(skipping), sample=sample, **pin)
 
 
 class PlainNetwork(Network):
