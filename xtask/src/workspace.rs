@@ -39,8 +39,7 @@ pub fn in_the_workspace(mut cargo: Command) -> Command {
 
 /// Builds `coldconnect` with a cargo profile, `dev` or `release`, and gives its path.
 ///
-/// `COLDCONNECT_BINARY` names a `dev` build to use as it is. The tests' dependencies switch more
-/// features on, so without it most crates are compiled again after `cargo test`.
+/// `COLDCONNECT_BINARY` names a `dev` build to use as it is.
 pub fn build(profile: &str) -> Result<PathBuf> {
     if let Some(binary) = std::env::var_os("COLDCONNECT_BINARY").filter(|_| profile == "dev") {
         return Ok(std::path::absolute(binary)?);

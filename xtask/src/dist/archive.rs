@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
-use ring::digest::{SHA256, digest};
+use sha2::{Digest, Sha256};
 
 use super::folder::Staged;
 use super::platform::Platform;
@@ -47,12 +47,7 @@ pub fn write(platform: Platform, binary: &Path, runnable: &Path, out: &Path) -> 
         true => staged.zip(&out.join(&file))?,
         false => staged.tar(&out.join(&file))?,
     }
-    let sum = digest(&SHA256, &fs::read(out.join(&file))?);
-    let sum: String = sum
-        .as_ref()
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
+    let sum = format!("{:x}", Sha256::digest(fs::read(out.join(&file))?));
     Ok(fs::write(
         out.join(format!("{file}.sha256")),
         format!("{sum}  {file}\n"),
