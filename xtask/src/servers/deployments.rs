@@ -173,7 +173,7 @@ fn inside_the_sandbox(plan: &Value) -> Result<ExitCode> {
     fs::copy(text("user")?, Path::new(text("home")?).join("user.mts"))?;
     let status = sandbox::isolated(text("binary")?, text("home")?)
         .args(["check", ENDPOINT, "--sign-in", "--allow-host", "localhost"])
-        .args(["--format", "json"])
+        .args(["--format", "json", "--show-results"])
         .env("BROWSER", "node user.mts")
         .stdout(File::create(text("report")?)?)
         .status()?;
