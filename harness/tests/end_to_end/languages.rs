@@ -2,7 +2,7 @@
 
 use libtest_mimic::Trial;
 
-use crate::support::Need::{Program, Sandbox};
+use crate::support::Need::{Exhaustive, Program, Sandbox};
 use crate::support::{command, judge_with, trials};
 
 const GREETING: &str = r#"GREETING={"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"greet","version":"1"}}}"#;
@@ -10,7 +10,7 @@ const GREETING: &str = r#"GREETING={"jsonrpc":"2.0","id":1,"method":"initialize"
 pub fn trials() -> Vec<Trial> {
     trials![
         [Sandbox, Program("java"), Program("javac")] => java_trusts_the_run_in_the_sandbox;
-        [Program("java"), Program("javac")] => java_trusts_the_run_on_the_proxy;
+        [Exhaustive, Program("java"), Program("javac")] => java_trusts_the_run_on_the_proxy;
     ]
 }
 

@@ -4,7 +4,7 @@ use libtest_mimic::Trial;
 
 use crate::folder::{Folder, assert_has};
 use crate::support::Need::{Program, Sandbox};
-use crate::support::{Judged, judge, trials};
+use crate::support::{Judged, judge, listed, sample, trials};
 
 const INITIALIZE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}"#;
 
@@ -42,8 +42,10 @@ fn a_bad_certificate_fails_only_who_accepts_it() {
 }
 
 fn a_bare_get_passes_nothing() {
-    let judged = curl(&[], &["-m", "3"]).exits(2);
-    assert!(judged.scenarios().len() >= 167);
+    let sample = sample(6);
+    let options = Vec::from_iter(sample.iter().map(String::as_str));
+    let judged = curl(&options, &["-m", "3"]).exits(2);
+    assert_eq!(judged.scenarios().len(), listed(&sample).len());
     assert_eq!(judged.with_status("passed"), [""; 0]);
     assert_has(&judged.ran.stderr, "neither initialize nor server/discover");
 }

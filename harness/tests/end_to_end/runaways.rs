@@ -9,7 +9,7 @@ use std::time::Duration;
 use libtest_mimic::Trial;
 use serde_json::Value;
 
-use crate::support::Need::{Python, Sandbox};
+use crate::support::Need::{Exhaustive, Python, Sandbox};
 use crate::support::{command, python, trial};
 
 const RUNAWAY: &str = "harness/tests/unruly/runaway.py";
@@ -50,15 +50,15 @@ const RUNAWAYS: [(&str, &str, &[&str], &str); 11] = [
     ),
 ];
 
+const SLOW: [&str; 2] = ["opens_1000_connections", "sends_100000_requests"];
+
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for (misdeed, timeout, rules, words) in RUNAWAYS {
         let body = move || gets_its_verdict("sandbox", misdeed, timeout, rules, words);
-        trials.push(trial(
-            format!("runaways::{misdeed}"),
-            &[Sandbox, Python],
-            body,
-        ));
+        let mut needs = vec![Sandbox, Python];
+        needs.extend(SLOW.contains(&misdeed).then_some(Exhaustive));
+        trials.push(trial(format!("runaways::{misdeed}"), &needs, body));
         // These stay on the one scenario's endpoint, so they are safe without the sandbox.
         if ["ignores_sigterm", "leaves_a_daemon"].contains(&misdeed) && cfg!(target_os = "linux") {
             let body = move || gets_its_verdict("proxy", misdeed, timeout, rules, words);

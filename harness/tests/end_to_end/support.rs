@@ -1,6 +1,6 @@
 //! What every end-to-end trial shares.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -14,12 +14,19 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_coldconnect");
 /// The example probe, with one change that its first argument names.
 pub const VARIANTS: &str = "harness/tests/unruly/variants.py";
 
-/// With this set, a trial fails where it would be ignored.
+/// With this set, a trial fails where the machine lacks what it needs.
 const REQUIRE_ALL: &str = "COLDCONNECT_REQUIRE_ALL";
+
+const EXHAUSTIVE: &str = "COLDCONNECT_EXHAUSTIVE";
 
 /// Whether the slow passes run whole, as in `.ci/run`. Otherwise each runs on a fixed sample.
 pub fn is_exhaustive() -> bool {
-    std::env::var_os("COLDCONNECT_EXHAUSTIVE").is_some()
+    std::env::var_os(EXHAUSTIVE).is_some()
+}
+
+/// The options that cut a pass over a catalogue down to its `part`th tenth, unless it is exhaustive.
+pub fn sample(part: u8) -> Vec<String> {
+    Vec::from_iter((!is_exhaustive()).then(|| format!("--shard={part}/10")))
 }
 
 /// Something that not every machine has.
@@ -30,6 +37,8 @@ pub enum Need {
     Python,
     /// Any other program on `PATH`.
     Program(&'static str),
+    /// Time for a trial that is slow, and has no sample.
+    Exhaustive,
 }
 
 impl Need {
@@ -42,6 +51,7 @@ impl Need {
         });
         match self {
             Self::Sandbox => SANDBOX.clone(),
+            Self::Exhaustive => (!is_exhaustive()).then(|| format!("{EXHAUSTIVE} is not set")),
             Self::Python => Self::Program("python3").why_unmet(),
             Self::Program(name) => {
                 let path = std::env::var_os("PATH").unwrap_or_default();
@@ -61,11 +71,12 @@ pub fn trial(
 ) -> Trial {
     let needs = needs.to_vec();
     Trial::ignorable_test(name, move || {
-        match needs.iter().find_map(|need| need.why_unmet()) {
-            Some(why) if std::env::var_os(REQUIRE_ALL).is_some() => {
+        match needs.iter().find_map(|it| Some((it, it.why_unmet()?))) {
+            Some((Need::Exhaustive, why)) => Ok(Completion::ignored_with(why)),
+            Some((_, why)) if std::env::var_os(REQUIRE_ALL).is_some() => {
                 Err(format!("{REQUIRE_ALL} is set, and {why}").into())
             }
-            Some(why) => Ok(Completion::ignored_with(why)),
+            Some((_, why)) => Ok(Completion::ignored_with(why)),
             None => {
                 body();
                 Ok(Completion::Completed)
@@ -238,15 +249,23 @@ impl Judged {
     }
 }
 
+/// The ids of the scenarios that these options select.
+pub fn listed(options: &[impl AsRef<OsStr>]) -> Vec<String> {
+    let ran = finish(command().args(["list", "scenarios"]).args(options));
+    assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+    let ids = ran.stdout.lines().filter_map(|line| line.split(' ').next());
+    ids.map(String::from).collect()
+}
+
 /// The reference probe's report on each built-in scenario, by id. Needs the sandbox.
-pub fn reference_reports() -> &'static std::collections::BTreeMap<String, Value> {
-    static REPORTS: LazyLock<std::collections::BTreeMap<String, Value>> =
+pub fn reference_reports() -> &'static BTreeMap<String, Value> {
+    static REPORTS: LazyLock<BTreeMap<String, Value>> =
         LazyLock::new(|| reports_of(&["--profile", "outside-check"]));
     &REPORTS
 }
 
 /// The reports of a run in which every scenario passes, by id.
-pub fn reports_of(arguments: &[&str]) -> std::collections::BTreeMap<String, Value> {
+pub fn reports_of(arguments: &[&str]) -> BTreeMap<String, Value> {
     let folder = tempfile::tempdir().unwrap();
     let options = ["--no-skips", "--artifacts", folder.path().to_str().unwrap()];
     let judged = judge(&[&options, arguments].concat()).exits(0);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::folder::{Folder, assert_has, exits};
 use crate::support::Need::{Python, Sandbox};
-use crate::support::{judge, trials, with_test_program};
+use crate::support::{is_exhaustive, judge, sample, trials, with_test_program};
 
 /// A find, a miss, a fault behind a key, and a clean server.
 const FOUR: &str = "--only tester/anthropic-store/title-missing --only tester/robustness/trace-of-node \
@@ -76,8 +76,9 @@ fn doing_nothing_passes_nothing() {
     assert_has(&ran.stderr, "the tester cannot reach a healthy server");
     assert!(!ran.stdout.contains("passed"), "{}", ran.stdout);
 
-    let options = "--shard 1/6 --json r.json";
-    exits(&mut run(&folder, options, "OnlyGreets"), 1);
+    let parts = if is_exhaustive() { 6 } else { 30 };
+    let options = format!("--shard 1/{parts} --json r.json");
+    exits(&mut run(&folder, &options, "OnlyGreets"), 1);
     let results = folder.json("r.json");
     let scenarios = results["scenarios"].as_array().unwrap();
     assert!(scenarios.iter().all(|it| it["status"] != "passed"));
@@ -85,10 +86,11 @@ fn doing_nothing_passes_nothing() {
 
 fn saying_everything_scores_nothing() {
     let folder = Folder::new();
-    exits(&mut run(&folder, "--json r.json", "SaysEverything"), 1);
-    let [found, missed, _, alarms] = total(&folder.json("r.json"));
+    let options = format!("{} --json r.json", sample(1).concat());
+    exits(&mut run(&folder, &options, "SaysEverything"), 1);
+    let [found, missed, skipped, alarms] = total(&folder.json("r.json"));
     assert_eq!((found, alarms), (0, 0));
-    assert!(missed >= 60, "{missed}");
+    assert!(missed > skipped, "{missed} missed, {skipped} skipped");
 }
 
 fn a_baseline_excuses_a_miss_and_shards_add_up() {

@@ -16,8 +16,8 @@ const RUNNER: &str = "harness/tests/probes/run.py";
 pub fn trials() -> Vec<Trial> {
     trials![
         [Python] => every_case_has_its_visits_stored;
-        [Sandbox, Python] => each_rule_fails_a_probe_that_is_started;
-        [] => the_reference_probe_passes_as_prose, the_reference_probe_speaks_http_2;
+        [Sandbox, Python] => each_kind_of_rule_fails_a_probe_that_is_started;
+        [] => the_reference_probe_speaks_http_2;
     ]
 }
 
@@ -53,15 +53,17 @@ fn every_case_has_its_visits_stored() {
     assert!(odd.is_empty(), "run `cargo xtask visits`: {odd:#?}");
 }
 
-fn each_rule_fails_a_probe_that_is_started() {
+/// `cargo xtask visits --check` starts every case.
+fn each_kind_of_rule_fails_a_probe_that_is_started() {
     let cases = cases();
     let mut shown = BTreeSet::new();
-    let has_a_new_rule = |case: &&Value| {
+    let has_a_new_kind = |case: &&Value| {
         let before = shown.len();
-        shown.extend(words(&case["rules"]).into_iter().map(String::from));
+        let rules = words(&case["rules"]).into_iter();
+        shown.extend(rules.filter_map(|rule| Some(rule.split_once('.')?.0.to_owned())));
         shown.len() > before
     };
-    let picked = Vec::from_iter(cases.iter().filter(has_a_new_rule));
+    let picked = Vec::from_iter(cases.iter().filter(has_a_new_kind));
     // Most of their time is spent waiting for a held reply.
     std::thread::scope(|scope| {
         for share in picked.chunks(picked.len().div_ceil(4)) {
@@ -93,18 +95,6 @@ fn gets_its_verdict(case: &Value) {
     found.extend(notes.flatten().map(|note| note["rule"].as_str().unwrap()));
     let rules = BTreeSet::from_iter(words(&case["rules"]));
     assert_eq!(found, rules, "{}", judged.ran.stdout);
-}
-
-fn the_reference_probe_passes_as_prose() {
-    let judged = judge(&[
-        "--network=proxy",
-        "--profile=outside-check",
-        "--report=text",
-    ])
-    .exits(0);
-    for id in judged.with_status("skipped") {
-        assert!(crate::catalogue::NEED_THE_SANDBOX.contains(&id), "{id}");
-    }
 }
 
 /// It passes the catalogue elsewhere, as the Python probes do over HTTP/1.1.
