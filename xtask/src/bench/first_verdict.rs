@@ -37,7 +37,7 @@ impl Bench {
             let mut shell = Command::new("sh");
             (shell.args(["-c", script]).arg(&packages))
                 .current_dir(&folder)
-                .envs([("UVX", &uvx), ("PEER", &root().join("bench"))])
+                .envs([("UVX", &uvx), ("PEER", &root().join("interop/bench"))])
                 .env("UV_CACHE_DIR", folder.path().join("uv-cache"))
                 .env("npm_config_cache", folder.path().join("npm-cache"))
                 .envs(

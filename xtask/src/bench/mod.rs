@@ -60,7 +60,7 @@ pub fn run(parts: &[String]) -> Result<ExitCode> {
     }
     let bench = Bench {
         binary: build("release")?,
-        peer: npm_install("bench")?.join("node_modules/.bin/conformance"),
+        peer: npm_install("interop/bench")?.join("node_modules/.bin/conformance"),
         scratch: tempfile::tempdir()?,
     };
     println!("| Work | Measured | Beside | Result | Target | |\n|---|---|---|---|---|---|");
