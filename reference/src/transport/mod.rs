@@ -5,6 +5,7 @@ pub mod body;
 pub mod clearance;
 pub mod client;
 pub mod credentials;
+mod failure;
 pub mod http;
 pub mod limits;
 pub mod lookup;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use reqwest::Method;
-use reqwest::header::{ACCEPT, HeaderMap, HeaderValue};
+use http::Method;
+use http::header::{ACCEPT, HeaderMap, HeaderValue};
 
 use super::reply::StreamUntil;
 
