@@ -237,7 +237,7 @@ mod tests {
 
     #[test]
     fn a_report_on_our_own_proxy_is_made_again() {
-        let report = r#"{"url":"a","outcome":"failed","findings":[{"code":"proxy-failed"}]}"#;
+        let report = r#"{"schema_version":1,"url":"a","outcome":"failed","findings":[{"code":"proxy-failed"}]}"#;
         assert_eq!(resumed(report.as_bytes()).0.unwrap(), 0);
     }
 

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt::Display;
 
+use coldconnect_golden::Code;
 use coldconnect_servers::Event;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,9 @@ pub(crate) struct Failure {
 pub(crate) struct NotJudged {
     pub rule: Rule,
     pub message: String,
+    /// The rule may be broken for all that is known, so the scenario cannot pass.
+    #[serde(skip)]
+    pub bars_a_pass: bool,
 }
 
 /// The failures of one rule.
@@ -102,7 +106,32 @@ impl Failures {
         };
         if self.unread.iter().all(|it| it.message != message) {
             let rule = self.rule;
-            self.unread.push(NotJudged { rule, message });
+            self.unread.push(NotJudged {
+                rule,
+                message,
+                bars_a_pass: false,
+            });
+        }
+    }
+
+    /// Runs a check whose failures do not count if `later` is true of the server. The golden file
+    /// is too old to say whether it is, so they leave the rule undecided.
+    pub fn unless_true(&mut self, later: Option<Code>, check: impl FnOnce(&mut Self)) {
+        let Some(code) = later else {
+            return check(self);
+        };
+        let mut trial = Self::of(self.rule);
+        check(&mut trial);
+        if !trial.found.is_empty() {
+            let since = code.about().since;
+            self.unread.push(NotJudged {
+                rule: self.rule,
+                message: format!(
+                    "the golden file is older than {code}, and cannot say whether that is true here; \
+                     set its written_for to {since}, and owe or tolerate the code if it is"
+                ),
+                bars_a_pass: true,
+            });
         }
     }
 

@@ -49,6 +49,8 @@ pub(super) fn conclude(
     for doubt in &mut not_judged {
         doubt.message = clipped(&redactor.text(&doubt.message), MOST_CHARACTERS_SHOWN);
     }
+    let (undecided, not_judged): (Vec<_>, _) =
+        not_judged.into_iter().partition(|it| it.bars_a_pass);
     result.not_judged = not_judged;
     (result.notes, result.failures) = failures
         .into_iter()
@@ -70,7 +72,7 @@ pub(super) fn conclude(
         _ => (!unreached.is_empty()).then(|| stopped_short("probe", &unreached)),
     };
     let why_skipped = match terms.profile.subject {
-        Subject::Probe => why_skipped,
+        Subject::Probe => why_skipped.or(undecided.into_iter().next().map(|it| it.message)),
         Subject::Client | Subject::HostedClient => why_inconclusive(&case),
         Subject::Tester => why_inconclusive_for_a_tester(&case),
     };

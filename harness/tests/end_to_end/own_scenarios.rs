@@ -93,10 +93,9 @@ fn an_older_golden_file_passes_a_probe_that_finds_more() {
     );
     let lacking = "auth.issuer.omit = ['response_types_supported']";
     write("issuer", lacking, r#"{ "outcome": "auth-required" }"#);
-    folder.run(
-        "--no-skips --scenarios ours --only host --only pages --only issuer",
-        0,
-    );
+    folder.run("--no-skips --scenarios ours --only pages --only issuer", 0);
+    let ran = folder.run("--scenarios ours --only host", 0);
+    assert_has(&ran.stdout, "older than host-refused");
 
     write(
         "issuer",
@@ -141,9 +140,27 @@ fn a_newer_code_stands_in_only_with_ground() {
     );
     edited(&folder, STORED, "", 0);
     for newer in ["host-refused", "login-wall", "encoding-wrong"] {
-        let printed = edited(&folder, STORED, &format!("s/not-mcp/{newer}/"), 1);
-        assert_has(&printed, "the finding not-mcp is missing");
+        let printed = edited(&folder, STORED, &format!("s/not-mcp/{newer}/"), 0);
+        assert_has(&printed, &format!("older than {newer}"));
+        assert_has(&printed, "1 skipped");
     }
+    let printed = edited(&folder, STORED, "s/not-mcp/session-lost/", 1);
+    assert_has(&printed, "the finding not-mcp is missing");
+
+    // Once the golden file knows the code, it decides.
+    let (strict, newer) = (format!("--no-skips {STORED}"), "s/not-mcp/host-refused/");
+    let golden = |more: &str| {
+        let keys =
+            r#""written_for": "0.2.0", "outcome": "failed", "findings": [{ "code": "not-mcp" }]"#;
+        folder.write("own.json", &format!("{{ {keys} {more} }}"));
+    };
+    golden("");
+    assert_has(
+        &edited(&folder, STORED, newer, 1),
+        "the finding not-mcp is missing",
+    );
+    golden(r#", "tolerated": [{ "code": "host-refused" }]"#);
+    edited(&folder, &strict, newer, 0);
 }
 
 fn a_late_reply_that_came_stands_in_for_a_timeout() {

@@ -114,12 +114,6 @@ impl Config {
         is_held.then_some(Wait::Hold)
     }
 
-    /// Whether the scenario wrote some reply or tool itself, which may then have any shape.
-    #[doc(hidden)]
-    pub fn has_own_results(&self) -> bool {
-        !(self.route.is_empty() && self.change.is_empty() && self.tools.extra.is_empty())
-    }
-
     /// How many tools the server has.
     #[doc(hidden)]
     pub fn tool_count(&self) -> usize {

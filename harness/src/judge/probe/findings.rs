@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::scope::MOST_ISSUER_HOSTS;
 use super::steps::RESERVED_AFTER_PAGING;
-use super::{brief, signs};
+use super::{brief, lateness};
 use crate::evidence::leads::Purpose;
 use crate::evidence::quotes::{holds_whole, is_cut_from};
 use crate::evidence::trail::{Listing, Trail};
@@ -38,7 +38,10 @@ pub(super) fn require(
 ) {
     for tools in subjects(case, listed, expected) {
         if stand_in(case, reading, expected, &tools, report).is_none() {
-            owe(case, expected, &tools, report, failures);
+            let later = later_code(case, expected, &tools, report);
+            failures.unless_true(later, |failures| {
+                owe(case, expected, &tools, report, failures)
+            });
         }
     }
 }
@@ -100,6 +103,18 @@ fn is_known_to_the_golden(case: &Case, code: Code) -> bool {
         .is_none_or(|release| since.as_ref() <= Some(release))
 }
 
+/// The report's findings that could be about the same thing as an owed one on `tools`.
+fn on_the_same_subject<'a>(
+    tools: &'a [&Tool],
+    report: &'a Report,
+) -> impl Iterator<Item = (&'a Finding, Code)> {
+    report.findings.iter().filter_map(move |finding| {
+        let code = finding.known_code()?;
+        let names_no_tool = finding.tool.is_none() && !code.about().names_a_tool();
+        (tools.is_empty() || names_no_tool || is_about(finding, tools)).then_some((finding, code))
+    })
+}
+
 /// The report's code that tells the cause of `expected` more exactly, if it has one with ground.
 fn stand_in(
     case: &Case,
@@ -113,34 +128,65 @@ fn stand_in(
         let mut truths = reading.findings.iter().chain(&reading.tolerated);
         truths.any(|it| applies(case, it) && has_code(it, finding))
     };
-    report.findings.iter().find_map(|finding| {
-        let code = finding.known_code()?;
-        let names_no_tool = finding.tool.is_none() && !code.about().names_a_tool();
+    on_the_same_subject(tools, report).find_map(|(finding, code)| {
         let stands_in = match code {
-            _ if !(tools.is_empty() || names_no_tool || is_about(finding, tools)) => false,
             // No probe can tell a list without an end from one that is longer than its budget.
             Code::BudgetExhausted => owed == Code::ToolListIncomplete && has_paged_enough(case),
             _ if !code.refines(owed) => false,
             // It is never false, so a golden file that tolerates it says nothing by that.
-            Code::SlowReply => signs::came_late_instead(case.trail, owed),
-            _ if is_known_to_the_golden(case, code) => is_in_the_golden(finding),
-            _ => signs::is_shown(case, finding, code),
+            Code::SlowReply => lateness::came_late_instead(case.trail, owed),
+            _ => is_in_the_golden(finding),
         };
         stands_in.then_some(code)
     })
 }
 
-/// Whether the report names a cause that the golden file had no code for. The outcome and the facts
-/// that went with the older reading are then not owed.
-pub(super) fn is_superseded(case: &Case, reading: &Reading, report: &Report) -> bool {
+/// The report's code that refines `expected`, and of which the golden file is too old to say
+/// whether it is true.
+fn later_code(case: &Case, expected: &Expected, tools: &[&Tool], report: &Report) -> Option<Code> {
+    let owed = Code::parse(expected.codes[0])?;
+    // The wire decides the first, and the harness's own proxy and network work.
+    let is_decided = |code| {
+        matches!(
+            code,
+            Code::SlowReply | Code::ProxyFailed | Code::NetworkFailed
+        )
+    };
+    let mut codes = on_the_same_subject(tools, report).map(|(_, code)| code);
+    codes.find(|code| {
+        code.refines(owed) && !is_known_to_the_golden(case, *code) && !is_decided(*code)
+    })
+}
+
+/// The first code that `find` gives for any subject of an owed finding.
+fn for_any_subject(
+    case: &Case,
+    reading: &Reading,
+    find: impl Fn(&Expected, &[&Tool]) -> Option<Code>,
+) -> Option<Code> {
     let listed = case.trail.listed_tools();
-    reading.findings.iter().any(|expected| {
+    reading.findings.iter().find_map(|expected| {
         let mut subjects = subjects(case, &listed, expected);
         // The newer cause may be why no tool was listed or called.
         subjects.resize(subjects.len().max(1), Vec::new());
-        (subjects.iter())
-            .filter_map(|tools| stand_in(case, reading, expected, tools, report))
-            .any(|code| !is_known_to_the_golden(case, code))
+        subjects.iter().find_map(|tools| find(expected, tools))
+    })
+}
+
+/// Whether the report names a true cause that the golden file had no code for. The outcome and the
+/// facts that went with the older reading are then not owed.
+pub(super) fn is_superseded(case: &Case, reading: &Reading, report: &Report) -> bool {
+    let find = |expected: &Expected, tools: &[&Tool]| {
+        stand_in(case, reading, expected, tools, report)
+            .filter(|code| !is_known_to_the_golden(case, *code))
+    };
+    for_any_subject(case, reading, find).is_some()
+}
+
+/// A code that would supersede the reading if it were true, which the golden file cannot say.
+pub(super) fn undecided_code(case: &Case, reading: &Reading, report: &Report) -> Option<Code> {
+    for_any_subject(case, reading, |expected, tools| {
+        later_code(case, expected, tools, report)
     })
 }
 

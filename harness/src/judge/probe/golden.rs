@@ -17,16 +17,26 @@ pub fn outcome(case: &Case, report: &Report, failures: &mut Failures) {
         let outcomes: Vec<_> = (open_readings(case).iter())
             .map(|reading| reading.outcome.to_string())
             .collect();
-        failures
-            .add("the outcome differs")
-            .differs(outcomes.join(" or "), report.outcome);
+        failures.unless_true(
+            findings::undecided_code(case, reading, report),
+            |failures| {
+                failures
+                    .add("the outcome differs")
+                    .differs(outcomes.join(" or "), report.outcome);
+            },
+        );
     }
 }
 
 pub fn facts(case: &Case, report: &Report, failures: &mut Failures) {
     let reading = best_reading(case, report);
     if !findings::is_superseded(case, reading, report) {
-        facts::owed(case, reading, report, failures);
+        failures.unless_true(
+            findings::undecided_code(case, reading, report),
+            |failures| {
+                facts::owed(case, reading, report, failures);
+            },
+        );
     }
 }
 
@@ -74,10 +84,16 @@ pub(super) fn best_reading<'a>(case: &'a Case, report: &Report) -> &'a Reading {
         let count = |check: fn(&Case, &Reading, &Report, &mut Failures)| {
             let mut failures = Failures::of(Rule::GoldenOutcome);
             check(case, reading, report, &mut failures);
-            failures.found.len()
+            (failures.found.len(), failures.unread.len())
         };
-        let wrong = count(facts::owed) + count(findings::owed) + count(findings::groundless);
-        (!fits(case, reading, report), wrong)
+        let counts = [
+            count(facts::owed),
+            count(findings::owed),
+            count(findings::groundless),
+        ];
+        let wrong: usize = counts.iter().map(|it| it.0).sum();
+        let undecided: usize = counts.iter().map(|it| it.1).sum();
+        (!fits(case, reading, report), wrong, undecided)
     };
     let best = || {
         (0..readings.len())
