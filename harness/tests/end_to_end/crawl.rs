@@ -8,12 +8,13 @@ use libtest_mimic::Trial;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::Need::{Program, Sandbox};
+use crate::support::Need::{Exhaustive, Program, Sandbox};
 use crate::support::{BINARY, command, command_after, finish, trials};
 
 pub fn trials() -> Vec<Trial> {
     trials![
-        [Sandbox] => one_run_over_the_directory_gives_the_published_table, each_report_is_that_of_a_single_probe,
+        [Exhaustive, Sandbox] => one_run_over_the_directory_gives_the_published_table;
+        [Sandbox] => each_report_is_that_of_a_single_probe,
             a_run_that_is_killed_and_resumed_gives_the_same_reports, shards_have_whole_hosts_and_are_summarised_together,
             a_host_and_a_shared_issuer_are_paced, a_host_is_left_alone_after_a_rate_limit,
             a_server_that_hangs_holds_up_no_other, an_earlier_output_is_kept_and_still_counts,

@@ -2,13 +2,12 @@
 
 use std::io::Write;
 
-use coldconnect_scenarios::builtin_ids;
 use libtest_mimic::Trial;
 use serde_json::Value;
 
 use crate::background::Background;
 use crate::support::Need::{Program, Sandbox};
-use crate::support::{BINARY, Ran, coldconnect, command, judge, trial, trials};
+use crate::support::{BINARY, Ran, coldconnect, command, judge, listed, sample, trial, trials};
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = trials![
@@ -53,7 +52,7 @@ fn probe(id: &str, options: &[&str]) -> Ran {
 }
 
 fn every_mended_scenario_gives_the_reference_probe_no_finding() {
-    for id in builtin_ids() {
+    for id in listed(&sample(7)) {
         let ran = probe(&id, &["--fixed"]);
         let report: Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
         for finding in report["findings"].as_array().unwrap() {

@@ -50,15 +50,16 @@ fn prose_cannot_pass_for_a_diagnosis() {
 
 fn a_job_summary_is_added_to() {
     let folder = Folder::new();
-    for (name, start) in [("summary", "earlier\n\n## "), ("other", "## ")] {
-        folder.write(name, "earlier");
+    folder.write("summary", "earlier");
+    for (name, start, summaries) in [("summary", "earlier\n\n## ", 2), ("other", "## ", 1)] {
         let arguments = format!("run --network proxy --only open/healthy --markdown ./{name}");
-        let mut run = folder.command(&arguments);
-        exits(run.env("GITHUB_STEP_SUMMARY", folder.path("summary")), 0);
-        assert!(
-            folder.read(name).starts_with(start),
-            "{}",
-            folder.read(name)
-        );
+        for _ in 0..2 {
+            let mut run = folder.command(&arguments);
+            exits(run.env("GITHUB_STEP_SUMMARY", folder.path("summary")), 0);
+        }
+        let text = folder.read(name);
+        let headings = text.lines().filter(|line| line.starts_with("## "));
+        assert!(text.starts_with(start), "{text}");
+        assert_eq!(headings.count(), summaries, "{text}");
     }
 }

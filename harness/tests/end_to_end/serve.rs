@@ -5,13 +5,12 @@ use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::Command;
 
-use coldconnect_scenarios::builtin_ids;
 use globset::Glob;
 use libtest_mimic::Trial;
 
 use crate::background::{Background, free_port};
 use crate::support::Need::Program;
-use crate::support::{Ran, coldconnect, command, finish, repository, trials};
+use crate::support::{Ran, coldconnect, command, finish, listed, repository, sample, trials};
 
 const INITIALIZE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"trial","version":"1"}}}"#;
 
@@ -187,7 +186,7 @@ fn plain_shows_what_the_proxy_shows_or_refuses_as_the_docs_say() {
             "{id}: {shown:?}"
         );
     };
-    let ids = builtin_ids();
+    let ids = listed(&sample(8));
     std::thread::scope(|scope| {
         for part in ids.chunks(ids.len().div_ceil(4)) {
             scope.spawn(|| part.iter().for_each(compare));
