@@ -154,6 +154,10 @@ impl<'a> Slot<'a> {
         let has_choices = self.choices().next().is_some();
         let is_weak = |it: &String| matches!(&**it, "after" | "do" | "policy" | "then");
         let picks = |it: &String| known::PICKING.has(it) && (has_choices || !is_weak(it));
+        // "The title of the new note" is no news of a tool that says that it only adds.
+        let describes_what_is_added = !has_choices
+            && self.tool.hint("readOnlyHint") == Some(false)
+            && self.tool.hint("destructiveHint") == Some(false);
         name.iter().any(picks) && !is_a_time && !is_a_reference
             || has_choices
                 && said
@@ -165,10 +169,10 @@ impl<'a> Slot<'a> {
                 "operation to",
                 "which action",
                 "afterwards",
-                "the new",
             ]
             .iter()
             .any(|it| words::has_phrase(&said, it))
+            || words::has_phrase(&said, "the new") && !describes_what_is_added
     }
 
     fn kind(&self) -> Kind {
@@ -518,6 +522,20 @@ mod tests {
     ) {
         let expected = expected.map(|it| json!({ name: it }));
         assert_eq!(sent(&tool(name, &input, true)), expected);
+    }
+
+    #[rstest]
+    #[case(json!({"readOnlyHint": false, "destructiveHint": false}), true)]
+    #[case(json!({"readOnlyHint": false}), false)]
+    #[case(json!({"readOnlyHint": true}), false)]
+    fn only_a_tool_that_adds_gets_a_text_for_something_new(
+        #[case] annotations: Value,
+        #[case] is_called: bool,
+    ) {
+        let title = json!({"type": "string", "description": "The title of the new note."});
+        let schema = json!({"properties": {"title": title}, "required": ["title"]});
+        let entry = json!({"name": "note", "inputSchema": schema, "annotations": annotations});
+        assert_eq!(sent(&Tool::new(entry).unwrap()).is_some(), is_called);
     }
 
     #[rstest]
