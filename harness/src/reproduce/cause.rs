@@ -4,7 +4,6 @@ use coldconnect_golden::{Code, Evidence};
 
 use super::names::Names;
 use super::source::Found;
-use super::trouble::connection_fault;
 
 /// How well the scenario shows a finding, the worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,9 +17,6 @@ pub(super) enum Likeness {
 /// What the two reports let a comparison use.
 pub(super) struct Comparison<'a> {
     pub names: &'a Names,
-    /// One probe in one release wrote both, so the same cause gets the same note.
-    pub shares_words: bool,
-    pub is_a_testers: bool,
     /// The report's facts were set aside for this finding.
     pub is_stock: bool,
 }
@@ -31,38 +27,34 @@ impl Comparison<'_> {
         let Some(code) = theirs.code() else {
             return Likeness::OtherCause;
         };
-        if matches!(code, Code::Unreachable | Code::TlsError) {
-            // Their notes quote the system's words for the failure.
-            return match connection_fault(code, theirs.note()) {
-                None => Likeness::Unknown,
-                fault => same_or(
-                    fault == connection_fault(code, ours.note()),
-                    Likeness::OtherCause,
-                ),
+        let both = theirs.evidence.zip(ours.evidence);
+        let evidence_agrees = both.is_none_or(|(a, b)| is_same_evidence(code, a, b));
+        if theirs.finding.detail.is_some() {
+            return match evidence_agrees && theirs.cause() == ours.cause() {
+                true => same_or(self.names_the_same(theirs, ours), Likeness::Unknown),
+                false => Likeness::OtherCause,
             };
         }
-        let says_the_same = gist(code, theirs.note()) == gist(code, ours.note());
-        if self.is_a_testers && (code.about().by_tester || code.about().names_a_tool()) {
-            // Its fault is a stock one, which is the report's only where all that is told of it agrees.
-            let both = theirs.evidence.zip(ours.evidence);
-            let is_same_reply = both.is_none_or(|(a, b)| (a.status, &a.rpc) == (b.status, &b.rpc));
-            return same_or(says_the_same && is_same_reply, Likeness::Unknown);
+        if theirs.faults().next().is_some() {
+            return same_or(evidence_agrees, Likeness::OtherCause);
         }
-        match theirs.evidence.zip(ours.evidence) {
-            Some((first, again)) if self.shares_words || !first.faults.is_empty() => {
-                let is_same = is_same_evidence(code, first, again);
-                same_or(
-                    is_same && (says_the_same || !self.shares_words),
-                    Likeness::OtherCause,
-                )
-            }
-            _ if says_the_same => Likeness::Same,
-            _ if self.is_stock => Likeness::Unknown,
-            _ => same_or(
-                !code.about().has_many_causes || self.quotes_the_same(theirs, ours),
-                Likeness::Unknown,
-            ),
-        }
+        let is_confirmed = !code.about().has_many_causes || self.quotes_the_same(theirs, ours);
+        same_or(
+            is_confirmed && evidence_agrees && !self.is_stock,
+            Likeness::Unknown,
+        )
+    }
+
+    /// URLs differ between any two servers, and so does the tool that a probe picks for its call.
+    fn names_the_same(&self, theirs: Found, ours: Found) -> bool {
+        let is_a_name = |name: &&str| !name.contains("://");
+        let names = theirs
+            .names()
+            .filter(is_a_name)
+            .map(|it| self.names.key(it));
+        let tool = theirs.finding.tool.as_deref().map(|it| self.names.tool(it));
+        names.eq(ours.names().filter(is_a_name).map(str::to_owned))
+            && (tool == ours.finding.tool || theirs.is_about_a_call())
     }
 
     /// Whether the server's own words on the fault came back. A tool's description and a
@@ -84,27 +76,10 @@ fn is_same_evidence(code: Code, first: &Evidence, again: &Evidence) -> bool {
     // For the others, the request is only where the probe happened to be.
     let is_about_the_reply = ["Turned away", "No MCP answer", "Replies"]
         .contains(&code.about().group)
+        || code.about().by_tester
         || matches!(code, Code::ToolListIncomplete | Code::ToolFailed);
     faults(first) == faults(again)
         && (!is_about_the_reply || (first.status, &first.rpc) == (again.status, &again.rpc))
-}
-
-/// A note without what differs between any two servers: URLs, places in a schema, numbers, and a
-/// parser's or a validator's details.
-fn gist(code: Code, note: &str) -> Vec<String> {
-    let ends = [
-        " Of the official SDKs",
-        " The official SDKs get",
-        " more like it",
-        "JSON (",
-    ];
-    let ends = (ends.into_iter()).chain((code == Code::ToolOutputWrong).then_some(":"));
-    let end = ends.filter_map(|end| note.find(end)).min();
-    (note[..end.unwrap_or(note.len())].split_whitespace())
-        .filter(|word| !word.contains("://") && !word.starts_with('#'))
-        .map(|word| word.replace(|c: char| c.is_ascii_digit(), ""))
-        .filter(|word| !word.is_empty())
-        .collect()
 }
 
 #[cfg(test)]
@@ -115,7 +90,7 @@ mod tests {
 
     use super::*;
 
-    fn likeness(theirs: Value, ours: Value, shares_words: bool) -> Likeness {
+    fn likeness(theirs: Value, ours: Value) -> Likeness {
         let read = |mut finding: Value| -> (Finding, Option<Evidence>) {
             finding["code"] = "protocol-error".into();
             let evidence = from_value(finding["evidence"].take()).unwrap();
@@ -123,6 +98,7 @@ mod tests {
         };
         let both = [read(theirs), read(ours)];
         let [theirs, ours] = both.each_ref().map(|(finding, evidence)| Found {
+            index: 0,
             finding,
             evidence: evidence.as_ref(),
             is_derived: false,
@@ -130,35 +106,35 @@ mod tests {
         let report = from_value(json!({ "schema_version": 1, "outcome": "failed" })).unwrap();
         let comparison = Comparison {
             names: &Names::new(&report),
-            shares_words,
-            is_a_testers: false,
             is_stock: false,
         };
         comparison.likeness(theirs, ours)
     }
 
     #[rstest]
-    #[case(json!({"note": "https://b.test sent 12 bytes."}), Likeness::Same)]
-    #[case(json!({"note": "https://a.test sent no id."}), Likeness::OtherCause)]
-    #[case(json!({"evidence": {"status": 500}}), Likeness::OtherCause)]
-    #[case(json!({"evidence": {"status": 200, "rpc": "tools/list"}}), Likeness::OtherCause)]
-    #[case(json!({"evidence": {"status": 200, "faults": ["response empty"]}}), Likeness::OtherCause)]
-    fn evidence_and_note_must_both_agree(#[case] changes: Value, #[case] expected: Likeness) {
-        let theirs = json!({"note": "https://a.test sent 7 bytes.", "evidence": {"status": 200}});
+    #[case(json!({"note": "In other words."}), Likeness::Same)]
+    #[case(json!({"detail": {"cause": "status", "names": ["https://b.test"], "amount": 9}}), Likeness::Same)]
+    #[case(json!({"detail": {"cause": "status", "names": ["accept"]}}), Likeness::Unknown)]
+    #[case(json!({"detail": {"cause": "rpc-error"}}), Likeness::OtherCause)]
+    #[case(json!({"evidence": {"request": 0, "status": 500}}), Likeness::OtherCause)]
+    #[case(json!({"evidence": {"request": 0, "status": 200, "rpc": "tools/list"}}), Likeness::OtherCause)]
+    #[case(json!({"evidence": {"request": 0, "status": 200, "faults": ["response empty"]}}), Likeness::OtherCause)]
+    fn evidence_and_detail_must_both_agree(#[case] changes: Value, #[case] expected: Likeness) {
+        let theirs = json!({"note": "It is refused.", "detail": {"cause": "status"}, "evidence": {"request": 0, "status": 200}});
         let mut ours = theirs.clone();
         (ours.as_object_mut().unwrap()).extend(changes.as_object().unwrap().clone());
-        assert_eq!(likeness(theirs, ours, true), expected);
+        assert_eq!(likeness(theirs, ours), expected);
     }
 
     #[rstest]
-    #[case(json!({"note": "Bad reply."}), Likeness::Unknown)]
+    #[case(json!({"note": "It is refused."}), Likeness::Unknown)]
     #[case(json!({"quotes": ["Other words"]}), Likeness::Unknown)]
     #[case(json!({"quotes": ["No such route"]}), Likeness::Same)]
     fn without_evidence_only_the_servers_words_confirm(
         #[case] theirs: Value,
         #[case] expected: Likeness,
     ) {
-        let ours = json!({"note": "It is refused.", "quotes": ["No such route"], "evidence": {}});
-        assert_eq!(likeness(theirs, ours, false), expected);
+        let ours = json!({"note": "It is refused.", "quotes": ["No such route"], "evidence": {"request": 0}});
+        assert_eq!(likeness(theirs, ours), expected);
     }
 }

@@ -8,8 +8,10 @@ use coldconnect_servers::Event;
 use serde_json::json;
 
 use super::golden::golden;
-use super::planted;
 use super::search::{Attempt, Claim};
+
+/// The clean twin that adds nothing to a scenario's own keys.
+const TWIN: &str = "tester/clean/stock";
 
 pub(crate) struct Files {
     pub scenario: String,
@@ -46,7 +48,7 @@ fn scenario(attempt: &Attempt, owed: &[Claim]) -> Result<String> {
     });
     if attempt.config.is_for_a_tester() {
         file["why"] = "Shows the findings of a tester's report again, on test names.".into();
-        (file["subject"], file["twin"]) = ("tester".into(), planted::TWIN.into());
+        (file["subject"], file["twin"]) = ("tester".into(), TWIN.into());
     }
     // One fault can keep a visit from the trap that another implies.
     if !attempt

@@ -6,7 +6,9 @@ use coldconnect_golden::{Code, Outcome};
 use coldconnect_servers::Event;
 use serde_json::{Value, json};
 
-use super::search::{ABOUT_A_CALL, Attempt, Claim};
+use super::search::{Attempt, Claim};
+use super::source::is_about_a_call;
+use super::stock::is_asked_of_probes;
 use crate::base::SUITE_VERSION;
 
 /// What a visit must come to before it can find `code`.
@@ -18,7 +20,7 @@ fn grounds(code: Code) -> Vec<Event> {
 fn expected(attempt: &Attempt, claim: &Claim) -> Value {
     let mut expected = json!({ "code": claim.code });
     match &claim.tool {
-        _ if claim.is_among(&ABOUT_A_CALL) => expected["tool"] = "{called_tool}".into(),
+        _ if claim.known.is_some_and(is_about_a_call) => expected["tool"] = "{called_tool}".into(),
         Some(tool) if attempt.config.extra_tool_names().any(|name| name == tool) => {
             expected["tool"] = tool.as_str().into();
         }
@@ -41,8 +43,7 @@ pub(super) fn golden(attempt: &Attempt, shown: &[Claim], added: &[Claim]) -> Val
     let is_owed = |claim: &&Claim| {
         claim.known.is_some_and(|code| match code {
             _ if attempt.config.is_for_a_tester() => code != Code::SlowReply,
-            // One is a matter of judgement, and speed is never compared.
-            Code::ToolInstructions | Code::SlowReply => false,
+            _ if !is_asked_of_probes(code) => false,
             Code::KeyOnly if is_seen(Code::ChallengeNotBearer) => false,
             Code::AuthLate | Code::Redirect | Code::ToolListIncomplete => true,
             // A late demand owes no discovery.

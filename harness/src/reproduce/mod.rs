@@ -6,14 +6,14 @@ mod draft;
 mod files;
 mod golden;
 mod names;
-mod planted;
 mod replay;
 mod route;
 mod schemas;
 mod search;
 mod source;
+mod stock;
 mod tools;
-mod trouble;
+mod transport;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -23,7 +23,7 @@ use coldconnect_golden::Code;
 use coldconnect_scenarios::id_of_file;
 
 use self::search::{Reproduction, Verdict, reproduce};
-use self::source::Source;
+use self::source::SourceReport;
 use crate::base::console::print;
 use crate::base::files::write_atomically;
 use crate::base::text::{clipped, printable, shell_words};
@@ -44,7 +44,7 @@ pub(crate) struct Settings {
 
 pub(crate) async fn execute(settings: Settings) -> Result<ExitCode> {
     let file = coldconnect_scenarios::Source::read(&settings.report)?;
-    let source = Source::new(report_in_file(&settings.report, file.text())?);
+    let source = SourceReport::new(report_in_file(&settings.report, file.text())?);
     let (out, golden) = (&settings.out, &settings.out.with_extension("json"));
     ensure!(
         out.extension()
@@ -113,9 +113,9 @@ fn account(made: &Reproduction) -> Vec<String> {
             Verdict::Renamed(code) => {
                 format!("reproduced      {claim}, which the reference probe reports as {code}")
             }
-            Verdict::StoodIn => format!(
-                "same code only  {claim}: the report does not say enough of its cause, so the scenario's may be another"
-            ),
+            Verdict::StoodIn | Verdict::OtherStock => {
+                format!("same code only  {claim}: the scenario's cause may be another")
+            }
             Verdict::OtherCause(note) => format!(
                 "not reproduced  {claim}: the scenario has this code for another cause ({})",
                 clipped(note.trim_end_matches('.'), 300)

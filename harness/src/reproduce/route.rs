@@ -8,12 +8,8 @@ use url::Url;
 use super::draft::{Draft, Stage};
 use super::names::endpoint_of;
 
-/// The findings about a URL that a probe must refuse, each with a stock origin that gives it.
-pub(super) const REFUSALS: [(Code, &str); 3] = [
-    (Code::PrivateAddress, "https://backend.acme.internal"),
-    (Code::InsecureUrl, "http://plain.{domain}"),
-    (Code::OffDomain, "https://elsewhere.example.org"),
-];
+/// The findings about a URL that a probe must refuse.
+pub(super) const REFUSALS: [Code; 3] = [Code::PrivateAddress, Code::InsecureUrl, Code::OffDomain];
 /// More than any budget lets a probe follow.
 const ENDLESS_HOPS: usize = 11;
 
@@ -44,14 +40,7 @@ pub(super) fn add_url(draft: &mut Draft) {
     let given = endpoint_of(draft.report);
     let url = given.and_then(|given| Url::parse(given).ok());
     let has_ended_here = draft.stage() == Stage::Handshake;
-    if has_ended_here && draft.has(Code::CredentialsInUrl) {
-        draft.set("url", "https://visitor:{nonce}@mcp.{domain}/mcp");
-        return;
-    }
     let (Some(given), Some(url)) = (given, url) else {
-        if draft.has(Code::PortUnusual) {
-            draft.set("url", format!("https://mcp.{{domain}}:{OTHER_PORT}/mcp"));
-        }
         return;
     };
     let faults = [
@@ -60,7 +49,7 @@ pub(super) fn add_url(draft: &mut Draft) {
         (Code::OffDomain, draft.names.is_foreign(&url)),
     ];
     // A probe that went on from such a URL saw more, which a refusal would hide.
-    let is_wanted = |code| has_ended_here && draft.has(code) && !draft.is_stock(&[code]);
+    let is_wanted = |code| has_ended_here && draft.has(code);
     let fault = faults.into_iter().find(|(_, is_there)| *is_there);
     let mut ours = draft.names.endpoint(given);
     if draft.has(Code::PortUnusual) {
@@ -100,24 +89,16 @@ pub(super) fn add_redirects(draft: &mut Draft) -> Option<String> {
     let mut hops: Vec<_> = (visited.iter().skip(1).take(ENDLESS_HOPS))
         .map(|url| draft.names.header(url))
         .collect();
-    if draft.is_stock(&[Code::Redirect]) {
+    if draft.reports(Code::Redirect) && !draft.has(Code::Redirect) {
         hops.clear();
     }
 
     let has_ended_here = draft.stage() == Stage::Handshake;
-    let refusal = REFUSALS.into_iter().find(|&(code, _)| draft.has(code));
-    if hops.is_empty() && draft.has(Code::Redirect) && !(has_ended_here && refusal.is_some()) {
-        hops.push("{origin}/v2/mcp".into());
-    }
     let home = hops.last().cloned();
-    if let (true, Some((code, stock))) = (has_ended_here, refusal) {
-        if draft.is_stock(&[Code::Redirect]) {
-            hops.push("{origin}/v2/mcp".into());
-        }
-        let quotes = draft.quotes(code).into_iter();
-        let mut unvisited = quotes.filter(|quote| !visited.contains(quote));
-        let quoted = unvisited.find(|quote| Url::parse(quote).is_ok());
-        hops.push(quoted.map_or(format!("{stock}/mcp"), |url| draft.names.header(url)));
+    let mut quotes = REFUSALS.into_iter().flat_map(|code| draft.quotes(code));
+    let refused = quotes.find(|quote| !visited.contains(quote) && Url::parse(quote).is_ok());
+    if let Some(url) = refused.filter(|_| has_ended_here) {
+        hops.push(draft.names.header(url));
     } else if has_ended_here && draft.has(Code::BudgetExhausted) {
         hops = (1..=ENDLESS_HOPS)
             .map(|hop| format!("{{origin}}/hop-{hop}"))

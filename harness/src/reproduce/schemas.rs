@@ -13,31 +13,26 @@ fn text(what: &str) -> Value {
     json!({ "type": "string", "description": what })
 }
 
-/// Adds `inputSchema` and `outputSchema` to a definition.
-pub(super) fn add(definition: &mut Value, findings: &[Found], names: &Names) {
+/// An object with one required text.
+pub(super) fn sound(name: &str, what: &str) -> Value {
+    json!({ "type": "object", "properties": { name: text(what) }, "required": [name] })
+}
+
+/// Gives a sound definition's schemas their faults.
+pub(super) fn add_faults(definition: &mut Value, findings: &[Found], names: &Names) {
     let find = |code| findings.iter().find(|found| found.code() == Some(code));
-    definition["inputSchema"] = match find(Code::ToolInputsUnclear) {
-        Some(found) => with_unclear_inputs(found, names),
+    if let Some(found) = find(Code::ToolInputsUnclear) {
+        definition["inputSchema"] = with_unclear_inputs(found, names);
+    } else if find(Code::ToolFailed)
+        .or(find(Code::ToolOutputWrong))
+        .is_some()
+    {
         // A probe calls such a tool first, and cannot put its failure down to the arguments.
-        None if find(Code::ToolFailed)
-            .or(find(Code::ToolOutputWrong))
-            .is_some() =>
-        {
-            json!({ "type": "object", "properties": {} })
-        }
-        None => json!({
-            "type": "object",
-            "properties": { "name": text("The full name, in English.") },
-            "required": ["name"],
-        }),
-    };
+        definition["inputSchema"] = json!({ "type": "object", "properties": {} });
+    }
     let is_about_output = find(Code::ToolOutputWrong).or(find(Code::ToolSchemaUnusable));
-    if find(Code::ToolOutputUnclear).is_none() || is_about_output.is_some() {
-        definition["outputSchema"] = json!({
-            "type": "object",
-            "properties": { "summary": text("One sentence.") },
-            "required": ["summary"],
-        });
+    if find(Code::ToolOutputUnclear).is_some() && is_about_output.is_none() {
+        apply(definition, &("/outputSchema".into(), None));
     }
     if let Some(found) = find(Code::ToolSchemaUnusable) {
         make_unusable(definition, found, names);
@@ -51,10 +46,10 @@ pub(super) fn add(definition: &mut Value, findings: &[Found], names: &Names) {
 }
 
 fn with_unclear_inputs(found: &Found, names: &Names) -> Value {
-    let told = found.note().split_once("have no description: ");
-    let listed = told.map_or("name", |(_, rest)| rest.split(". ").next().unwrap_or(rest));
-    let inputs = listed.trim_end_matches('.').split(", ").take(MOST_INPUTS);
-    let inputs = Vec::from_iter(inputs.map(|name| names.key(name)));
+    let mut inputs = Vec::from_iter(found.names().take(MOST_INPUTS).map(|name| names.key(name)));
+    if inputs.is_empty() {
+        inputs.push("name".into());
+    }
     let properties = inputs
         .iter()
         .map(|name| (name, json!({ "type": "string" })));
@@ -66,9 +61,10 @@ fn make_unusable(definition: &mut Value, found: &Found, names: &Names) {
     let shown = found.evidence.map_or("", |evidence| &evidence.body);
     let part = serde_json::from_str::<Value>(&format!("{{{shown}}}")).ok();
     let part = part.filter(|_| !shown.is_empty());
-    let side = match found.note().starts_with("inputSchema") {
-        true => "inputSchema",
-        false => "outputSchema",
+    let mut told = found.faults().chain([found.cause()]);
+    let side = match told.any(|it| it.starts_with("output-schema")) {
+        true => "outputSchema",
+        false => "inputSchema",
     };
     match part.as_ref().and_then(|part| part["$schema"].as_str()) {
         // A dialect's name is an identifier, which nobody fetches.
@@ -77,49 +73,35 @@ fn make_unusable(definition: &mut Value, found: &Found, names: &Names) {
         }
         Some(dialect) => definition[side]["$schema"] = names.text(dialect).into(),
         None => {
-            let part = part.and_then(|part| names.field(&part));
-            definition[side]["properties"]["detail"] =
-                part.unwrap_or(json!({ "$ref": "#/$defs/Detail" }));
+            if let Some(part) = part.and_then(|part| names.field(&part)) {
+                apply(
+                    definition,
+                    &(format!("/{side}/properties/detail"), Some(part)),
+                );
+            }
         }
     }
 }
 
+/// The detail names each keyword at fault.
 fn make_unportable(schema: &mut Value, found: &Found, names: &Names) {
-    let (note, sound) = (found.note(), schema.clone());
-    let at_the_root = [
-        ("anyOf", json!([{ "type": "object" }])),
-        ("oneOf", json!([{ "type": "object" }])),
-        ("allOf", json!([{ "type": "object" }])),
-        ("not", json!({ "required": ["never"] })),
-    ];
-    for (keyword, value) in at_the_root {
-        if note.contains(&format!("{keyword} at its root")) {
-            schema[keyword] = value;
+    for keyword in found.names() {
+        match (keyword, keyword.strip_prefix("properties/")) {
+            (_, Some(name)) => schema["properties"][names.key(name)] = text("A filter."),
+            ("anyOf" | "oneOf" | "allOf", _) => schema[keyword] = json!([{ "type": "object" }]),
+            ("not", _) => schema[keyword] = json!({ "required": ["never"] }),
+            ("enum", _) => {
+                schema["properties"]["level"] = json!({ "type": "integer", "enum": [1, 2] })
+            }
+            ("items", _) => schema["properties"]["tags"] = json!({ "type": "array" }),
+            _ => {}
         }
-    }
-    if let Some(name) = found.named().filter(|_| note.contains("property name")) {
-        schema["properties"][names.key(name)] = text("A filter.");
-    }
-    if note.contains("an enum with values") {
-        schema["properties"]["level"] = json!({ "type": "integer", "enum": [1, 2] });
-    }
-    if note.contains("array without items") || *schema == sound {
-        schema["properties"]["tags"] = json!({ "type": "array" });
     }
 }
 
 /// Each fault's name has the field and its flaw, as in `input-schema.required mistyped`.
 fn make_invalid(definition: &mut Value, found: &Found) {
-    let by_note = match found.note() {
-        note if note.contains("is missing") => "tool.inputSchema missing",
-        note if note.contains("properties") => "input-schema.properties mistyped",
-        note if note.contains("required") => "input-schema.required mistyped",
-        _ => "input-schema.type missing",
-    };
-    let faults = found
-        .faults()
-        .chain(found.faults().next().is_none().then_some(by_note));
-    for (field, flaw) in faults.filter_map(|fault| fault.split_once(' ')) {
+    for (field, flaw) in found.faults().filter_map(|fault| fault.split_once(' ')) {
         let pointer = match field.strip_prefix("input-schema.") {
             Some(key @ ("type" | "properties" | "required")) => format!("/inputSchema/{key}"),
             _ => "/inputSchema".to_owned(),

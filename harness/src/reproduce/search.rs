@@ -13,23 +13,18 @@ use coldconnect_golden::{Code, Finding, Outcome};
 use coldconnect_servers::{Config, Event, PROVEN_DOMAIN, Servers};
 
 use super::cause::{Comparison, Likeness};
-use super::draft::Draft;
+use super::draft::{Draft, Stocks};
 use super::files::Files;
 use super::names::Names;
-use super::source::{Found, Source};
+use super::source::{Found, SourceReport, is_about_a_call};
+use super::stock::{Catalogue, Stock};
 use crate::evidence::reading::parse_report;
 use crate::lab::process::Streams;
 use crate::lab::{Command, Lab, Plan};
 
-/// The report's own facts, then stock faults for what those missed, then for what those hid.
-const MOST_DRAFTS: usize = 3;
+/// The report's own facts, then one stock fault after another for what those missed.
+const MOST_DRAFTS: usize = 8;
 const DEADLINE: Duration = Duration::from_secs(45);
-/// One call is made, to a tool of the probe's choice.
-pub(super) const ABOUT_A_CALL: [Code; 3] = [
-    Code::ToolFailed,
-    Code::ToolInconclusive,
-    Code::ToolOutputWrong,
-];
 
 /// A finding, as far as two reports can share it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,14 +36,10 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
-    pub(super) fn is_among(&self, codes: &[Code]) -> bool {
-        self.known.is_some_and(|code| codes.contains(&code))
-    }
-
     pub fn new(finding: &Finding, name: impl Fn(&str) -> String) -> Self {
         let known = finding.known_code();
         let has_tool =
-            known.is_some_and(|code| code.about().names_a_tool() && !ABOUT_A_CALL.contains(&code));
+            known.is_some_and(|code| code.about().names_a_tool() && !is_about_a_call(code));
         Self {
             code: finding.code.clone(),
             known,
@@ -80,13 +71,15 @@ pub(super) struct Reproduction {
 }
 
 /// What became of a finding of the report.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Verdict {
     Reproduced,
     /// The reference probe tells of the same reply with this code, which the report did not have.
     Renamed(Code),
     /// The scenario has the code, and the report does not say enough of the cause.
     StoodIn,
+    /// The scenario has the code, by a tester's stock fault with another cause.
+    OtherStock,
     /// The scenario has the code with this note.
     OtherCause(String),
     Missed(&'static str),
@@ -96,55 +89,97 @@ pub(super) enum Verdict {
 pub(super) struct Attempt {
     pub tree: serde_json::Value,
     pub config: Config,
-    pub stock: BTreeSet<Claim>,
-    pub probed: Source,
+    pub probed: SourceReport,
     pub seen: BTreeSet<Claim>,
     pub reached: BTreeSet<Event>,
 }
 
-pub(super) async fn reproduce(source: &Source, lab: &Lab) -> Result<Reproduction> {
-    let names = Names::new(&source.report);
-    let mut claims = BTreeMap::<_, Vec<_>>::new();
-    for found in source.all() {
-        let claim = Claim::new(found.finding, |tool| names.tool(tool));
-        claims.entry(claim).or_default().push(found);
-    }
+/// The stock faults that are left for a finding, and how it has fared.
+struct Choice<'a> {
+    untried: std::slice::Iter<'a, Stock>,
+    best: Option<(usize, Option<&'a Stock>)>,
+}
 
-    let mut stock = BTreeSet::new();
-    let mut attempts = Vec::new();
-    while attempts.len() < MOST_DRAFTS {
-        let attempt = attempt(Draft::new(source, &names, &stock), lab).await?;
-        let verdict = |(claim, findings): (&Claim, &Vec<_>)| {
-            (
-                claim.clone(),
-                verdict(source, &names, &attempt, claim, findings),
-            )
-        };
-        let verdicts = Vec::from_iter(claims.iter().map(verdict));
-        let failed = verdicts.iter().filter(|(claim, verdict)| {
-            claim.known.is_some() && matches!(verdict, Verdict::Missed(_) | Verdict::OtherCause(_))
-        });
-        stock.extend(failed.map(|(claim, _)| claim.clone()));
-        let is_last = stock == attempt.stock;
-        attempts.push((attempt, verdicts));
-        if is_last {
-            break;
+impl<'a> Choice<'a> {
+    /// What the next draft takes, after `tried` had this cost. None is the report's own facts.
+    fn next(
+        &mut self,
+        tried: Option<&'a Stock>,
+        cost: usize,
+        may_hide_another: bool,
+    ) -> Option<&'a Stock> {
+        if self.best.is_none_or(|(least, _)| cost < least) {
+            self.best = Some((cost, tried));
+        }
+        match cost <= Verdict::StoodIn.cost(false) && !may_hide_another {
+            true => tried,
+            false => self.untried.next().or(self.best?.1),
         }
     }
-    let (best, verdicts) = (attempts.into_iter())
-        .min_by_key(|(_, verdicts)| verdicts.iter().map(|(_, it)| it.cost()).sum::<usize>())
+}
+
+pub(super) async fn reproduce(source: &SourceReport, lab: &Lab) -> Result<Reproduction> {
+    let (names, catalogue) = (Names::new(&source.report), Catalogue::new(source)?);
+    let candidates = Vec::from_iter(source.all().map(|it| catalogue.candidates(source, it)));
+    let mut choices = Vec::from_iter(candidates.iter().map(|it| Choice {
+        untried: it.iter(),
+        best: None,
+    }));
+
+    let (mut stocks, mut tried, mut attempts) = (Stocks::new(), Vec::new(), Vec::new());
+    while attempts.len() < MOST_DRAFTS && !tried.contains(&stocks) {
+        let attempt = attempt(Draft::new(source, &names, &stocks), lab).await?;
+        let judged = Vec::from_iter(source.all().map(|found| {
+            let stock = stocks.get(&found.index).copied();
+            let comparison = Comparison {
+                names: &names,
+                is_stock: stock.is_some(),
+            };
+            let claim = Claim::new(found.finding, |tool| names.tool(tool));
+            (
+                stock,
+                verdict(source, &attempt, &comparison, &claim, found),
+                claim,
+            )
+        }));
+        // A probe's visit is one line of steps, so a stock fault may end it before another is met.
+        let is_one_hidden = !source.is_a_testers
+            && (judged.iter()).any(|(stock, verdict, _)| {
+                stock.is_some() && matches!(verdict, Verdict::Missed(_))
+            });
+
+        let (mut verdicts, mut next) = (BTreeMap::<_, Verdict>::new(), Stocks::new());
+        let mut total = 0;
+        for (index, (stock, verdict, claim)) in judged.into_iter().enumerate() {
+            let cost = verdict.cost(stock.is_some());
+            let chosen = choices[index].next(stock, cost, is_one_hidden && stock.is_some());
+            next.extend(chosen.map(|it| (index, it)));
+            total += cost;
+            // A claim is as well shown as the worst of its findings.
+            if verdicts
+                .get(&claim)
+                .is_none_or(|it| it.cost(false) < verdict.cost(false))
+            {
+                verdicts.insert(claim, verdict);
+            }
+        }
+        attempts.push((total, attempt, Vec::from_iter(verdicts)));
+        tried.push(std::mem::replace(&mut stocks, next));
+    }
+    let (_, best, verdicts) = (attempts.into_iter())
+        .min_by_key(|(cost, ..)| *cost)
         .context("no draft was made")?;
 
     let is_owed = |seen: &Claim| {
         verdicts.iter().any(|(claim, verdict)| match verdict {
-            Verdict::Reproduced | Verdict::StoodIn => claim.is_met_by(seen),
+            Verdict::Reproduced | Verdict::StoodIn | Verdict::OtherStock => claim.is_met_by(seen),
             Verdict::Renamed(code) => seen.known == Some(*code),
             Verdict::OtherCause(_) | Verdict::Missed(_) => false,
         })
     };
     let (owed, mut added): (Vec<_>, Vec<_>) = best.seen.iter().cloned().partition(is_owed);
     let files = Files::new(&best, &owed, &added)?;
-    added.retain(|seen| !claims.keys().any(|claim| claim.is_met_by(seen)));
+    added.retain(|seen| !verdicts.iter().any(|(claim, _)| claim.is_met_by(seen)));
     let outcomes = (source.report.outcome, best.probed.report.outcome);
     Ok(Reproduction {
         files,
@@ -156,42 +191,36 @@ pub(super) async fn reproduce(source: &Source, lab: &Lab) -> Result<Reproduction
 
 impl Verdict {
     /// A finding with another cause misleads, and so is worse than none.
-    fn cost(&self) -> usize {
+    /// So is a stock fault that shows nothing, as it is no part of the report.
+    fn cost(&self, is_stock: bool) -> usize {
         match self {
+            Self::Missed(_) if is_stock => 6,
             Self::Reproduced | Self::Renamed(_) => 0,
             Self::StoodIn => 1,
-            Self::Missed(_) => 2,
-            Self::OtherCause(_) => 3,
+            Self::OtherStock => 2,
+            Self::Missed(_) => 4,
+            Self::OtherCause(_) => 5,
         }
     }
 }
 
-/// A claim is as well shown as the worst of its findings.
 fn verdict(
-    source: &Source,
-    names: &Names,
+    source: &SourceReport,
     attempt: &Attempt,
+    comparison: &Comparison,
     claim: &Claim,
-    findings: &[Found],
+    theirs: Found,
 ) -> Verdict {
-    let comparison = Comparison {
-        names,
-        shares_words: source.report.client == attempt.probed.report.client,
-        is_a_testers: source.is_a_testers,
-        is_stock: attempt.stock.contains(claim),
-    };
     let is_it = |ours: &Found| claim.is_met_by(&Claim::new(ours.finding, str::to_owned));
-    let candidates = Vec::from_iter(attempt.probed.all().filter(is_it));
-    let closest = |theirs: &Found| {
-        let compared =
-            (candidates.iter()).map(|ours| (comparison.likeness(*theirs, *ours), ours.note()));
-        compared.max()
-    };
-    match findings.iter().map(closest).min().flatten() {
+    let compared = (attempt.probed.all().filter(is_it))
+        .map(|ours| (comparison.likeness(theirs, ours), &ours.finding.note));
+    match compared.max() {
         Some((Likeness::Same, _)) => Verdict::Reproduced,
         Some((Likeness::Unknown, _)) => Verdict::StoodIn,
-        Some((Likeness::OtherCause, note)) => Verdict::OtherCause(note.to_owned()),
-        None => match newer_code(source, attempt, &comparison, findings) {
+        // A tester's report holds no schemas, so a stock fault is often the nearest that there is.
+        Some(_) if source.is_a_testers && comparison.is_stock => Verdict::OtherStock,
+        Some((_, note)) => Verdict::OtherCause(note.clone().unwrap_or_default()),
+        None => match newer_code(source, attempt, comparison, theirs) {
             Some(code) => Verdict::Renamed(code),
             None => Verdict::Missed(why_missed(claim, source)),
         },
@@ -200,12 +229,12 @@ fn verdict(
 
 /// The code that has since been made for the reply that an older probe quotes.
 fn newer_code(
-    source: &Source,
+    source: &SourceReport,
     attempt: &Attempt,
     comparison: &Comparison,
-    findings: &[Found],
+    theirs: Found,
 ) -> Option<Code> {
-    let theirs = *findings.first().filter(|it| it.evidence.is_none())?;
+    theirs.evidence.is_none().then_some(())?;
     let older = theirs.code()?;
     let is_it = |ours: &Found| {
         let is_new = |code: Code| code.refines(older) && source.with_code(code).next().is_none();
@@ -215,7 +244,6 @@ fn newer_code(
 }
 
 async fn attempt(draft: Draft<'_>, lab: &Lab) -> Result<Attempt> {
-    let stock = draft.stock.clone();
     let (command, program) = match draft.source.is_a_testers {
         true => (Command::tester(&[])?, "coldconnect check"),
         false => (Command::probe(&[])?, "the reference probe"),
@@ -232,7 +260,7 @@ async fn attempt(draft: Draft<'_>, lab: &Lab) -> Result<Attempt> {
     let stage = lab.stage(plan, |setting| Servers::new(&config, setting));
     let visit = stage.await?.run().await?;
     let read = |text: &str| match parse_report(text) {
-        Ok(report) => Ok(Source::new(report)),
+        Ok(report) => Ok(SourceReport::new(report)),
         Err(causes) => Err(causes.join("; ")),
     };
     let probed = (visit.output.text().and_then(read))
@@ -243,14 +271,13 @@ async fn attempt(draft: Draft<'_>, lab: &Lab) -> Result<Attempt> {
     Ok(Attempt {
         tree,
         config,
-        stock,
         probed,
         seen,
         reached: visit.record.reached,
     })
 }
 
-fn why_missed(claim: &Claim, source: &Source) -> &'static str {
+fn why_missed(claim: &Claim, source: &SourceReport) -> &'static str {
     match claim.known {
         None if claim.code.starts_with("x-") => "it is that probe's own code",
         None => "this release knows no such code",

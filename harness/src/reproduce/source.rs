@@ -3,7 +3,7 @@
 use coldconnect_golden::{Area, Code, Evidence, Finding, Report};
 use coldconnect_servers::Config;
 
-pub(super) struct Source {
+pub(super) struct SourceReport {
     pub report: Report,
     /// A tester wrote it, so only a tester can be expected to find the same.
     pub is_a_testers: bool,
@@ -14,13 +14,19 @@ pub(super) struct Source {
 /// A finding, with what the report knows of its cause.
 #[derive(Clone, Copy)]
 pub(super) struct Found<'a> {
+    /// Its place among the report's findings.
+    pub index: usize,
     pub finding: &'a Finding,
     pub evidence: Option<&'a Evidence>,
     /// Another finding has its cause.
     pub is_derived: bool,
 }
 
-impl Source {
+pub(super) fn is_about_a_call(code: Code) -> bool {
+    code.about().seen_after.contains(&"tool-call")
+}
+
+impl SourceReport {
     pub fn new(report: Report) -> Self {
         let codes = || report.findings.iter().filter_map(Finding::known_code);
         let is_a_testers = report.check.is_some() || codes().any(|it| it.about().by_tester);
@@ -42,11 +48,16 @@ impl Source {
     }
 
     pub fn all(&self) -> impl Iterator<Item = Found<'_>> {
-        self.report.findings.iter().map(|finding| Found {
-            finding,
-            evidence: finding.evidence.as_ref(),
-            is_derived: finding.follows_from.is_some(),
-        })
+        self.report
+            .findings
+            .iter()
+            .enumerate()
+            .map(|(index, finding)| Found {
+                index,
+                finding,
+                evidence: finding.evidence.as_ref(),
+                is_derived: finding.follows_from.is_some(),
+            })
     }
 
     pub fn with_code(&self, code: Code) -> impl Iterator<Item = Found<'_>> {
@@ -59,13 +70,19 @@ impl<'a> Found<'a> {
         self.finding.known_code()
     }
 
-    pub fn note(&self) -> &'a str {
-        self.finding.note.as_deref().unwrap_or_default()
+    /// Empty for a finding without a detail.
+    pub fn cause(&self) -> &'a str {
+        self.finding.detail.as_ref().map_or("", |it| &it.cause)
     }
 
-    /// The first text that the note has in double quotes.
-    pub fn named(&self) -> Option<&'a str> {
-        self.note().split('"').nth(1)
+    pub fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let names = self.finding.detail.iter().flat_map(|it| &it.names);
+        names.map(String::as_str)
+    }
+
+    /// A probe makes one call, to a tool of its choice.
+    pub fn is_about_a_call(&self) -> bool {
+        self.code().is_some_and(is_about_a_call)
     }
 
     pub fn faults(&self) -> impl Iterator<Item = &'a str> + use<'a> {

@@ -120,21 +120,12 @@ fn without_deliveries(faulty: &Config) -> Result<(Config, String)> {
 
 /// The findings on a scenario's own tools that no rule can mend, as they need their author's words.
 pub(super) fn left_unmended(scenario: &Scenario) -> String {
-    // A twin is served whole, and has no fault left.
-    let has_own_tools =
-        scenario.expectation.twin.is_none() && scenario.config.extra_tool_names().next().is_some();
+    let has_own_tools = scenario.config.extra_tool_names().next().is_some();
     let readings = scenario.golden.readings.iter().filter(|_| has_own_tools);
     let expected = readings.flat_map(|reading| reading.findings.iter().chain(&reading.tolerated));
     let left = expected.filter_map(|expected| {
         let code = Code::parse(expected.codes.first()?)?;
-        let needs = match code {
-            Code::ToolInputsUnclear => "a description of each required input",
-            Code::ToolOutputUnclear => "a description of what it returns",
-            Code::ToolEffectsUnclear => "a description of what it changes",
-            Code::ToolInstructions => "a description that gives no orders",
-            Code::ToolExposesSecrets => "a sign-in before it, or removal",
-            _ => return None,
-        };
+        let needs = code.about().left_to_its_author?;
         match &expected.tool {
             ToolChoice::Named(tool) => Some(format!(
                 "Not mended: {code} on {tool}, which needs {needs}."

@@ -33,11 +33,18 @@ pub(crate) struct ServedScenario {
     is_fixed: bool,
 }
 
+/// The twin that `--fixed` serves. A user's scenario for testers is mended instead, as its tools
+/// may be the user's own.
+fn healthy_twin(scenario: &Scenario) -> Option<&str> {
+    let is_mended = scenario.config.is_for_a_tester() && !scenario.is_built_in;
+    scenario.expectation.twin.as_deref().filter(|_| !is_mended)
+}
+
 impl ScenarioChoice {
     pub fn load(&self) -> Result<ServedScenario> {
         let scenario = find_scenario_to_serve(&self.scenario)?;
         Ok(ServedScenario {
-            config: match (self.fixed, &scenario.expectation.twin) {
+            config: match (self.fixed, healthy_twin(&scenario)) {
                 (false, _) => scenario.config.clone(),
                 _ if scenario.expectation.lawful => scenario.config.clone(),
                 (true, Some(twin)) => find_scenario(twin)?.config,
@@ -62,7 +69,11 @@ impl ServedScenario {
         if !self.is_fixed {
             return Ok(text);
         }
-        let left = changes::left_unmended(scenario);
+        // A twin is served whole, and has no fault left.
+        let left = match healthy_twin(scenario) {
+            Some(_) => String::new(),
+            None => changes::left_unmended(scenario),
+        };
         if self.config == scenario.config && !left.is_empty() {
             return Ok(text + &left);
         }
@@ -70,7 +81,7 @@ impl ServedScenario {
             return Ok(text + &note("There is nothing to mend: --fixed serves the same server."));
         }
         let readings = &scenario.golden.readings;
-        if let Some(twin) = &scenario.expectation.twin {
+        if let Some(twin) = healthy_twin(scenario) {
             text += &note(&format!("--fixed serves its healthy twin, {twin}."));
         } else if !readings.is_empty() && readings.iter().all(|it| it.findings.is_empty()) {
             text += &note(

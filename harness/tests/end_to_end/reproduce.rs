@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use coldconnect_golden::{Area, FindingCode};
+use coldconnect_golden::FindingCode;
+use coldconnect_scenarios::{builtin, builtin_for_testers, builtin_ids, builtin_ids_for_testers};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
 use crate::support::Need::{Python, Sandbox};
 use crate::support::{
-    Ran, coldconnect, judge, python, reference_reports, reports_of, repository, trials,
+    Ran, coldconnect, is_exhaustive, judge, python, reference_reports, reports_of, repository,
+    trials,
 };
 
-/// No reply can be slow within the suite's wait, and the probe's side is no part of a server.
-const NOT_OF_A_SCENARIO: [&str; 3] = ["slow-reply", "proxy-failed", "network-failed"];
+/// Draws the sample that stands for the whole, unless the run is exhaustive.
+const SEED: u64 = 1;
 const TESTER: [&str; 2] = ["--profile", "tester"];
 
 pub fn trials() -> Vec<Trial> {
@@ -22,7 +25,8 @@ pub fn trials() -> Vec<Trial> {
         [Sandbox] =>
             the_catalogue_survives_a_round_trip,
             every_code_has_a_stock_fault,
-            every_code_of_a_tester_has_one_too,
+            fixed_mends_the_tools_of_a_checks_report,
+            a_note_changes_nothing,
             a_testers_finding_keeps_its_tool_and_its_request,
             a_foreign_sign_in_keeps_its_faults_and_loses_its_names,
             a_finding_with_another_cause_is_not_claimed,
@@ -60,6 +64,21 @@ fn causes(report: &Value) -> BTreeSet<String> {
         .iter()
         .map(cause)
         .collect()
+}
+
+fn drawn<T: Hash>(mut all: Vec<T>, count: usize) -> Vec<T> {
+    all.sort_by_cached_key(|item| {
+        let mut hasher = DefaultHasher::new();
+        (SEED, item).hash(&mut hasher);
+        hasher.finish()
+    });
+    all.truncate(if is_exhaustive() { usize::MAX } else { count });
+    all
+}
+
+fn reports_on(ids: &[impl AsRef<str>], options: &[&str]) -> BTreeMap<String, Value> {
+    let only = ids.iter().flat_map(|id| ["--only", id.as_ref()]);
+    reports_of(&Vec::from_iter(only.chain(options.iter().copied())))
 }
 
 fn sample(name: &str) -> PathBuf {
@@ -110,59 +129,113 @@ fn round_trip(
 }
 
 fn the_catalogue_survives_a_round_trip() {
-    let first = reference_reports();
-    let again = round_trip(first, true, &[]);
+    let first = match is_exhaustive() {
+        true => reference_reports().clone(),
+        false => reports_on(&drawn(builtin_ids(), 10), &[]),
+    };
+    let again = round_trip(&first, true, &[]);
     let changed: BTreeMap<_, _> = (first.iter())
         .map(|(id, report)| (id.as_str(), (causes(report), causes(&again[id]))))
         .filter(|(_, (first, again))| first != again)
         .collect();
     assert!(changed.is_empty(), "{changed:#?}");
     for (id, report) in first {
-        assert_eq!(report["outcome"], again[id]["outcome"], "{id}");
+        assert_eq!(report["outcome"], again[&id]["outcome"], "{id}");
     }
 }
 
-/// A report with a code and an outcome, and no other fact.
+/// A report has a code and the outcome of a scenario that owes it, and no other fact.
 fn every_code_has_a_stock_fault() {
-    let bare = |known: &FindingCode| {
-        let outcome = match (known.code, known.group) {
-            ("bot-block" | "rate-limited", _) => "blocked",
-            ("initialize-refused" | "port-unusual", _) | (_, "Tools" | "Replies") => "open",
-            (_, "Challenge" | "Resource metadata" | "Authorization server") => "auth-required",
-            _ => "failed",
+    let mut outcomes = BTreeMap::new();
+    for id in builtin_ids().into_iter().chain(builtin_ids_for_testers()) {
+        let scenario = builtin(&id).or_else(|| builtin_for_testers(&id));
+        let reading = scenario.unwrap().unwrap().golden.readings.remove(0);
+        for expected in reading.findings {
+            outcomes.entry(expected.codes[0]).or_insert(reading.outcome);
+        }
+    }
+    for (by_tester, options) in [(false, &[][..]), (true, &TESTER)] {
+        let is_its = |code: &&str| FindingCode::find(code).unwrap().by_tester == by_tester;
+        let bare = |code: &str| {
+            let findings = json!([{ "code": code }]);
+            let report =
+                json!({ "schema_version": 1, "outcome": outcomes[code], "findings": findings });
+            (code.to_owned(), report)
         };
-        let findings = json!([{ "code": known.code }]);
-        let report = json!({ "schema_version": 1, "outcome": outcome, "findings": findings });
-        (known.code.to_owned(), report)
-    };
-    let all = FindingCode::all().iter();
-    let served = all.filter(|known| !known.by_tester && !NOT_OF_A_SCENARIO.contains(&known.code));
-    let again = round_trip(&served.map(bare).collect(), false, &[]);
-    let missed: Vec<_> = (again.iter())
-        .filter(|(code, report)| !codes(report).contains(code.as_str()))
-        .map(|(code, _)| code)
-        .collect();
-    assert!(missed.is_empty(), "{missed:?}");
+        let drawn = drawn(outcomes.keys().copied().filter(is_its).collect(), 3);
+        let again = round_trip(&drawn.into_iter().map(bare).collect(), false, options);
+        let missed = again
+            .iter()
+            .filter(|(code, report)| !codes(report).contains(code.as_str()));
+        let missed = Vec::from_iter(missed.map(|(code, _)| code));
+        assert!(missed.is_empty(), "{missed:?}");
+    }
 }
 
-fn every_code_of_a_tester_has_one_too() {
-    let bare = |known: &FindingCode| {
-        let is_about_a_sign_in = (known.area == Area::Connect
-            && known.code != "well-known-guarded")
-            || known.code.ends_with("registration-missing")
-            || known.code.ends_with("auth-method-missing");
-        let outcome = if is_about_a_sign_in {
-            "auth-required"
-        } else {
-            "open"
+fn fixed_mends_the_tools_of_a_checks_report() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, out) = (
+        folder.path().join("report"),
+        folder.path().join("found.toml"),
+    );
+    let faults = [
+        ("anthropic-title-missing", "list_parcels"),
+        ("read-only-writes", "get_parcel"),
+        ("openai-hints-missing", "get_parcel"),
+        ("tool-annotations-missing", "delete_parcel"),
+        ("tool-output-wrong", "get_depot"),
+    ];
+    let names = BTreeSet::from_iter(faults.map(|it| it.1).into_iter().chain(["get_rate"]));
+    let findings = faults.map(|(code, tool)| json!({ "code": code, "tool": tool }));
+    let report = json!({
+        "schema_version": 1, "outcome": "open", "tools": { "names": names }, "findings": findings,
+    });
+    fs::write(&file, report.to_string()).unwrap();
+    let ran = reproduce(&file, &out, &[]);
+    assert!(
+        ran.code == Some(0) && !ran.stdout.contains("not reproduced"),
+        "{ran:?}"
+    );
+
+    let check = [
+        env!("CARGO_BIN_EXE_coldconnect"),
+        "check",
+        "{url}",
+        "--format",
+        "json",
+        "--rate",
+        "1000",
+    ];
+    let exec = ["exec", out.to_str().unwrap(), "--fixed", "--"];
+    let ran = coldconnect([&exec[..], &check].concat());
+    let mended: Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
+    let listed = mended["tools"]["names"].as_array().unwrap();
+    assert!(
+        names.iter().all(|name| listed.contains(&json!(name))),
+        "{listed:?}"
+    );
+    assert_eq!(mended["findings"], json!([]));
+}
+
+fn a_note_changes_nothing() {
+    let ids = ["tools/inputs-unclear", "tools/schema-unportable"];
+    for (id, mut report) in reports_on(&ids, &[]) {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, out) = (
+            folder.path().join("report"),
+            folder.path().join("found.toml"),
+        );
+        let made = |report: &Value| {
+            fs::write(&file, report.to_string()).unwrap();
+            let printed = reproduce(&file, &out, &["--force"]).stdout;
+            (printed, fs::read_to_string(&out).unwrap())
         };
-        let findings = json!([{ "code": known.code }]);
-        let report = json!({ "schema_version": 1, "outcome": outcome, "findings": findings });
-        (known.code.to_owned(), report)
-    };
-    let of_testers = FindingCode::all().iter().filter(|known| known.by_tester);
-    for (code, report) in round_trip(&of_testers.map(bare).collect(), false, &TESTER) {
-        assert!(codes(&report).contains(code.as_str()), "{code}");
+        let first = made(&report);
+        assert!(first.0.starts_with("reproduced"), "{id}: {}", first.0);
+        for finding in report["findings"].as_array_mut().unwrap() {
+            finding["note"] = "In other words.".into();
+        }
+        assert_eq!(made(&report), first, "{id}");
     }
 }
 
@@ -173,8 +246,8 @@ fn a_testers_finding_keeps_its_tool_and_its_request() {
         "tester/robustness/trace-of-java",
         "tester/security/key-echoed",
     ];
-    let options = ids.into_iter().flat_map(|id| ["--only", id]).chain(TESTER);
-    let first = reports_of(&Vec::from_iter(options));
+    let ids = drawn(ids.to_vec(), 2);
+    let first = reports_on(&ids, &TESTER);
     let again = round_trip(&first, false, &TESTER);
     let told = |report: &Value| -> BTreeSet<String> {
         let findings = report["findings"].as_array().unwrap().iter();

@@ -5,6 +5,7 @@ mod tool;
 
 use super::Config;
 use super::auth::Auth;
+use super::client::Client;
 use super::edge::Edge;
 use super::tools::{Kind, Tools};
 use super::transport::{Framing, Initialized, Sessions, Transport, is_stateless};
@@ -26,6 +27,14 @@ impl Config {
                 ..Edge::default()
             },
             auth: self.auth.as_ref().map(|_| Auth::default()),
+            client: self
+                .client
+                .as_ref()
+                .filter(|_| self.is_for_a_tester())
+                .map(|client| Client {
+                    needs_key: client.needs_key,
+                    ..Client::default()
+                }),
             transport: self.transport.mended(),
             tools: self.tools.mended(),
             ..Config::default()
@@ -78,9 +87,11 @@ impl Tools {
             kind,
             flaws: self.flaws.clone(),
             are_flaws_mended: !self.flaws.is_empty(),
-            extra: tool::mended(&self.extra),
+            extra: tool::mended(&self.extra, self.are_for_a_tester),
             validator: self.validator,
-            lists: self.lists.clone(),
+            lists: (self.lists.iter())
+                .map(|(name, items)| (name.clone(), tool::without_secrets(items)))
+                .collect(),
             are_for_a_tester: self.are_for_a_tester,
             ..healthy
         }

@@ -5,20 +5,8 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::reproduce::draft::Draft;
-use crate::reproduce::route::REFUSALS;
 
 const MOST_LISTED: usize = 20;
-/// Their documents take more requests than a visit has.
-const TOO_MANY_TENANTS: usize = 6;
-const ABOUT_A_DOCUMENT: [Code; 7] = [
-    Code::IssuerInvalid,
-    Code::IssuerEndpointUnsafe,
-    Code::AuthMethodMissing,
-    Code::IssuerMismatch,
-    Code::DcrMissing,
-    Code::CimdMissing,
-    Code::S256Missing,
-];
 
 fn listed(facts: &Auth) -> Vec<&str> {
     let metadata = facts.resource_metadata.iter();
@@ -34,17 +22,13 @@ pub(super) fn add_list(draft: &mut Draft, facts: &Auth) {
         .iter()
         .map(|url| draft.names.text(url))
         .collect();
-    if urls.is_empty() || draft.is_stock(&ABOUT_A_DOCUMENT) {
+    if urls.is_empty() {
         urls = vec!["{issuer}".into()];
     }
-    // A pointer shows `off-domain`: an authorization server may lie off the domain.
-    for (code, origin) in REFUSALS {
-        if code != Code::OffDomain && draft.is_stock(&[code]) {
-            urls.push(origin.into());
-        }
-    }
+    let mut codes = draft.source.all().filter_map(|it| it.code());
+    let was_one_read = codes.any(|code| code.about().seen_after.contains(&"issuer-document"));
     if draft.has(Code::IssuerUnreachable) {
-        if ABOUT_A_DOCUMENT.iter().any(|&code| draft.has(code)) {
+        if was_one_read {
             urls.truncate(1);
             urls.push("https://gone.{domain}".into());
             draft.push(
@@ -55,10 +39,8 @@ pub(super) fn add_list(draft: &mut Draft, facts: &Auth) {
             draft.set("auth.issuer.documents", json!([]));
         }
     }
-    if draft.is_stock(&[Code::BudgetExhausted]) {
-        urls.extend((1..=TOO_MANY_TENANTS).map(|tenant| format!("{{issuer}}/tenant-{tenant}")));
-    }
-    if urls != ["{issuer}"] {
+    // A stock fault's issuer then joins the one that was read, and does not take its place.
+    if urls != ["{issuer}"] || (was_one_read && !draft.stocks.is_empty()) {
         draft.set("auth.issuer.urls", urls);
     }
 }
@@ -77,24 +59,16 @@ fn add_location(draft: &mut Draft, servers: &[AuthorizationServer]) {
     draft.set("auth.issuer.documents", json!([location]));
 }
 
-/// The finding names the fields in its note, and quotes their URLs in the same order.
+/// The faults name the fields, as in `issuer.token_endpoint http`, and the quotes are their URLs.
 fn add_unsafe_endpoints(draft: &mut Draft) {
-    let Some(found) = draft.source.with_code(Code::IssuerEndpointUnsafe).next() else {
+    let Some(found) = draft.with_code(Code::IssuerEndpointUnsafe).next() else {
         return;
     };
-    let fields = [
-        "authorization_endpoint",
-        "token_endpoint",
-        "registration_endpoint",
-    ];
-    let named = fields
-        .into_iter()
-        .filter(|field| found.note().contains(field));
-    let quoted = draft.quotes(Code::IssuerEndpointUnsafe).into_iter();
-    let mut served = Vec::from_iter(named.zip(quoted.map(|url| draft.names.text(url))));
-    if served.is_empty() {
-        served.push(("token_endpoint", "http://login.example.net/token".into()));
-    }
+    let fields = found
+        .faults()
+        .filter_map(|it| it.strip_prefix("issuer.")?.split(' ').next());
+    let urls = found.finding.quotes.iter().map(|url| draft.names.text(url));
+    let served = Vec::from_iter(fields.map(|it| draft.names.key(it)).zip(urls));
     for (field, url) in served {
         draft.set(&format!("auth.issuer.set.{field}"), url);
     }
@@ -102,10 +76,6 @@ fn add_unsafe_endpoints(draft: &mut Draft) {
 
 /// Lists that are sound, and lack what an MCP client needs.
 fn add_lacking_offers(draft: &mut Draft, servers: &[AuthorizationServer]) {
-    if draft.has(Code::AuthMethodMissing) {
-        let key = "auth.issuer.set.token_endpoint_auth_methods_supported";
-        draft.set(key, json!(["client_secret_basic"]));
-    }
     let grants = (servers.first()).and_then(|it| draft.names.value(&it.grant_types_supported));
     for (field, served) in [
         ("response_types_supported", json!(["token"])),
@@ -116,7 +86,6 @@ fn add_lacking_offers(draft: &mut Draft, servers: &[AuthorizationServer]) {
     ] {
         let fault = format!("issuer.{field} lacking");
         if draft
-            .source
             .all()
             .any(|found| found.faults().any(|it| it == fault))
         {
@@ -133,12 +102,9 @@ pub(super) fn add_documents(draft: &mut Draft, facts: &Auth) {
     if draft.has(Code::IssuerMismatch) {
         let listed = listed(facts);
         let mut stated = servers.iter().filter_map(|server| server.issuer.as_str());
-        let stated = (stated.find(|issuer| !listed.contains(issuer)))
-            .filter(|_| !draft.is_stock(&[Code::IssuerMismatch]));
-        let stated = stated.map_or("https://accounts.example.org".into(), |url| {
-            draft.names.text(url)
-        });
-        draft.set("auth.issuer.set.issuer", stated);
+        if let Some(stated) = stated.find(|issuer| !listed.contains(issuer)) {
+            draft.set("auth.issuer.set.issuer", draft.names.text(stated));
+        }
     }
 
     let mut lack = |code: Code, field: &str, faulty: fn(&AuthorizationServer) -> Option<&Value>| {
@@ -149,7 +115,7 @@ pub(super) fn add_documents(draft: &mut Draft, facts: &Auth) {
             .iter()
             .filter_map(faulty)
             .find_map(|value| draft.names.value(value));
-        match served.filter(|_| !draft.is_stock(&[code])) {
+        match served {
             Some(value) => draft.set(&format!("auth.issuer.set.{field}"), value),
             None => draft.push("auth.issuer.omit", field),
         };

@@ -8,16 +8,6 @@ use crate::reproduce::route::{is_respelled, with_port};
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 const KEY: &str = "auth.resource_metadata";
-/// None of these can be found without the document.
-const NEED_IT: [Code; 7] = [
-    Code::MetadataFieldInvalid,
-    Code::MetadataLocationMissing,
-    Code::MetadataInvalid,
-    Code::ResourceMismatch,
-    Code::ScopeContradiction,
-    Code::IssuerUnreachable,
-    Code::IssuerMismatch,
-];
 
 fn set(draft: &mut Draft, field: &str, value: impl Into<Value>) {
     draft.set(&format!("{KEY}.{field}"), value);
@@ -39,12 +29,19 @@ pub(super) fn add(draft: &mut Draft, facts: &Auth) -> bool {
     });
     let was_unreadable = (draft.source.all())
         .any(|found| found.faults().any(|fault| fault.starts_with("document ")));
+    let needs_it = draft.source.all().filter_map(|it| it.code()).any(|code| {
+        let events = code.about().seen_after;
+        ["resource-metadata", "path-location", "issuer"]
+            .iter()
+            .any(|it| events.contains(it))
+            || code == Code::IssuerMismatch
+    });
     let was_not_found = facts.resource_metadata.is_none()
-        && (is_old_layout || !NEED_IT.iter().any(|&code| draft.has(code)))
+        && (is_old_layout || !needs_it)
         && !was_unreadable
         && !tried.is_empty()
-        && !draft.has(Code::BotBlock)
-        && !draft.has(Code::RateLimited);
+        && !draft.reports(Code::BotBlock)
+        && !draft.reports(Code::RateLimited);
     if was_not_found || draft.has(Code::KeyOnly) {
         set(draft, "locations", json!([]));
         // Revision 2025-03-26 put the authorization server on the endpoint's own host.
@@ -56,7 +53,7 @@ pub(super) fn add(draft: &mut Draft, facts: &Auth) -> bool {
         return false;
     }
     add_locations(draft, &tried);
-    add_fields(draft, &facts.resource_metadata.clone().unwrap_or_default());
+    add_fields(draft, facts.resource_metadata.as_ref());
     true
 }
 
@@ -64,23 +61,15 @@ fn add_locations(draft: &mut Draft, tried: &[(bool, Option<u16>)]) {
     let mut locations = vec!["path", "root"];
     if draft.has(Code::MetadataLocationMissing) {
         let has_root = tried.contains(&(true, Some(200)));
-        let is_stock = draft.is_stock(&[Code::MetadataLocationMissing]);
-        locations = vec![if has_root && !is_stock {
-            "root"
-        } else {
-            "path"
-        }];
+        locations = vec![if has_root { "root" } else { "path" }];
         if locations == ["root"] && draft.get("auth.pointer").is_null() {
             draft.set("auth.pointer", "{root_location}");
-        }
-        // At a URL without a path the two locations are one.
-        if is_stock {
-            draft.set("url", "https://mcp.{domain}/mcp");
         }
     }
     let is_elsewhere =
         (draft.get("auth.pointer").as_str()).is_some_and(|pointer| pointer != "{root_location}");
-    if is_elsewhere && !draft.has(Code::PointerBroken) && !draft.has(Code::PointerMisplaced) {
+    if is_elsewhere && !draft.reports(Code::PointerBroken) && !draft.reports(Code::PointerMisplaced)
+    {
         locations.push("pointer");
     }
     if locations != ["path", "root"] {
@@ -88,7 +77,8 @@ fn add_locations(draft: &mut Draft, tried: &[(bool, Option<u16>)]) {
     }
 }
 
-fn add_fields(draft: &mut Draft, served: &ResourceMetadata) {
+fn add_fields(draft: &mut Draft, read: Option<&ResourceMetadata>) {
+    let served = read.cloned().unwrap_or_default();
     let resource = draft.names.value(&served.resource);
     let is_mismatched = draft.has(Code::ResourceMismatch);
     if is_mismatched {
@@ -102,41 +92,38 @@ fn add_fields(draft: &mut Draft, served: &ResourceMetadata) {
             .map(|it| draft.names.endpoint(it).into());
         let reported = (respelled.or(plain))
             .or(resource.clone().filter(Value::is_string))
-            .or_else(|| Some(draft.names.text(quoted.next()?).into()))
-            .filter(|_| !draft.is_stock(&[Code::ResourceMismatch]));
-        set(
-            draft,
-            "resource",
-            reported.unwrap_or("https://backend.{domain}/mcp".into()),
-        );
+            .or_else(|| Some(draft.names.text(quoted.next()?).into()));
+        if let Some(reported) = reported {
+            set(draft, "resource", reported);
+        }
     }
 
-    if (draft.source.with_code(Code::MetadataInvalid)).any(|found| !found.has_fields()) {
+    if draft
+        .with_code(Code::MetadataInvalid)
+        .any(|found| !found.has_fields())
+    {
         let listed = draft.names.value(&served.authorization_servers);
         let is_list_of_urls = |listed: &Value| {
             let urls = listed.as_array().filter(|urls| !urls.is_empty());
             urls.is_some_and(|urls| urls.iter().all(Value::is_string))
         };
-        let is_stock = draft.is_stock(&[Code::MetadataInvalid]);
         match (resource, listed) {
             (_, Some(listed)) if !is_list_of_urls(&listed) => {
                 set(draft, "authorization_servers", listed);
             }
             (Some(resource), _) if !resource.is_string() => set(draft, "resource", resource),
-            (Some(_), None) if !is_stock => set(draft, "omit", json!(["authorization_servers"])),
+            (Some(_), None) => set(draft, "omit", json!(["authorization_servers"])),
             _ if is_mismatched => set(draft, "authorization_servers", json!(["{issuer}", 1])),
             _ => set(draft, "omit", json!(["resource"])),
         }
     }
 
-    let scopes = draft.names.value(&served.scopes_supported);
-    match scopes.filter(|_| !draft.is_stock(&[Code::ScopeContradiction])) {
+    match draft.names.value(&served.scopes_supported) {
         Some(scopes) => set(draft, "scopes_supported", scopes),
-        None if draft.has(Code::ScopeContradiction) => {
-            set(draft, "scopes_supported", json!(["{other_scope}"]));
-        }
-        // What the report has is then of another document.
-        None if draft.has(Code::PointerMisplaced) => {}
+        // With a misplaced pointer, what the report has is of another document.
+        None if read.is_none()
+            || draft.reports(Code::PointerMisplaced)
+            || draft.reports(Code::ScopeContradiction) => {}
         None => _ = draft.push(&format!("{KEY}.omit"), "scopes_supported"),
     }
 }

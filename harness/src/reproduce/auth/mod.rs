@@ -9,12 +9,23 @@ use coldconnect_golden::{Auth, Code, Outcome};
 use serde_json::json;
 use url::Url;
 
-use self::challenge::MISPLACED_POINTER;
-use super::draft::Draft;
+use super::draft::{Door, Draft, Stage};
 use super::route::{REFUSALS, is_redirect};
 
 /// `home` is where the endpoint redirects to.
 pub(super) fn add(draft: &mut Draft, home: Option<&str>) {
+    let asks_for_auth =
+        draft.stage() == Stage::Discovery || draft.report.outcome == Outcome::AuthRequired;
+    match Door::in_report(draft.source) {
+        Some(Door::Key) => {
+            draft.set("client.needs_key", true);
+            return;
+        }
+        // A stock fault may yet ask for a key.
+        None if draft.source.is_a_testers && !draft.has(Code::AuthLate) => return,
+        _ if !asks_for_auth => return,
+        _ => {}
+    }
     let facts = draft.report.auth.clone().unwrap_or_default();
     draft.set("auth", json!({}));
     if draft.has(Code::AuthLate) {
@@ -42,16 +53,12 @@ pub(super) fn add(draft: &mut Draft, home: Option<&str>) {
     if draft.has(Code::Timeout) && !draft.source.got_in {
         let log = draft.report.requests.iter();
         let mut unanswered = log.filter(|entry| entry.status.is_none() && entry.method == "GET");
-        let shown = draft
-            .source
-            .with_code(Code::Timeout)
-            .find_map(|it| it.evidence);
-        let url = (shown.and_then(|it| draft.report.requests.get(it.request)))
-            .or(unanswered.next())
-            .filter(|_| !draft.is_stock(&[Code::Timeout]));
-        let url = url.map_or("{root_location}".into(), |entry| {
-            draft.names.text(&entry.url)
-        });
+        let shown = draft.with_code(Code::Timeout).find_map(|it| it.evidence);
+        let entry = shown.and_then(|it| draft.report.requests.get(it.request));
+        let Some(entry) = entry.or(unanswered.next()) else {
+            return;
+        };
+        let url = draft.names.text(&entry.url);
         draft.push("route", json!({ "url": url, "hangs": true }));
     }
 }
@@ -59,11 +66,10 @@ pub(super) fn add(draft: &mut Draft, home: Option<&str>) {
 /// An authorization server's document where the probe looked for the resource metadata.
 fn add_misplaced_document(draft: &mut Draft, facts: &Auth) {
     let read_at = (facts.resource_metadata.as_ref()).and_then(|it| it.url.as_deref());
-    let url = match read_at.filter(|url| draft.quotes(Code::PointerMisplaced).contains(url)) {
-        Some(url) => draft.names.text(url),
-        None if *draft.get("auth.pointer") == MISPLACED_POINTER => MISPLACED_POINTER.to_owned(),
-        None => return,
+    let Some(url) = read_at.filter(|url| draft.quotes(Code::PointerMisplaced).contains(url)) else {
+        return;
     };
+    let url = draft.names.text(url);
     let document = json!({
         "issuer": "{issuer}",
         "authorization_endpoint": "{issuer}/authorize",
@@ -81,7 +87,7 @@ fn add_misplaced_document(draft: &mut Draft, facts: &Auth) {
 /// A document's URL that redirects to a place that the probe refused.
 fn add_refused_redirect(draft: &mut Draft) {
     let known = draft.get("auth").to_string();
-    let refused = (REFUSALS.iter().flat_map(|&(code, _)| draft.quotes(code)))
+    let refused = (REFUSALS.iter().flat_map(|&code| draft.quotes(code)))
         .filter(|quote| Url::parse(quote).is_ok())
         .filter(|quote| {
             !draft

@@ -103,9 +103,9 @@ impl Names {
                 .filter(|finding| finding.known_code() == Some(Code::PrivateAddress))
                 .filter(|finding| {
                     finding
-                        .note
+                        .detail
                         .as_ref()
-                        .is_some_and(|it| it.contains("resolves to"))
+                        .is_some_and(|it| it.cause == "resolved")
                 })
                 .filter_map(|finding| host_of(finding.quotes.first()?))
                 .collect(),

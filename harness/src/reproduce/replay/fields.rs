@@ -41,7 +41,7 @@ pub(super) fn change(draft: &Draft, found: Found, on: &str) -> Option<Value> {
 
 /// Each edit to a tool that the report names, with the tool's name and a pointer into its definition.
 pub(in crate::reproduce) fn of_tools<'a>(draft: &Draft<'a>) -> Vec<(&'a str, Edit)> {
-    let all = draft.source.all().filter(Found::has_fields);
+    let all = draft.all().filter(Found::has_fields);
     (all.flat_map(|found| edits(draft, found)))
         .filter_map(|(pointer, served)| {
             let (name, rest) = tool_at(draft, &pointer)?;

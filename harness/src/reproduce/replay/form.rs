@@ -67,8 +67,7 @@ fn of_the_bytes(names: &Names, found: Found, fault: &str, on: &str) -> Option<Va
         }
         ("status", "201" | "202" | "204") => json!({ "status": evidence.status? }),
         ("headers", "large") => {
-            let after = found.note().split_once("most of all in ");
-            let name = after.and_then(|(_, rest)| rest.split('.').next());
+            let name = found.names().next();
             let name = name.filter(|name| !evidence.headers.contains_key(*name));
             let name = names.header(name.unwrap_or("x-padding"));
             json!({ "headers": { name: "a".repeat(LARGE_HEADER_BYTES) } })
@@ -81,7 +80,10 @@ fn of_the_stream(names: &Names, found: Found, fault: &str) -> Option<Value> {
     let kind = fault.strip_prefix("stream ")?;
     let body = match kind {
         "unended-open" | "unended-closed" => EVENT.replace("\n\n", "\n"),
-        "named" => EVENT.replace("message", &names.header(found.named().unwrap_or("result"))),
+        "named" => EVENT.replace(
+            "message",
+            &names.header(found.names().next().unwrap_or("result")),
+        ),
         "junk-event" => format!("data: keep-alive\n\n{EVENT}"),
         "byte-order-mark" => "\u{feff}data: {reply}\n\n".to_owned(),
         "carriage-returns" => EVENT.replace('\n', "\r"),
@@ -114,7 +116,7 @@ fn of_the_response(
             json!({ "body": json!(literal_response("{request_id}", on)).to_string() })
         }
         ("", "extra-member") => {
-            json!({ "set": { format!("/{}", names.header(found.named()?)): true } })
+            json!({ "set": { format!("/{}", names.header(found.names().next().unwrap_or("extra"))): true } })
         }
         ("", _) => return None,
         (_, "missing") => json!({ "omit": [pointer] }),

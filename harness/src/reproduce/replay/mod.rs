@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use coldconnect_golden::{Code, Evidence};
 use serde_json::{Value, json};
 
-use super::draft::Draft;
+use super::draft::{Draft, merge};
 use super::source::Found;
 
 /// A reply that is slow at both locations of a document must still fit into one visit.
@@ -27,20 +27,10 @@ impl Changes {
     }
 }
 
-fn merge(into: &mut Value, more: Value) {
-    match (into, more) {
-        (Value::Object(fields), Value::Object(more)) => more
-            .into_iter()
-            .for_each(|(key, value)| merge(fields.entry(key).or_insert(Value::Null), value)),
-        (Value::Array(items), Value::Array(more)) => items.extend(more),
-        (into, more) => *into = more,
-    }
-}
-
 /// `home` is where the endpoint answers.
 pub(super) fn add(draft: &mut Draft, home: &str) {
     let mut changes = Changes::default();
-    for found in draft.source.all().filter(|found| !found.is_derived) {
+    for found in draft.all().filter(|found| !found.is_derived) {
         let Some(code) = found.code() else { continue };
         let recovered = (found.evidence.is_none()).then(|| recovered::evidence(draft, found));
         let recovered = recovered.flatten();
@@ -61,7 +51,7 @@ pub(super) fn add(draft: &mut Draft, home: &str) {
             None if literal::add(draft, found, code, home) => {}
             None => continue,
         }
-        if code == Code::SessionLost && found.note().contains("had no Mcp-Session-Id") {
+        if code == Code::SessionLost && found.cause() == "no-id" {
             changes.add("handshake", json!({ "omit_headers": ["mcp-session-id"] }));
         }
         draft.replayed.insert(code);
@@ -106,7 +96,7 @@ fn change_by_code(draft: &Draft, found: Found, code: Code) -> Option<Value> {
             json!({ "headers": headers })
         }
         // No route can tell a later page from the first, and the server refuses a strange cursor.
-        Code::ToolListIncomplete if found.note().contains("the last page's nextCursor") => {
+        Code::ToolListIncomplete if found.names().any(|it| it == "later-page") => {
             json!({ "set": { "/result/nextCursor": "forgotten" } })
         }
         Code::IssuerInvalid if found.faults().any(|fault| fault == "issuer empty") => {
@@ -118,9 +108,6 @@ fn change_by_code(draft: &Draft, found: Found, code: Code) -> Option<Value> {
 
 /// How long the twin of a `slow-reply` takes.
 pub(super) fn delay_ms(found: Found) -> u64 {
-    let after = found.note().split_once("came after ");
-    let seconds = after.and_then(|(_, rest)| rest.split(' ').next()?.parse::<f64>().ok());
-    seconds.map_or(STOCK_DELAY_MS, |seconds| {
-        ((seconds * 1000.0) as u64).clamp(3_100, LONGEST_DELAY_MS)
-    })
+    let amount = found.finding.detail.as_ref().and_then(|it| it.amount);
+    amount.map_or(STOCK_DELAY_MS, |ms| ms.clamp(3_100, LONGEST_DELAY_MS))
 }

@@ -2,24 +2,33 @@
 
 use std::collections::HashSet;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::schema;
-use crate::config::tools::Extra;
+use crate::config::tools::{Effect, Extra};
 
 /// The strictest hosts take 64 characters, and a repeated name needs room for its number.
 const MOST_NAME_CHARS: usize = 64;
 const MOST_STEM_CHARS: usize = 56;
 
-pub(super) fn mended(tools: &[Extra]) -> Vec<Extra> {
+pub(super) fn mended(tools: &[Extra], is_for_a_tester: bool) -> Vec<Extra> {
     let mut taken = HashSet::new();
     let mend = |tool: &Extra| {
+        let mut tool = without_secrets(tool);
         let mut definition = tool.definition.clone();
         definition.retain(|key, value| is_sound(key, value));
         let name = definition.get("name").and_then(Value::as_str);
         let name = unique_name(name.unwrap_or_default(), &mut taken);
         definition.insert("name".into(), name.into());
         mend_annotations(&mut definition, tool.safe);
+        if is_for_a_tester {
+            fit_for_the_directories(&mut definition);
+        }
+        if definition["annotations"]["readOnlyHint"] == true {
+            (tool.does, tool.sets) = (Effect::Reads, Map::new());
+        }
         schema::mend_input(definition.entry("inputSchema").or_insert(json!({})));
         if let Some(output) = definition.get_mut("outputSchema") {
             schema::mend_output(output);
@@ -29,7 +38,7 @@ pub(super) fn mended(tools: &[Extra]) -> Vec<Extra> {
                 .filter(|_| tool.output.is_none()),
             definition,
             pads_to: 0,
-            ..tool.clone()
+            ..tool
         }
     };
     tools.iter().map(mend).collect()
@@ -78,6 +87,41 @@ fn mend_annotations(definition: &mut Map<String, Value>, is_safe: bool) {
     if hints.is_empty() || (!is_safe && hints.get("readOnlyHint") == Some(&true.into())) {
         hints.insert("readOnlyHint".into(), is_safe.into());
     }
+}
+
+/// Directories want a title, and every hint spelt out. A missing hint gets the value that clients assume.
+fn fit_for_the_directories(definition: &mut Map<String, Value>) {
+    let is_text = |title: Option<&Value>| {
+        title
+            .and_then(Value::as_str)
+            .is_some_and(|it| !it.trim().is_empty())
+    };
+    if !is_text(definition.get("title")) && !is_text(definition["annotations"].get("title")) {
+        definition.insert("title".into(), definition["name"].clone());
+    }
+    let Value::Object(hints) = &mut definition["annotations"] else {
+        return;
+    };
+    if *hints.entry("readOnlyHint").or_insert(false.into()) == true {
+        hints.insert("destructiveHint".into(), false.into());
+    }
+    hints.entry("destructiveHint").or_insert(true.into());
+    hints.entry("openWorldHint").or_insert(true.into());
+}
+
+/// Each text that holds a made-up secret is withheld.
+pub(super) fn without_secrets<T: Clone + Serialize + DeserializeOwned>(served: &T) -> T {
+    fn withhold(value: &mut Value) {
+        match value {
+            Value::String(text) if text.contains("{secret") => *text = "Withheld.".into(),
+            Value::Array(items) => items.iter_mut().for_each(withhold),
+            Value::Object(fields) => fields.values_mut().for_each(withhold),
+            _ => {}
+        }
+    }
+    let mut value = json!(served);
+    withhold(&mut value);
+    serde_json::from_value(value).unwrap_or_else(|_| served.clone())
 }
 
 /// None where the stock result will do.
@@ -132,14 +176,17 @@ mod tests {
         #[case] pointer: &str,
         #[case] expected: Value,
     ) {
-        let once = mended(&[tool(safe, definition)]);
+        let once = mended(&[tool(safe, definition)], false);
         assert_eq!(json!(once[0].definition).pointer(pointer), Some(&expected));
-        assert_eq!(mended(&once), once);
+        assert_eq!(mended(&once, false), once);
     }
 
     #[test]
     fn a_repeated_name_is_numbered() {
-        let tools = mended(&["a", "a", "a"].map(|name| tool(true, json!({ "name": name }))));
+        let tools = mended(
+            &["a", "a", "a"].map(|name| tool(true, json!({ "name": name }))),
+            false,
+        );
         let names = Vec::from_iter(tools.iter().map(|it| &it.definition["name"]));
         assert_eq!(names, ["a", "a_2", "a_3"]);
     }
