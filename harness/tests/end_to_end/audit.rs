@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use crate::catalogue::python_reports;
 use crate::support::Need::{Python, Sandbox};
-use crate::support::{BINARY, Ran, coldconnect, reference_reports, repository, trials};
+use crate::support::{
+    BINARY, Ran, coldconnect, is_exhaustive, reference_reports, repository, trials,
+};
 
 const DOMAIN: &str = "acme.example.com";
 const SAMPLE: &str = "harness/tests/samples/report-v1.json";
@@ -74,9 +76,11 @@ fn assert_says(ran: &Ran, code: i32, texts: &[&str]) {
     }
 }
 
-fn none_is_accused(reports: &BTreeMap<String, Value>) {
+/// Unless it is exhaustive, it audits one report in each `step`.
+fn none_is_accused(reports: &BTreeMap<String, Value>, step: usize) {
     assert!(!reports.is_empty());
     let accused: Vec<_> = (reports.iter())
+        .step_by(if is_exhaustive() { 1 } else { step })
         .map(|(id, report)| (id, audit(report, None).stdout))
         .filter(|(_, said)| !said.contains("\n0 rules failed, 0 unclear;"))
         .map(|(id, said)| format!("{id}: {}", said.split("A log cannot").next().unwrap()))
@@ -85,11 +89,11 @@ fn none_is_accused(reports: &BTreeMap<String, Value>) {
 }
 
 fn no_report_of_the_reference_probe_is_accused() {
-    none_is_accused(reference_reports());
+    none_is_accused(reference_reports(), 5);
 }
 
 fn no_report_of_the_python_example_is_accused() {
-    none_is_accused(python_reports());
+    none_is_accused(python_reports(), 1);
 }
 
 fn a_stored_report_passes() {

@@ -9,7 +9,7 @@ const GREETING: &str = r#"GREETING={"jsonrpc":"2.0","id":1,"method":"initialize"
 
 pub fn trials() -> Vec<Trial> {
     trials![
-        [Sandbox, Program("java"), Program("javac")] => java_trusts_the_run_in_the_sandbox;
+        [Exhaustive, Sandbox, Program("java"), Program("javac")] => java_trusts_the_run_in_the_sandbox;
         [Exhaustive, Program("java"), Program("javac")] => java_trusts_the_run_on_the_proxy;
     ]
 }

@@ -81,5 +81,9 @@ fn main() -> std::process::ExitCode {
     trials.extend(links::trials());
     trials.extend(unasked_metadata::trials());
     trials.extend(verdicts::trials());
-    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
+    let mut arguments = libtest_mimic::Arguments::from_args();
+    // Many trials wait for a deadline, and one thread a core would leave the cores idle then.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    arguments.test_threads.get_or_insert(2 * cores);
+    libtest_mimic::run(&arguments, trials).exit_code()
 }

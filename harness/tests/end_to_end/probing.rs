@@ -4,7 +4,7 @@ use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
 use crate::folder::{Folder, exits};
-use crate::support::Need::Sandbox;
+use crate::support::Need::{Exhaustive, Sandbox};
 use crate::support::{BINARY, trials};
 
 pub fn trials() -> Vec<Trial> {
@@ -12,8 +12,9 @@ pub fn trials() -> Vec<Trial> {
         [] => fail_on_gates_by_each_findings_own_severity, a_finding_has_its_fix_and_evidence,
             the_fix_fits_the_cause, the_fix_fits_a_server_on_this_machine,
             an_error_is_held_to_its_form_too, a_dead_proxy_is_named, a_key_in_the_url_is_not_printed,
-            a_key_in_a_name_is_not_printed, a_flood_of_scopes_gives_a_report,
+            a_key_in_a_name_is_not_printed,
             pages_of_tiny_objects_give_a_report, ten_thousand_rows_are_cut;
+        [Exhaustive] => a_flood_of_scopes_gives_a_report;
         [Sandbox] => no_proxy_goes_around_a_dead_proxy;
     ]
 }

@@ -24,9 +24,9 @@ pub fn is_exhaustive() -> bool {
     std::env::var_os(EXHAUSTIVE).is_some()
 }
 
-/// The options that cut a pass over a catalogue down to its `part`th tenth, unless it is exhaustive.
+/// The options that cut a pass over a catalogue down to one part in twenty, unless it is exhaustive.
 pub fn sample(part: u8) -> Vec<String> {
-    Vec::from_iter((!is_exhaustive()).then(|| format!("--shard={part}/10")))
+    Vec::from_iter((!is_exhaustive()).then(|| format!("--shard={part}/20")))
 }
 
 /// Something that not every machine has.

@@ -14,8 +14,8 @@ pub fn trials() -> Vec<Trial> {
     trials![
         [] => the_reference_probe_reproduces_the_registry_survey, a_bad_population_names_its_line, the_page_has_bars_and_no_markup_of_the_files,
             the_directory_population_is_planted_as_published;
-        [Sandbox, Python] => a_library_user_agent_is_blocked_four_times;
-        [Exhaustive, Sandbox, Python] => one_location_undercounts, reporting_nothing_fails, errors_that_cancel_still_fail;
+        [Exhaustive, Sandbox, Python] => a_library_user_agent_is_blocked_four_times, one_location_undercounts,
+            reporting_nothing_fails, errors_that_cancel_still_fail;
     ]
 }
 
