@@ -6,7 +6,7 @@ use coldconnect_golden::{Check, Code, Outcome};
 use serde_json::{Value, json};
 
 pub(super) use self::choice::{Catalogue, is_asked_of_probes};
-use super::draft::{Door, Draft, merge};
+use super::draft::{Door, Draft, Stage, merge};
 use super::source::Found;
 use super::tools::name_for;
 
@@ -174,6 +174,10 @@ impl Stock {
         if let Some(tools) = keys.get_mut("tools") {
             take(tools, "extra");
             take(tools, "flaws");
+        }
+        // The report's visit got past the list, and a block there would hide its tools.
+        if keys["edge"]["block"]["on"] == "tools-list" && draft.stage() == Stage::ToolsCall {
+            keys["edge"]["block"]["on"] = "tools-call".into();
         }
         let tool = name_for(draft, found);
         let status = found
