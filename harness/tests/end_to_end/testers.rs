@@ -35,13 +35,17 @@ fn total(results: &Value) -> [u64; 4] {
 }
 
 fn our_own_tester_finds_every_fault() {
-    let judged = judge(&["--profile", "tester", "--no-skips", "--timeout", "180"]).exits(0);
+    let mut options = vec!["--profile", "tester", "--no-skips", "--timeout", "180"];
+    options.extend((!is_exhaustive()).then_some("--shard=1/8"));
+    let judged = judge(&options).exits(0);
     let scenarios = judged.scenarios().iter();
     let folders = scenarios.map(|it| it["id"].as_str().unwrap().split('/').nth(1));
     let faults = folders.filter(|it| !matches!(it, Some("clean" | "harm")));
     assert_eq!(total(&judged.results), [faults.count() as u64, 0, 0, 0]);
-    for area in judged.results["areas"].as_array().unwrap() {
-        assert!(area["found"].as_u64() >= Some(10), "{area}");
+    if is_exhaustive() {
+        for area in judged.results["areas"].as_array().unwrap() {
+            assert!(area["found"].as_u64() >= Some(10), "{area}");
+        }
     }
 }
 
