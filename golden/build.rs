@@ -8,7 +8,7 @@ use heck::ToUpperCamelCase;
 use toml::{Table, Value};
 
 /// In the order in which a client meets them.
-const GROUPS: [&str; 14] = [
+const GROUPS: [&str; 15] = [
     "Turned away",
     "No MCP answer",
     "Replies",
@@ -21,6 +21,7 @@ const GROUPS: [&str; 14] = [
     "Contract",
     "Robustness",
     "Security",
+    "Protocol",
     "ChatGPT directory",
     "Claude directory",
 ];

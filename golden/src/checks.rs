@@ -28,6 +28,14 @@ pub enum Check {
     Origin,
     Credentials,
     BadRequests,
+    /// Resources, prompts and whatever else the server declares.
+    Offers,
+    /// The requests of real clients.
+    Habits,
+    /// The requests that are wrong on purpose, and that the protocol says how to refuse.
+    Requirements,
+    /// The other revisions.
+    Revisions,
 }
 
 impl Check {

@@ -31,7 +31,7 @@ impl fmt::Display for Severity {
     }
 }
 
-/// One of the six questions that a tester asks of a server.
+/// One of the questions that a tester asks of a server.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -42,6 +42,7 @@ pub enum Area {
     Contract,
     Robustness,
     Security,
+    Protocol,
     OpenaiStore,
     AnthropicStore,
 }
@@ -52,6 +53,7 @@ impl Area {
         Self::Contract,
         Self::Robustness,
         Self::Security,
+        Self::Protocol,
         Self::OpenaiStore,
         Self::AnthropicStore,
     ];
@@ -63,6 +65,7 @@ impl Area {
             Self::Contract => "contract",
             Self::Robustness => "robustness",
             Self::Security => "security",
+            Self::Protocol => "protocol",
             Self::OpenaiStore => "openai-store",
             Self::AnthropicStore => "anthropic-store",
         }
