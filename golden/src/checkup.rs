@@ -23,6 +23,12 @@ pub struct Checkup {
     pub shortfall: Option<Shortfall>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checked: Vec<Checked>,
+    /// The revisions that the server was tested in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revisions: Vec<String>,
+    /// The requirements with a test of their own that the server gave occasion to test.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<String>,
     pub not_checked: Vec<NotChecked>,
     /// The tools that were not called only because nobody vouches for them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -49,7 +49,7 @@ pub struct Finding {
     )]
     #[schemars(extend("x-ours" = true))]
     pub fix: Option<String>,
-    /// The official SDKs that fail on a server with this fault, if that was measured.
+    /// The clients that fail on a server with this fault, if that is known.
     #[serde(
         default,
         deserialize_with = "if_ours",
@@ -89,6 +89,14 @@ pub struct Finding {
     )]
     #[schemars(extend("x-ours" = true))]
     pub detail: Option<Detail>,
+    /// The revisions in which a tester saw it.
+    #[serde(
+        default,
+        deserialize_with = "if_ours",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[schemars(extend("x-ours" = true))]
+    pub revisions: Option<Vec<String>>,
     /// The same in every report that has this code, subject and cause.
     #[serde(
         default,
@@ -114,6 +122,8 @@ pub struct Finding {
 pub enum Subject {
     Server,
     Tool(String),
+    Resource(String),
+    Prompt(String),
 }
 
 /// The facts of a finding, from which its sentences are made.

@@ -113,9 +113,15 @@ pub fn bad_input(
     }
     let tells_of_it = error_text::is_only_an_error(&exchange.text)
         || error_text::may_tell_of_bad_input(&exchange.text);
+    let tells_of_it = tells_of_it || error_text::admits_a_failure(&exchange.text);
+    let misses_it = || {
+        let made_up = input.value_in(&exchange.arguments).unwrap_or(&serde_json::Value::Null);
+        let made_up = made_up.as_str().map_or(made_up.to_string(), String::from);
+        error_text::misses(&exchange.text, &made_up) || error_text::admits_a_failure(&exchange.text)
+    };
     let (code, told) = match wrong {
-        // To find nothing is an answer.
-        Wrong::Unknown if !exchange.is_a_hidden_failure(tool) => return None,
+        // A search that finds nothing has answered.
+        Wrong::Unknown if !exchange.is_a_hidden_failure(tool) && !misses_it() => return None,
         Wrong::Unknown => (
             Code::ErrorAsSuccess,
             "got an error that is not marked isError",
@@ -178,7 +184,7 @@ pub fn bad_request(
 }
 
 /// Bad input that got a crash, or no answer that a client can read.
-fn breakdown(exchange: &Exchange, cause: &str, what: &str, tool: Option<&Tool>) -> Option<Draft> {
+pub(super) fn breakdown(exchange: &Exchange, cause: &str, what: &str, tool: Option<&Tool>) -> Option<Draft> {
     let (code, then) = match exchange.answer {
         Answer::Crash => (Code::BadInputCrash, "The server went on working"),
         Answer::Silence => (Code::BadInputHang, "The server went on working"),

@@ -64,11 +64,17 @@ pub(super) fn review(event: SessionEvent, findings: &mut Findings) {
         SessionEvent::InitializeRefused(reply) => {
             let (code, favoured) = (Code::InitializeRefused, Revision::STATELESS.as_str());
             let note = format!(
-                "initialize is refused in favour of revision {favoured}, which opens with server/discover."
+                "initialize is refused in favour of revision {favoured}, which opens with server/discover. That is lawful, and loses each client that knows only the earlier revisions."
             );
             (Draft::measured_as(code, "initialize refused", note).severity(code.about().severity))
                 .quoting(&[&reply.text])
                 .at(reply.request)
+        }
+        SessionEvent::RevisionDeclined { wanted, chosen } => {
+            let (wanted, chosen) = (wanted.as_str(), chosen.as_str());
+            let note = format!("You asked for revision {wanted}, and the server chose {chosen}.");
+            Draft::new(Code::UnsupportedVersion, "declined", note)
+                .fix("Give --revision one that the server speaks, or leave it out.")
         }
         SessionEvent::RevisionUnusable(None) => Draft::new(
             Code::UnsupportedVersion,
@@ -95,10 +101,10 @@ pub(super) fn review(event: SessionEvent, findings: &mut Findings) {
             is_legacy,
             has_a_path,
         } => {
-            if !is_legacy && errors::explain(&error, "the handshake", findings) {
-                return;
+            if is_legacy || !errors::explain(&error, "the handshake", findings) {
+                findings.add([failed_handshake(&error, is_legacy, has_a_path)]);
             }
-            failed_handshake(&error, is_legacy, has_a_path)
+            return super::protocol::clients::explain_a_busy_server(&error, findings);
         }
         SessionEvent::Acknowledged(reply) => return findings.add(acknowledgement(&reply)),
         SessionEvent::NotificationFailed(error) => {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use coldconnect_golden::{Area, Code, Detail, Evidence, Finding, Severity};
+use coldconnect_golden::{Area, Code, Detail, Evidence, Finding, Severity, Subject};
 use serde_json::Value;
 
 use super::measured::{severity_of, stopped_by};
+use crate::model::revision::Revision;
 use crate::model::text::{MAX_SHORT_CHARS, shown, tool_name};
 use crate::model::tools::tool::Tool;
 
@@ -23,6 +24,9 @@ pub struct Draft {
     pub(super) request: Option<usize>,
     /// Tells it from others of its code. Without it, its quotes do.
     pub(super) key: Option<String>,
+    /// None stands for the revision that the check opened in.
+    pub(super) revisions: BTreeSet<Option<Revision>>,
+    has_a_habit: bool,
     part_at_fault: Option<String>,
     summary: Option<String>,
     faults: Vec<String>,
@@ -88,6 +92,18 @@ impl Draft {
     pub(super) fn in_tool(mut self, tool: &str) -> Self {
         self.finding.tool = Some(tool_name(tool));
         self.once_for("")
+    }
+
+    /// It is made once for each code and name.
+    pub(super) fn about(mut self, kind: fn(String) -> Subject, name: &str) -> Self {
+        self.finding.subject = Some(kind(shown(name, MAX_SHORT_CHARS)));
+        self.once_for(name)
+    }
+
+    /// For a fault that stops the clients which have some habit.
+    pub(super) fn stopping(mut self, clients: &[String]) -> Self {
+        (self.finding.stops, self.has_a_habit) = ((!clients.is_empty()).then(|| clients.to_vec()), true);
+        self
     }
 
     pub(super) fn in_tool_or_for(self, tool: Option<&Tool>, key: &str) -> Self {
@@ -230,6 +246,9 @@ impl Draft {
         let note = self.finding.note.get_or_insert_default();
         match self.finding.stops.as_deref() {
             None => {}
+            Some(stops) if self.has_a_habit => {
+                note.push_str(&format!(" Clients that send it: {}.", stops.join(", ")));
+            }
             Some([]) => note.push_str(
                 " The official SDKs get past this: they sign in if asked to, and call a tool.",
             ),

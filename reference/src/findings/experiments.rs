@@ -92,6 +92,8 @@ pub struct Suspect {
     pub what: String,
     /// The kind of bad input that it was, if it was any.
     pub bad_input: Option<&'static str>,
+    /// Other requests to its tool may have been under way beside it.
+    pub was_ahead: bool,
 }
 
 /// How a server that had stopped working went on.
@@ -130,7 +132,10 @@ pub fn server_died(suspect: &Suspect, failed: &Exchange, recovery: Recovery) -> 
         suspect.bad_input.unwrap_or("valid-call"),
         note,
     );
-    let draft = draft.severity(severity).at(suspect.request);
+    let mut draft = draft.severity(severity).at(suspect.request);
+    if suspect.was_ahead {
+        draft = draft.remark("Others were sent along with it, and any of them may be the cause.");
+    }
     match &suspect.tool {
         Some(tool) => draft.in_tool(tool),
         None => draft.once_for(what),

@@ -1,13 +1,15 @@
 //! The findings of one visit, within bounds that no server can move.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use coldconnect_golden::{Area, Code, Finding};
 
 use super::draft::{Draft, MAX_NOTE_CHARS};
+use super::protocol::wire;
 use super::{conversation, discovery, incidents};
 use crate::model::log::Log;
+use crate::model::revision::Revision;
 use crate::model::secrets::masked;
 use crate::model::seen::Seen;
 use crate::model::text::{bytes_in_json, clipped, shown};
@@ -22,14 +24,20 @@ const MAX_LATE_QUOTE_CHARS: usize = 80;
 #[derive(Default)]
 pub struct Findings {
     drafts: Vec<Draft>,
-    /// The code, tool and key of each.
-    known: HashSet<(String, Option<String>, String)>,
+    /// For the code, tool and key of each, its place.
+    known: HashMap<(String, Option<String>, String), usize>,
     counts: HashMap<String, usize>,
     quoted_bytes: usize,
     /// The request that shows a finding which names no other.
     pub(super) at: Option<usize>,
     /// A tester gives each finding its area, and tells of every tool where a probe stops early.
     is_a_testers: bool,
+    /// The revision that a check has opened in, and the other one that it is in for now.
+    pub opened_in: Option<Revision>,
+    pub now_in: Option<Revision>,
+    /// The requirements that have been put to the test.
+    pub tested: BTreeSet<&'static str>,
+    pub(super) wire: wire::Memory,
 }
 
 impl Findings {
@@ -48,7 +56,8 @@ impl Findings {
                 Seen::Transport(incident) => incidents::review(incident, self),
                 Seen::Session(event) => conversation::review(event, self),
                 Seen::Discovery(event) => discovery::review(event, log, self),
-                Seen::SignIn(event) => self.add([super::sign_in::review(event)]),
+                Seen::SignIn(event) => super::sign_in::review(event, self),
+                Seen::Wire(transcript) => wire::review(&transcript, self),
             }
         }
         self.at = log.latest();
@@ -71,7 +80,8 @@ impl Findings {
             finding.tool.clone(),
             clipped(&key, MAX_NOTE_CHARS),
         );
-        if self.known.contains(&key) {
+        if let Some(known) = self.known.get(&key).and_then(|it| self.drafts.get_mut(*it)) {
+            known.revisions.insert(self.now_in);
             return;
         }
         let most = self.most_of_a_code();
@@ -84,7 +94,8 @@ impl Findings {
         let quotes = finding.quotes.iter().filter(|it| !it.trim().is_empty());
         finding.quotes = quotes.take(MAX_QUOTES).map(|it| self.quote(it)).collect();
         draft.request = draft.request.or(self.at);
-        self.known.insert(key);
+        draft.revisions.insert(self.now_in);
+        self.known.insert(key, self.drafts.len());
         self.drafts.push(draft);
     }
 
@@ -135,7 +146,10 @@ impl Findings {
     /// Gravest first, and among equals in the order in which a client meets them.
     pub fn finish(mut self, log: &Log) -> Vec<Finding> {
         let (most, mut findings) = (self.most_of_a_code(), Vec::new());
-        for draft in self.drafts {
+        for mut draft in self.drafts {
+            let revisions = draft.revisions.iter().filter_map(|it| it.or(self.opened_in));
+            let revisions = BTreeSet::from_iter(revisions.map(|it| it.as_str().to_owned()));
+            draft.finding.revisions = (!revisions.is_empty()).then(|| Vec::from_iter(revisions));
             let evidence = draft.request.and_then(|place| log.exchanges.get(place));
             let count = self.counts.remove(&draft.finding.code).unwrap_or(0);
             findings.push(draft.finish(

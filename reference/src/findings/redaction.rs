@@ -22,6 +22,9 @@ pub fn redact(report: &mut Report, secrets: &Redactor) {
         let names = finding.detail.iter_mut().flat_map(|it| &mut it.names);
         finding.fix.iter_mut().chain(names).for_each(cut);
         (finding.evidence.iter_mut()).for_each(|it| in_evidence(it, secrets));
+        if let Some(Subject::Resource(name) | Subject::Prompt(name)) = &mut finding.subject {
+            cut(name);
+        }
         identify(finding);
     }
     let names = report.tools.iter_mut().flat_map(|it| &mut it.names);
@@ -47,7 +50,8 @@ pub fn redact(report: &mut Report, secrets: &Redactor) {
 
 /// Stored reports are compared by the fingerprint, so how it is made must never change.
 fn identify(finding: &mut Finding) {
-    finding.subject = Some(finding.tool.clone().map_or(Subject::Server, Subject::Tool));
+    let usual = finding.tool.clone().map_or(Subject::Server, Subject::Tool);
+    finding.subject.get_or_insert(usual);
     let detail = finding.detail.as_ref().map(|it| (&it.cause, &it.names));
     finding.fingerprint = Some(digest::short(
         &json!([finding.code, finding.subject, detail]).to_string(),

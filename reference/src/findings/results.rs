@@ -9,7 +9,7 @@ use super::{errors, fields};
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::request_error::RequestError;
 use crate::model::rpc::INVALID_PARAMS;
-use crate::model::shapes;
+use crate::model::{error_text, shapes, words};
 use crate::model::text::shown;
 use crate::model::tools::arguments::Arguments;
 use crate::model::tools::blame::may_be_about_arguments;
@@ -22,9 +22,8 @@ const MAX_QUOTED_ERROR_CHARS: usize = 2_000;
 pub fn misshapen(result: &Value, is_stateless: bool) -> Option<Draft> {
     let mut deviations = shapes::deviations("call-result", result);
     if is_stateless {
-        // This revision lets structured content be any value, and a result ask for more input.
-        let is_final = result["resultType"] != "input_required";
-        deviations.retain(|it| is_final && it.place != "structuredContent");
+        // This revision lets structured content be any value.
+        deviations.retain(|it| it.place != "structuredContent");
         deviations.extend(shapes::deviations("stateless-call-result", result));
     }
     (!deviations.is_empty()).then(|| fields::of_a_result("tools/call", &deviations))
@@ -91,7 +90,16 @@ pub(super) fn failed_call(
     outcome: &str,
     quotes: [&str; 2],
 ) -> Draft {
+    let said = error_text::words_of(quotes[1]);
+    let is_the_sdks = ["output schema", "output validation", "structured content"]
+        .iter()
+        .any(|it| words::has_phrase(&said, it));
     let draft = match may_be_ours {
+        _ if is_the_sdks => {
+            let note = format!("A call {outcome}. The server's own SDK has held the result to the tool's outputSchema, and refused it.");
+            Draft::new(Code::ToolFailed, "output-schema", note)
+                .fix("Return structuredContent that fits the outputSchema with each result, or remove the outputSchema.")
+        }
         true => Draft::new(
             Code::ToolInconclusive,
             cause,
@@ -122,6 +130,7 @@ pub fn review_only_call(
         )
     };
     let draft = match (&exchange.error, &exchange.answer) {
+        (_, Answer::Unequipped) => None,
         (Some(error), _)
             if errors::explain(error, "tools/call", findings) || !exchange.was_sent =>
         {

@@ -5,6 +5,7 @@ use coldconnect_golden::{Code, Severity};
 use super::draft::Draft;
 use super::errors;
 use super::list::Findings;
+use super::protocol::access;
 use super::refusal::RefusedCredential;
 use crate::model::seen::{Credential, Letdown, SignInEvent, SignInStep};
 
@@ -30,8 +31,9 @@ const OF_THE_WAY_THERE: [Code; 7] = [
     Code::ResourceMismatch,
 ];
 
-pub(super) fn review(event: SignInEvent) -> Draft {
-    match event {
+pub(super) fn review(event: SignInEvent, findings: &mut Findings) {
+    let draft = match event {
+        SignInEvent::Tried { trial, has_held } => return access::of_an_issuer(trial, has_held, findings),
         SignInEvent::Broke {
             step,
             how,
@@ -57,6 +59,8 @@ pub(super) fn review(event: SignInEvent) -> Draft {
             match how {
                 Letdown::Redirects => draft("redirects").fix("Answer at this URL, or name the final one in the issuer's document."),
                 Letdown::UnknownResource => draft("unknown-resource").fix("Enter this server's URL at the issuer, as a resource that it gives tokens for."),
+                Letdown::UnknownScope => draft("unknown-scope").fix("Define these scopes at the issuer, or take them out of the challenge and the resource metadata."),
+                Letdown::WantsAToken => draft("wants-a-token").severity(Severity::Low).fix("This is lawful, and stops only clients that you have not registered. Run the check with --client-id."),
                 Letdown::NotRouted => draft("not-routed").fix("Route this path to the issuer in each proxy, or correct the URL in the issuer's document."),
                 Letdown::NoReply(failure) => draft("no-reply").fix_if(errors::fix_for(&failure)),
                 Letdown::NotBearer => draft("not-bearer").fix("Answer with a Bearer token, and say so in token_type."),
@@ -84,7 +88,8 @@ pub(super) fn review(event: SignInEvent) -> Draft {
                 } => refusal.of_a_token(&token, &resource, &issuer),
             }
         }
-    }
+    };
+    findings.add([draft]);
 }
 
 /// Once the check has signed in at the issuer whose document this request got, no finding may say

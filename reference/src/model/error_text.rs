@@ -14,6 +14,7 @@ const MAX_READ_BYTES: usize = 2_000;
 const MAX_JSON_WEIGHT: usize = 16 << 20;
 /// A longer text is data, whatever words it has.
 const LONGEST_COMPLAINT_BYTES: usize = 1_000;
+const LONGEST_REMARK_BYTES: usize = 200;
 
 static OPENS_AS_AN_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     let openings = [
@@ -137,28 +138,59 @@ pub fn is_only_an_error(text: &str) -> bool {
     }
 }
 
-fn is_an_envelope(fields: &Map<String, Value>) -> bool {
-    let is_empty = |value: &Value| match value {
+fn is_empty(value: &Value) -> bool {
+    match value {
         Value::String(text) => text.is_empty(),
         Value::Array(items) => items.is_empty(),
         Value::Object(fields) => fields.is_empty(),
         other => other.is_null() || other == false || other == 0,
-    };
-    let has = |name: &str| fields.get(name).is_some_and(|it| !is_empty(it));
+    }
+}
+
+fn says_no(fields: &Map<String, Value>) -> bool {
     let is = |name: &str, value: Value| fields.get(name) == Some(&value);
-    let says_no =
-        is("success", false.into()) || is("ok", false.into()) || is("status", "error".into());
-    let wraps = |name: &str| {
-        words_of(name)
-            .first()
-            .is_some_and(|it| is_among(it, OF_AN_ENVELOPE))
-    };
-    (has("error")
+    is("success", false.into()) || is("ok", false.into()) || is("status", "error".into())
+}
+
+fn has_an_error(fields: &Map<String, Value>) -> bool {
+    let has = |name: &str| fields.get(name).is_some_and(|it| !is_empty(it));
+    has("error")
         || has("isError")
-        || says_no && (has("message") || has("errors") || has("reason")))
-        && fields
-            .iter()
-            .all(|(name, value)| wraps(name) || is_empty(value))
+        || says_no(fields) && (has("message") || has("errors") || has("reason"))
+}
+
+fn is_an_envelope(fields: &Map<String, Value>) -> bool {
+    let wraps = |name: &str| (words_of(name).first()).is_some_and(|it| is_among(it, OF_AN_ENVELOPE));
+    // A record of something that has failed has an id, or parts of its own.
+    let is_of_a_record = |name: &str, value: &Value| {
+        let is_an_id = (words_of(name).last()).is_some_and(|it| is_among(it, &["id", "name", "number"]));
+        is_an_id || value.is_object() || value.is_array()
+    };
+    let is_flat_denial = fields.get("success").or(fields.get("ok")) == Some(&false.into());
+    has_an_error(fields)
+        && fields.iter().all(|(name, value)| {
+            wraps(name) || is_empty(value) || is_flat_denial && !is_of_a_record(name, value)
+        })
+}
+
+/// Whether the text says that a call has failed, whatever other fields stand beside that. A record of
+/// a failed job does too, so this is only for a call that was bound to fail.
+pub fn admits_a_failure(text: &str) -> bool {
+    as_json(text).is_some_and(|it| it.as_object().is_some_and(|it| says_no(it) && has_an_error(it)))
+}
+
+/// Whether the text is one remark, that the thing with this name does not exist.
+pub fn misses(text: &str, name: &str) -> bool {
+    const ABSENT: &[&str] = &["does not exist", "doesn t exist", "no such", "not found"];
+    let is_a_remark = text.len() <= LONGEST_REMARK_BYTES && !text.trim().contains('\n');
+    is_a_remark && as_json(text).is_none() && text.contains(name) && says_any(&words_of(text), ABSENT)
+}
+
+/// Whether an error says that the client lacks sampling, elicitation or roots.
+pub fn wants_a_capability(text: &str) -> bool {
+    let said = words_of(text);
+    says_any(&said, &["elicitation", "root", "sampling"])
+        && says_any(&said, &["capability", "not support", "not supported", "unsupported"])
 }
 
 pub fn is_an_exception(text: &str) -> bool {

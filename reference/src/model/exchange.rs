@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use coldconnect_golden::Call;
+use reqwest::header::HeaderValue;
 use serde_json::Value;
 
 use super::error_text;
@@ -22,6 +23,10 @@ const MAX_KEPT_CHARS: usize = 2_000;
 pub enum Answer {
     /// A result that is not marked as an error.
     Result(Value),
+    /// A result that asks for input, or that names a task. It is not the output yet.
+    Interim(Value),
+    /// An error that asks for a capability which the request did not declare.
+    Unequipped,
     /// A JSON-RPC error, a result marked `isError` or a 4xx status, with the error or the result.
     Refusal(Value),
     /// A 5xx status, or a connection that broke.
@@ -58,6 +63,10 @@ pub struct Exchange {
     pub arguments: Value,
     pub echoes_a_credential: bool,
     pub was_sent: bool,
+    /// Other requests may have been under way beside it.
+    pub was_ahead: bool,
+    /// The session that its reply names.
+    pub session_id: Option<HeaderValue>,
     /// Its kind of ending, for a program to read.
     pub cause: &'static str,
     /// Why there is no result.
@@ -90,8 +99,28 @@ impl Exchange {
             text: shown(&self.text, MAX_KEPT_CHARS),
             arguments: Value::Null,
             error: None,
+            session_id: None,
             ..*self
         }
+    }
+
+    /// The whole reply, where it holds no result.
+    pub fn reply(&self) -> Option<&Reply> {
+        self.error.as_ref()?.reply()
+    }
+
+    /// Its JSON-RPC error under any status, or null.
+    pub fn rpc_error(&self) -> &Value {
+        self.reply().and_then(Reply::rpc_error).unwrap_or(&Value::Null)
+    }
+
+    /// Whether the server itself refused or broke down, and not for want of a right or of a wait.
+    pub fn has_failed(&self) -> bool {
+        let is_bad = matches!(
+            self.answer,
+            Answer::Refusal(_) | Answer::Crash | Answer::Silence | Answer::Unreadable
+        );
+        is_bad && !self.is_denied_in_any_way() && !error_text::tells_of_a_rate_limit(&self.text)
     }
 
     /// The code of its JSON-RPC error.
@@ -127,7 +156,7 @@ impl Exchange {
     pub fn as_call(&self, tool: &Tool) -> Call {
         let response = match (&self.error, &self.answer) {
             (Some(error), _) => error.reply().and_then(Reply::rpc_error),
-            (None, Answer::Result(it) | Answer::Refusal(it)) => Some(it),
+            (None, Answer::Result(it) | Answer::Refusal(it) | Answer::Interim(it)) => Some(it),
             (None, _) => None,
         };
         let mut arguments = self.arguments.clone();

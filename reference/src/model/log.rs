@@ -21,12 +21,20 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn add(&mut self, mut request: RequestEntry, mut evidence: Evidence) {
+    pub fn add(&mut self, mut request: RequestEntry, mut evidence: Evidence) -> usize {
         request.url = masked(&request.url).into_owned();
         evidence.request = self.requests.len();
         self.latest = Some(evidence.request);
         self.requests.push(request);
         self.exchanges.push(evidence);
+        self.requests.len() - 1
+    }
+
+    /// Adds its reply to the request at this place.
+    pub fn answer(&mut self, request: usize, reply: Evidence) {
+        self.requests[request].status = reply.status;
+        let it = &mut self.exchanges[request];
+        (it.status, it.headers, it.body) = (reply.status, reply.headers, reply.body);
     }
 
     /// Makes an earlier request the latest, as more of its reply has come.

@@ -1,6 +1,16 @@
-//! The error codes of JSON-RPC and of MCP.
+//! The error codes of JSON-RPC and of MCP, and the keys that MCP reserves.
 
 pub const METHOD_NOT_FOUND: i64 = -32601;
 pub const INVALID_PARAMS: i64 = -32602;
 pub const INTERNAL_ERROR: i64 = -32603;
+pub const HEADER_MISMATCH: i64 = -32020;
+pub const MISSING_CAPABILITY: i64 = -32021;
 pub const UNSUPPORTED_PROTOCOL_VERSION: i64 = -32022;
+
+pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+pub const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
+pub const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+pub const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
+pub const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionId";
+pub const TASKS: &str = "io.modelcontextprotocol/tasks";
+pub const APPS: &str = "io.modelcontextprotocol/ui";

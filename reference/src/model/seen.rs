@@ -13,13 +13,16 @@ use super::http::form::Quirk;
 use super::http::reply::Reply;
 use super::http::scope::{Link, Refusal};
 use super::request_error::RequestError;
+use super::revision::Revision;
 use super::shapes::Deviation;
+use super::transcript::Transcript;
 
 pub enum Seen {
     Transport(Incident),
     Session(SessionEvent),
     Discovery(DiscoveryEvent),
     SignIn(SignInEvent),
+    Wire(Box<Transcript>),
 }
 
 /// What is kept of a reply.
@@ -119,6 +122,11 @@ pub enum SessionEvent {
         status: u16,
     },
     InitializeRefused(Excerpt),
+    /// The owner chose one revision, and the server another.
+    RevisionDeclined {
+        wanted: Revision,
+        chosen: Revision,
+    },
     /// None where the server names no revision at all.
     RevisionUnusable(Option<String>),
     HandshakeFailed {
@@ -166,7 +174,11 @@ pub enum DiscoveryEvent {
         most: usize,
         unread: String,
     },
-    NoMetadata(Excerpt),
+    NoMetadata {
+        reply: Excerpt,
+        /// The refusal is a web page, or bears the mark of a host's front door.
+        is_a_platforms: bool,
+    },
     /// A well-known path of a server that lets anyone list its tools answered 401.
     WellKnownGuarded {
         path: String,
@@ -217,6 +229,9 @@ pub enum SignInStep {
 pub enum Letdown {
     Redirects,
     UnknownResource,
+    UnknownScope,
+    /// Registration is only for those who have a token for it.
+    WantsAToken,
     NotRouted,
     NoReply(Failure),
     NotBearer,
@@ -240,6 +255,23 @@ pub enum SignInEvent {
         with: Arc<Reply>,
         without: Arc<Reply>,
     },
+    /// The issuer was put to this test.
+    Tried { trial: IssuerTrial, has_held: bool },
+}
+
+#[derive(Clone, Copy)]
+pub enum IssuerTrial {
+    /// It sent `iss`, which its document must announce.
+    Iss,
+    /// It refreshed a public client's token.
+    Rotation,
+    /// The server asked for more scopes.
+    StepUp,
+    OtherPort,
+    OtherPath,
+    OtherHost,
+    WrongVerifier,
+    UsedCode,
 }
 
 pub enum Credential {
@@ -265,5 +297,6 @@ seen_from!(
     Transport(Incident),
     Session(SessionEvent),
     Discovery(DiscoveryEvent),
-    SignIn(SignInEvent)
+    SignIn(SignInEvent),
+    Wire(Box<Transcript>)
 );

@@ -76,7 +76,9 @@ pub fn deviations(shape: &str, value: &Value) -> Vec<Deviation> {
 fn check_shape(shape: &str, value: &Value, place: &Place, found: &mut Vec<Deviation>) {
     for (key, due) in SHAPES[shape].as_object().into_iter().flatten() {
         let (name, due) = (key.trim_end_matches('!'), due.as_str().unwrap_or_default());
-        let is_required = name != key;
+        // Contents without a blob must have a text.
+        let is_required = name != key
+            || (shape, name) == ("resource-contents", "text") && value.get("blob").is_none();
         let place = || place.field(name);
         let flaw = match value.get(name) {
             None => is_required.then_some(Flaw::Missing),

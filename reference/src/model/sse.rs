@@ -4,6 +4,8 @@
 use std::mem;
 use std::time::Duration;
 
+const MOST_IDS: usize = 256;
+
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Event {
     /// Empty for the default type, `message`.
@@ -21,6 +23,7 @@ pub struct Parser {
     lines: usize,
     last_id: Option<String>,
     retry: Option<Duration>,
+    ids: Vec<String>,
 }
 
 impl Parser {
@@ -50,6 +53,11 @@ impl Parser {
         (self.last_id.take().filter(|id| !id.is_empty()), self.retry)
     }
 
+    /// The ids of the first events.
+    pub fn take_ids(&mut self) -> Vec<String> {
+        mem::take(&mut self.ids)
+    }
+
     fn end_line(&mut self) -> Option<Event> {
         let bytes = mem::take(&mut self.line);
         self.lines += 1;
@@ -73,7 +81,11 @@ impl Parser {
                 }
                 self.event.data.extend([value, "\n"]);
             }
-            "id" => self.last_id = Some(value.to_owned()),
+            "id" => {
+                let has_room = self.ids.len() < MOST_IDS && !value.is_empty();
+                self.ids.extend(has_room.then(|| value.to_owned()));
+                self.last_id = Some(value.to_owned());
+            }
             "retry" => self.retry = value.parse().ok().map(Duration::from_millis).or(self.retry),
             _ => {}
         }

@@ -42,7 +42,7 @@ pub async fn probe(options: &Options) -> Result<Report, Error> {
             let found = discover(session.transport, &session.endpoint, &demand, Reach::Domain);
             report.auth = Some(found.await.auth);
         }
-        Ok(()) | Err(Stopped::Blocked | Stopped::Failed) => session.close().await,
+        Ok(()) | Err(Stopped::Blocked | Stopped::Failed) => _ = session.close().await,
     }
 
     findings.catch_up(&mut transport.log);

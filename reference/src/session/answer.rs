@@ -46,7 +46,7 @@ pub fn accepted(reply: Result<Reply, NoReply>) -> Result<Reply, RequestError> {
 /// The `result` object that answers the request with this id.
 pub fn result_of(
     mut reply: Reply,
-    id: u64,
+    id: &Value,
     method: &'static str,
     log: &mut Log,
 ) -> Result<Value, RequestError> {
@@ -72,7 +72,7 @@ pub fn result_of(
     Ok(message["result"].take())
 }
 
-fn why_unanswered(reply: &Reply, id: u64) -> Option<Unanswered> {
+fn why_unanswered(reply: &Reply, id: &Value) -> Option<Unanswered> {
     const ANSWER: &str = "Answer each request with one JSON-RPC response, on that same request.";
     const ID: &str = "Send the request's id back exactly as it came, in its own type.";
     const VERSION: &str = "Send jsonrpc as the string \"2.0\" in each response.";
@@ -115,12 +115,12 @@ fn why_unanswered(reply: &Reply, id: u64) -> Option<Unanswered> {
         ),
         (_, None, _) => is("has no id", "response.id missing", ID),
         (_, Some(Value::Null), _) => is("has a null id", "response.id null", ID),
-        (_, Some(Value::String(text)), _) if *text == id.to_string() => is(
+        (_, Some(Value::String(text)), _) if text.parse::<Value>().is_ok_and(|it| it == *id) => is(
             "carries the request's numeric id as a string",
             "response.id mistyped",
             ID,
         ),
-        (_, Some(other), _) if *other != id => is(
+        (_, Some(other), _) if other != id => is(
             "carries another id than the request",
             "response.id unfit",
             ID,

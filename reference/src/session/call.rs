@@ -8,13 +8,14 @@ use super::answer::result_of;
 use super::mirror::mirrored_headers;
 use super::sign_in::attempt::Redirects;
 use super::{Session, blames_the_session};
+use crate::model::error_text::wants_a_capability;
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::http::failure::Failure;
 use crate::model::http::reply::Reply;
 use crate::model::http::request::Request;
 use crate::model::log::Log;
 use crate::model::request_error::{NoReply, RequestError};
-use crate::model::rpc::INVALID_PARAMS;
+use crate::model::rpc::{INVALID_PARAMS, MISSING_CAPABILITY};
 use crate::model::tools::tool::Tool;
 
 impl Session<'_> {
@@ -27,14 +28,15 @@ impl Session<'_> {
         request
     }
 
-    /// Sends the latest request that was made, and follows no redirect: each hop would be one more
+    /// Sends a request, and follows no redirect: each hop would be one more
     /// call. A signed one is sent again if a new token may get it in.
     pub async fn exchange(&mut self, request: &Request) -> Exchange {
         let asked = Asked {
-            id: self.last_id,
+            id: &request.id,
             method: request.rpc.unwrap_or_default(),
             is_in_a_session: request.headers.contains_key("mcp-session-id"),
             expects_refusal: request.expects_refusal,
+            may_be_unknown: request.may_be_unknown,
         };
         let (start, waited, spent) = (
             Instant::now(),
@@ -48,20 +50,21 @@ impl Session<'_> {
             reply = self.answer_questions().await.and(reply);
         }
         let mut exchange = Exchange::of(reply, &asked, &mut self.transport.log);
-        exchange.took = start
-            .elapsed()
-            .saturating_sub(self.transport.waited - waited);
-        exchange.was_sent = self.transport.spent() > spent;
+        let took = (start.elapsed()).saturating_sub(self.transport.waited - waited);
+        exchange.took = exchange.took.max(took);
+        exchange.was_ahead = request.ahead.is_some();
+        exchange.was_sent = exchange.was_ahead || self.transport.spent() > spent;
         exchange
     }
 }
 
 /// What is known of a request before its reply is read.
-struct Asked {
-    id: u64,
+struct Asked<'a> {
+    id: &'a Value,
     method: &'static str,
     is_in_a_session: bool,
     expects_refusal: bool,
+    may_be_unknown: bool,
 }
 
 impl Exchange {
@@ -76,19 +79,29 @@ impl Exchange {
             answer: Answer::Explained,
             how: String::new(),
             text: String::new(),
-            took: Duration::ZERO,
+            took: got.map_or(Duration::ZERO, |it| it.arrival.took),
             arguments: Value::Null,
             echoes_a_credential: got.is_some_and(|it| it.echoes_a_credential),
             was_sent: true,
+            was_ahead: false,
+            session_id: got.and_then(|it| it.headers.get("mcp-session-id")).cloned(),
             cause: "result",
             error: None,
         };
+        let mut notices = got.iter().flat_map(|it| &it.notices);
+        let has_asked = notices.any(|it| it.get("id").is_some() && it["method"] != "ping");
         match reply.and_then(|reply| result_in(reply, asked, log)) {
             Ok(result) => exchange.take_result(result),
             Err(error) => {
                 exchange.take_error(&error, asked);
                 (exchange.cause, exchange.error) = (error.kind(), Some(error));
             }
+        }
+        let wants_more = has_asked
+            || exchange.error_code() == Some(MISSING_CAPABILITY)
+            || asked.method == "tools/call" && wants_a_capability(&exchange.text);
+        if wants_more && matches!(exchange.answer, Answer::Refusal(_)) {
+            exchange.answer = Answer::Unequipped;
         }
         exchange
     }
@@ -103,6 +116,9 @@ impl Exchange {
                 "gave a result marked isError".into(),
                 Answer::Refusal(result),
             ),
+            false if matches!(result["resultType"].as_str(), Some("input_required" | "task")) => {
+                ("gave an interim result".into(), Answer::Interim(result))
+            }
             false => ("was answered as a success".into(), Answer::Result(result)),
         };
     }
@@ -169,7 +185,7 @@ fn disowns_the_session(reply: &Reply, asked: &Asked) -> bool {
         .rpc_error()
         .is_some_and(|it| it["code"] == INVALID_PARAMS);
     (blames_the_session(reply) && !is_of_arguments)
-        || (reply.status == 404 && !asked.expects_refusal)
+        || (reply.status == 404 && !asked.expects_refusal && !asked.may_be_unknown)
 }
 
 /// The texts of a result's content, or else its structured content.

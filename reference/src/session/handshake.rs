@@ -5,19 +5,20 @@ use serde_json::{Value, json};
 
 use super::answer::Stopped;
 use super::{Session, client_info};
+use crate::model::http::obstacle::Obstacle;
 use crate::model::http::reply::{Reply, StreamUntil};
 use crate::model::http::request::Request;
 use crate::model::http::scope::Reach;
 use crate::model::request_error::RequestError;
 use crate::model::revision::Revision;
-use crate::model::rpc::UNSUPPORTED_PROTOCOL_VERSION;
+use crate::model::rpc::{HEADER_MISMATCH, METHOD_NOT_FOUND, MISSING_CAPABILITY, UNSUPPORTED_PROTOCOL_VERSION};
 use crate::model::secrets::masked_name;
 use crate::model::seen::SessionEvent;
 use crate::model::shapes;
 use crate::model::text::clipped;
 
 /// The errors that only revision 2026-07-28 has, and the one for a method that it has not.
-const OF_THE_STATELESS: [i64; 4] = [-32020, -32021, UNSUPPORTED_PROTOCOL_VERSION, -32601];
+const OF_THE_STATELESS: [i64; 4] = [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_PROTOCOL_VERSION, METHOD_NOT_FOUND];
 const MAX_FACT_CHARS: usize = 1_000;
 
 /// Leaves `facts` unset when nothing was attempted.
@@ -39,7 +40,14 @@ pub async fn handshake(
         Ok(result) => {
             session.instructions = result["instructions"].as_str().unwrap_or_default().into();
             session.greeted_at = session.transport.log.latest().unwrap_or_default();
-            adopt(session, &result, facts)
+            adopt(session, &result, facts)?;
+            match session.wanted.zip(session.revision).filter(|(a, b)| a != b) {
+                Some((wanted, chosen)) => {
+                    (session.transport.log).see(SessionEvent::RevisionDeclined { wanted, chosen });
+                    Err(Stopped::Failed)
+                }
+                None => Ok(()),
+            }
         }
         Err(error) => {
             let is_legacy = match &error {
@@ -58,15 +66,24 @@ pub async fn handshake(
 }
 
 async fn negotiate(session: &mut Session<'_>) -> Result<Value, RequestError> {
+    match session.wanted {
+        Some(Revision::STATELESS) => return discover(session).await,
+        Some(wanted) => return initialize(session, wanted).await,
+        None => {}
+    }
     let first = initialize(session, Revision::PREFERRED).await;
     let Err(RequestError::Rejected(refusal)) = &first else {
         return first;
     };
-    match refusal.rpc_error().and_then(revision_to_try) {
+    // A gateway may refuse what lacks the headers of the stateless revision, and need not say why.
+    let is_bare = refusal.status == 400 && refusal.rpc_error().is_none() && !Obstacle::is_named_by(refusal);
+    let guess = is_bare.then_some(Revision::STATELESS);
+    match refusal.rpc_error().and_then(revision_to_try).or(guess) {
         Some(Revision::STATELESS) => {
-            session.revision = Some(Revision::STATELESS);
-            let second = session.request("server/discover", json!({})).await;
-            if matches!(second, Err(RequestError::Rejected(_))) && !names_the_stateless(refusal) {
+            let second = discover(session).await;
+            let has_failed = matches!(second, Err(RequestError::Rejected(_))) || is_bare && second.is_err();
+            if has_failed && !names_the_stateless(refusal) {
+                session.revision = None;
                 return first;
             }
             (session.transport.log).see(SessionEvent::InitializeRefused((&**refusal).into()));
@@ -75,6 +92,11 @@ async fn negotiate(session: &mut Session<'_>) -> Result<Value, RequestError> {
         Some(older) => initialize(session, older).await,
         None => first,
     }
+}
+
+async fn discover(session: &mut Session<'_>) -> Result<Value, RequestError> {
+    session.revision = Some(Revision::STATELESS);
+    session.request("server/discover", json!({})).await
 }
 
 pub async fn initialize(
@@ -112,7 +134,8 @@ fn names_the_stateless(refusal: &Reply) -> bool {
     refusal.text().contains(Revision::STATELESS.as_str())
 }
 
-fn adopt(session: &mut Session, result: &Value, facts: &mut Initialize) -> Result<(), Stopped> {
+/// Takes the revision and the capabilities from the result of a handshake.
+pub fn adopt(session: &mut Session, result: &Value, facts: &mut Initialize) -> Result<(), Stopped> {
     let (version, server) = if session.is_stateless() {
         let listed = result["supportedVersions"]
             .as_array()
@@ -133,7 +156,7 @@ fn adopt(session: &mut Session, result: &Value, facts: &mut Initialize) -> Resul
     facts.protocol_version = fact(version);
     facts.server_name = fact(server["name"].as_str());
     facts.server_version = fact(server["version"].as_str());
-    session.offers_tools = (result["capabilities"].as_object()).map(|it| it.contains_key("tools"));
+    session.capabilities = result["capabilities"].clone().into();
 
     let (shape, method) = match session.is_stateless() {
         true => ("discover-result", "server/discover"),

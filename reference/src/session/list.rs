@@ -9,6 +9,7 @@ use super::Session;
 use super::answer::Stopped;
 use crate::model::log::Log;
 use crate::model::request_error::RequestError;
+use crate::model::revision::Revision;
 use crate::model::rpc::METHOD_NOT_FOUND;
 use crate::model::secrets::masked_name;
 use crate::model::seen::SessionEvent;
@@ -33,9 +34,12 @@ pub struct ToolList {
 
 impl ToolList {
     /// The entries of a list that was stored in a file.
-    pub fn saved(entries: Vec<Value>, log: &mut Log) -> Self {
+    pub fn saved(entries: Vec<Value>, is_stateless: bool, log: &mut Log) -> Self {
         let mut page = json!({ "tools": entries });
-        log_deviations(&page, false, log);
+        // Only the entries were kept.
+        (page["resultType"], page["ttlMs"]) = ("complete".into(), 0.into());
+        page["cacheScope"] = "public".into();
+        log_deviations(&page, is_stateless, log);
         let mut list = Self::default();
         let entries = page["tools"].as_array_mut().map(std::mem::take);
         list.complete = list.add(entries.unwrap_or_default(), &mut HashSet::new(), log);
@@ -86,13 +90,15 @@ pub async fn list_tools(session: &mut Session<'_>) -> (ToolList, Result<(), Stop
     let ending = match read_pages(session, &mut list).await {
         Ok(()) => Ok(()),
         // A server that never offered tools may refuse to list them.
-        Err(error) if session.offers_tools != Some(true) && is_unknown_method(&error) => {
+        Err(error) if session.offers("tools") != Some(true) && is_unknown_method(&error) => {
             list.complete = true;
             Ok(())
         }
         Err(error) => Err(give_up(session, error, list.tools.is_empty())),
     };
-    if session.offers_tools == Some(false) && !list.tools.is_empty() {
+    let has_a_default_dialect = session.revision.is_none_or(Revision::has_a_default_dialect);
+    (list.tools.iter_mut()).for_each(|it| it.has_a_default_dialect = has_a_default_dialect);
+    if session.offers("tools") == Some(false) && !list.tools.is_empty() {
         session.transport.log.see(SessionEvent::ToolsUndeclared);
     }
     (list, ending)
@@ -159,7 +165,7 @@ async fn read_pages(session: &mut Session<'_>, list: &mut ToolList) -> Result<()
     }
 }
 
-fn log_deviations(page: &Value, is_stateless: bool, log: &mut Log) {
+pub fn log_deviations(page: &Value, is_stateless: bool, log: &mut Log) {
     let mut deviations = shapes::deviations("list-result", page);
     if is_stateless {
         // This revision lets an output schema be any schema.

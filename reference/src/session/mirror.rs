@@ -12,9 +12,15 @@ const MAX_MIRRORED_HEADERS: usize = 64;
 
 pub fn mirrored_headers(tool: &Tool, arguments: &Value) -> HeaderMap {
     let mut headers = HeaderMap::new();
-    insert(&mut headers, "mcp-name", &tool.name);
     mirror_arguments(&mut headers, tool.input_schema(), arguments);
     headers
+}
+
+/// Adds the name of the tool, prompt, resource or task that these parameters are about.
+pub fn name(headers: &mut HeaderMap, params: &Value) {
+    if let Some(name) = ["name", "uri", "taskId"].iter().find_map(|key| params[key].as_str()) {
+        insert(headers, "mcp-name", name);
+    }
 }
 
 /// A client must not call a tool with a misplaced, repeated or malformed mark.
@@ -71,8 +77,12 @@ fn encode(value: &str) -> String {
         && !(value.starts_with("=?base64?") && value.ends_with("?="));
     match is_plain {
         true => value.to_owned(),
-        false => format!("=?base64?{}?=", BASE64_STANDARD.encode(value)),
+        false => in_base64(value),
     }
+}
+
+pub fn in_base64(value: &str) -> String {
+    format!("=?base64?{}?=", BASE64_STANDARD.encode(value))
 }
 
 #[cfg(test)]

@@ -10,6 +10,8 @@ pub mod mirror;
 pub mod newcomer;
 pub mod sign_in;
 
+use std::mem::replace;
+use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Method;
@@ -27,12 +29,14 @@ use crate::model::http::scope::{Link, Reach};
 use crate::model::options::{CLIENT_NAME, CLIENT_VERSION};
 use crate::model::request_error::{NoReply, RequestError};
 use crate::model::revision::Revision;
-use crate::model::rpc::METHOD_NOT_FOUND;
+use crate::model::rpc::{CAPABILITIES_KEY, CLIENT_KEY, METHOD_NOT_FOUND, VERSION_KEY};
 use crate::model::seen::{ReplyTo, SessionEvent};
+use crate::model::transcript::Transcript;
 use crate::transport::http::Transport;
 
 /// A server may ask for any wait before its stream is resumed.
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
+const LONGEST_FAREWELL: Duration = Duration::from_secs(10);
 /// What a refusal says, in lower case, if the server does not know the session.
 const OF_A_SESSION: [&str; 2] = ["session", "not initialized"];
 
@@ -46,8 +50,12 @@ pub struct Session<'a> {
     pub instructions: String,
     /// The place in the log of the request that got them.
     pub greeted_at: usize,
-    /// None if the capabilities could not be read.
-    pub offers_tools: Option<bool>,
+    /// The revision to open in, where the server's owner has chosen one.
+    pub wanted: Option<Revision>,
+    /// Those that the server has declared. Null if they could not be read.
+    pub capabilities: Arc<Value>,
+    /// The first request since the last result that the server has rejected.
+    pub rejected: Option<(Request, Arc<Reply>)>,
     /// Meets each demand for auth on behalf of a server's owner. A probe has none.
     pub authenticator: Option<Authenticator>,
     /// What the sign-ins have got at each issuer.
@@ -59,6 +67,16 @@ pub struct Session<'a> {
     questions: Vec<Question>,
     /// How many requests the visit had sent when the last result came.
     pub spent_at_result: usize,
+}
+
+/// What tells one session from another on the same transport.
+#[derive(Default)]
+pub struct Standing {
+    pub revision: Option<Revision>,
+    pub wanted: Option<Revision>,
+    pub session_id: Option<HeaderValue>,
+    pub capabilities: Arc<Value>,
+    pub is_lost: bool,
 }
 
 pub fn client_info() -> Value {
@@ -78,7 +96,9 @@ impl<'a> Session<'a> {
             revision: None,
             instructions: String::new(),
             greeted_at: 0,
-            offers_tools: None,
+            wanted: None,
+            capabilities: Arc::default(),
+            rejected: None,
             authenticator: None,
             ledger: Ledger::default(),
             session_id: None,
@@ -99,21 +119,17 @@ impl<'a> Session<'a> {
         params: Value,
     ) -> Result<Value, RequestError> {
         let request = self.next_request(method, params);
-        let reply = self.send(&request, Redirects::Followed).await;
-        let mut reply = self.accept(reply, &request)?;
-        if method == "initialize" {
-            self.session_id = reply.headers.get("mcp-session-id").cloned();
-            // Only an owner's session can open anything.
-            let id = self.session_id.as_ref().and_then(|it| it.to_str().ok());
-            if let Some(id) = id.filter(|_| self.transport.limits().is_the_owners()) {
-                self.transport.credentials.secrets.learn(id);
+        let reply = self.reply_to(&request, Redirects::Followed).await;
+        self.rejected = match &reply {
+            Err(RequestError::Rejected(refusal)) => {
+                (self.rejected.take()).or(Some((request.clone(), refusal.clone())))
             }
-            log_exposure(&reply, "Mcp-Session-Id", &mut self.transport.log);
-        }
-        reply = self.finish(&request, reply).await?;
+            _ => None,
+        };
+        let mut reply = reply?;
         self.spent_at_result = self.transport.spent();
         self.questions.append(&mut reply.questions);
-        let result = result_of(reply, self.last_id, method, &mut self.transport.log);
+        let result = result_of(reply, &request.id, method, &mut self.transport.log);
         self.answer_questions().await.and(result)
     }
 
@@ -123,8 +139,52 @@ impl<'a> Session<'a> {
         redirects: Redirects,
     ) -> Result<Reply, RequestError> {
         let reply = self.send(request, redirects).await;
-        let reply = self.accept(reply, request)?;
-        self.finish(request, reply).await
+        let ending = match self.accept(reply, request) {
+            Ok(reply) if request.until == StreamUntil::RpcResponse => {
+                if request.rpc == Some("initialize") {
+                    self.take_session_id(request, &reply);
+                }
+                self.finish(request, reply).await
+            }
+            other => other,
+        };
+        let reply = ending.as_ref().map_or_else(RequestError::reply, Some);
+        if let Some(reply) = reply.filter(|_| self.transport.limits().is_the_owners()) {
+            let revision = self.revision.filter(|_| !request.is_a_guess);
+            let transcript = Transcript::new(request, reply, revision, self.capabilities.clone());
+            (self.transport.log).see_at(reply.request, Box::new(transcript));
+        }
+        ending
+    }
+
+    fn take_session_id(&mut self, request: &Request, reply: &Reply) {
+        let id = reply.headers.get("mcp-session-id");
+        // Only an owner's session can open anything.
+        let text = id.and_then(|it| it.to_str().ok());
+        if let Some(text) = text.filter(|_| self.transport.limits().is_the_owners()) {
+            self.transport.credentials.secrets.learn(text);
+        }
+        if !request.is_an_experiment {
+            self.session_id = id.cloned();
+            log_exposure(reply, "Mcp-Session-Id", &mut self.transport.log);
+        }
+    }
+
+    /// Goes on in another session, and gives the one that it leaves.
+    pub fn switch_to(&mut self, other: Standing) -> Standing {
+        self.questions.clear();
+        Standing {
+            revision: replace(&mut self.revision, other.revision),
+            wanted: replace(&mut self.wanted, other.wanted),
+            session_id: replace(&mut self.session_id, other.session_id),
+            capabilities: replace(&mut self.capabilities, other.capabilities),
+            is_lost: replace(&mut self.is_lost, other.is_lost),
+        }
+    }
+
+    /// None if the capabilities could not be read.
+    pub fn offers(&self, capability: &str) -> Option<bool> {
+        (self.capabilities.as_object()).map(|it| it.contains_key(capability))
     }
 
     /// For an error after the handshake.
@@ -154,8 +214,8 @@ impl<'a> Session<'a> {
             .is_some_and(Authenticator::is_shut_out)
     }
 
-    pub fn has_id(&self) -> bool {
-        self.session_id.is_some()
+    pub fn id(&self) -> Option<&HeaderValue> {
+        self.session_id.as_ref()
     }
 
     /// Forgets the session, so that a handshake starts another.
@@ -165,11 +225,14 @@ impl<'a> Session<'a> {
     }
 
     pub async fn notify(&mut self, method: &'static str) -> Result<Reply, RequestError> {
-        let message = json!({ "jsonrpc": "2.0", "method": method });
-        let request = self.post(method, &message, StreamUntil::Headers);
-        let reply = self.send(&request, Redirects::Followed).await;
-        let reply = self.accept(reply, &request)?;
+        let request = self.notification(method);
+        let reply = self.reply_to(&request, Redirects::Followed).await?;
         self.answer_questions().await.map(|()| reply)
+    }
+
+    pub fn notification(&self, method: &'static str) -> Request {
+        let message = json!({ "jsonrpc": "2.0", "method": method });
+        self.post(method, &message, StreamUntil::Headers)
     }
 
     /// Whether the server has ended the session, so that nothing more may be sent in it.
@@ -284,30 +347,34 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Ends the session, as a courtesy. Servers may refuse, so the reply gives no finding.
-    pub async fn close(&mut self) {
+    /// Ends the session, as a courtesy, and says whether the server has agreed. It need not.
+    pub async fn close(&mut self) -> bool {
         let is_open = self.session_id.is_some() && self.revision.is_some() && !self.is_lost;
-        if is_open && self.transport.has_room() {
-            let request = self.signed(Method::DELETE, StreamUntil::Headers);
-            let _ = self
-                .transport
-                .send(&request, &self.endpoint, Reach::Endpoint)
-                .await;
+        if !is_open || !self.transport.has_room() {
+            return false;
         }
+        self.is_lost = true;
+        let mut request = self.signed(Method::DELETE, StreamUntil::Headers);
+        request.patience = Some(LONGEST_FAREWELL);
+        let reply = self.transport.send(&request, &self.endpoint, Reach::Endpoint);
+        reply.await.is_ok_and(|it| it.is_success())
     }
 
     pub fn next_request(&mut self, method: &'static str, mut params: Value) -> Request {
         self.last_id += 1;
         if self.is_stateless() {
-            params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": Revision::STATELESS.as_str(),
-                "io.modelcontextprotocol/clientInfo": client_info(),
-                "io.modelcontextprotocol/clientCapabilities": {},
-            });
+            let meta = &mut params["_meta"];
+            meta[VERSION_KEY] = Revision::STATELESS.as_str().into();
+            meta[CLIENT_KEY] = client_info();
+            meta[CAPABILITIES_KEY] = json!({});
         }
         let message =
             json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params });
-        self.post(method, &message, StreamUntil::RpcResponse)
+        let mut request = self.post(method, &message, StreamUntil::RpcResponse);
+        if self.is_stateless() {
+            mirror::name(&mut request.headers, &message["params"]);
+        }
+        request
     }
 
     fn post(&self, method: &'static str, message: &Value, until: StreamUntil) -> Request {
@@ -317,12 +384,12 @@ impl<'a> Session<'a> {
         if self.is_stateless() {
             headers.insert("mcp-method", HeaderValue::from_static(method));
         }
-        request.body = Some(message.to_string());
+        request.carry(message);
         request.rpc = Some(method);
         request
     }
 
-    fn signed(&self, method: Method, until: StreamUntil) -> Request {
+    pub fn signed(&self, method: Method, until: StreamUntil) -> Request {
         let mut request = Request::new(method, self.headers(), until);
         request.is_signed = true;
         request

@@ -17,6 +17,8 @@ pub struct Backoff {
     pub not_before: Option<Instant>,
     interval: Duration,
     waits_in_a_row: u32,
+    /// When the latest wait was planned.
+    pub since: Option<Instant>,
 }
 
 impl Backoff {
@@ -26,7 +28,7 @@ impl Backoff {
         if wait > LONGEST_WAIT || self.waits_in_a_row == MOST_WAITS_IN_A_ROW {
             return false;
         }
-        self.waits_in_a_row += 1;
+        (self.waits_in_a_row, self.since) = (self.waits_in_a_row + 1, Some(Instant::now()));
         self.interval = (2 * self.interval).clamp(FIRST_INTERVAL, LONGEST_INTERVAL);
         self.not_before = Some(Instant::now() + wait.max(self.interval));
         true

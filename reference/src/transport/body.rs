@@ -17,6 +17,10 @@ const MAX_BODY_BYTES: usize = 8 << 20;
 const MAX_QUESTIONS: usize = 16;
 /// Once a whole response is there, only the end of its event or its body is awaited.
 const WAIT_FOR_THE_END: Duration = Duration::from_secs(2);
+const MAX_NOTICES: usize = 64;
+/// A reader that lingers leaves after this much quiet, or after `LONGEST_STAY`.
+const LULL: Duration = Duration::from_millis(100);
+const LONGEST_STAY: Duration = Duration::from_secs(1);
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Takes decompressed bytes, up to the limit.
@@ -46,7 +50,8 @@ pub struct Rest {
     stream: Option<sse::Parser>,
     gzip: Option<MultiGzDecoder<Bounded>>,
     until: StreamUntil,
-    deadline: Instant,
+    lingers: bool,
+    pub deadline: Instant,
     wait: Duration,
 }
 
@@ -54,7 +59,7 @@ impl Reply {
     /// With what is to come of the body, unless there is nothing to read of it.
     pub fn from_head(
         response: Response,
-        until: StreamUntil,
+        (until, lingers): (StreamUntil, bool),
         deadline: Instant,
         wait: Duration,
     ) -> (Self, Option<Rest>) {
@@ -64,7 +69,7 @@ impl Reply {
             ..Self::default()
         };
         let stream = reply.is_event_stream().then(sse::Parser::default);
-        if stream.is_some() && until == StreamUntil::Headers {
+        if stream.is_some() && until == StreamUntil::Headers && !lingers {
             return (reply, None);
         }
         let gzip = match reply.encoding().as_deref() {
@@ -82,6 +87,7 @@ impl Reply {
                 stream,
                 gzip,
                 until,
+                lingers,
                 deadline,
                 wait,
             }),
@@ -96,6 +102,7 @@ impl Reply {
         self.is_paused = false;
         let read = timeout_at(deadline, self.read(rest, room)).await;
         self.failure = read.unwrap_or(Err(Failure::Timeout(wait))).err();
+        (self.arrival.event_ids).extend(rest.stream.iter_mut().flat_map(sse::Parser::take_ids));
     }
 
     async fn read(&mut self, rest: &mut Rest, room: usize) -> Result<(), Failure> {
@@ -104,13 +111,23 @@ impl Reply {
             stream,
             gzip,
             until,
+            lingers,
             ..
         } = rest;
+        let mut leaves_at = (stream.is_some() && *until == StreamUntil::Headers)
+            .then(|| Instant::now() + LONGEST_STAY);
         let ending = loop {
             let next = response.chunk();
             tokio::pin!(next);
-            let chunk = match timeout(WAIT_FOR_THE_END, &mut next).await {
+            let wait = if leaves_at.is_some() { LULL } else { WAIT_FOR_THE_END };
+            let chunk = match timeout(wait, &mut next).await {
+                _ if leaves_at.is_some_and(|it| it < Instant::now()) => return Ok(()),
+                Ok(Ok(None) | Err(_)) if leaves_at.is_some() => {
+                    self.arrival.has_ended = true;
+                    return Ok(());
+                }
                 Ok(chunk) => chunk,
+                Err(_) if leaves_at.is_some() => return Ok(()),
                 Err(_) if self.take_what_is_pending(stream.as_ref(), room) => {
                     self.arrival.is_left_open = true;
                     return Ok(());
@@ -140,12 +157,19 @@ impl Reply {
             }
             self.body.extend_from_slice(&chunk);
             for event in stream.iter_mut().flat_map(|parser| parser.feed(&chunk)) {
-                if self.take_event(event, *until, room)? {
-                    return Ok(());
+                if leaves_at.is_some() {
+                    let is_small = json::weight(event.data.as_bytes()) <= room / MAX_NOTICES;
+                    self.keep(is_small.then(|| serde_json::from_str(&event.data).ok()).flatten());
+                } else if self.take_event(event, *until, room)? {
+                    if !*lingers {
+                        return Ok(());
+                    }
+                    self.arrival.early = Some(self.notices.len());
+                    leaves_at = Some(Instant::now() + LONGEST_STAY);
                 }
             }
-            if *until == StreamUntil::RpcResponse && self.is_success() && !self.questions.is_empty()
-            {
+            let awaits_the_response = *until == StreamUntil::RpcResponse && leaves_at.is_none();
+            if awaits_the_response && self.is_success() && !self.questions.is_empty() {
                 self.is_paused = true;
                 return Ok(());
             }
@@ -188,6 +212,11 @@ impl Reply {
         Ok((parsed.map_err(|error| self.arrival.json_error = Some(error.into()))).ok())
     }
 
+    fn keep(&mut self, notice: Option<Value>) {
+        let has_room = self.notices.len() < MAX_NOTICES;
+        (self.notices).extend(notice.filter(|it| has_room && it.is_object()));
+    }
+
     /// Returns whether the stream has been read far enough.
     pub fn take_event(
         &mut self,
@@ -207,7 +236,10 @@ impl Reply {
             id: it["id"].clone(),
             is_a_ping: it["method"] == "ping",
         }));
-        self.json = message.filter(is_rpc_response);
+        match message {
+            Some(response) if is_rpc_response(&response) => self.json = Some(response),
+            notice => self.keep(notice.filter(|_| self.arrival.weight <= room / MAX_NOTICES)),
+        }
         self.arrival.event = self.json.is_some().then_some(event.name);
         Ok(self.json.is_some() || until == StreamUntil::FirstEvent || self.is_legacy_sse())
     }

@@ -32,22 +32,22 @@ impl Transport {
     /// Waits for this request's turn, which counts against no timeout.
     pub async fn pace(&mut self, link: &Link, reach: Reach<'_>) -> Result<(), NoReply> {
         let would_leave = self.scope.check(&link.url, reach).is_ok() && self.has_room();
-        let start = Instant::now();
-        if let Some(turn) = self.backoff.not_before.filter(|_| would_leave) {
+        if let Some(pacer) = self.pacer.clone().filter(|_| would_leave) {
+            let start = Instant::now();
+            let is_admitted = pacer.admit(&link.url).await;
+            self.visit_deadline += start.elapsed();
+            self.waited += start.elapsed();
+            if !is_admitted {
+                return Err(self.give_up(link, "its host is left alone after a rate limit"));
+            }
+        }
+        self.look_at_landings().await;
+        if let Some(turn) = self.backoff.not_before.filter(|_| would_leave && !self.blocked) {
+            let start = Instant::now();
             sleep_until(turn).await;
             self.waited += start.elapsed();
         }
-        let Some(pacer) = self.pacer.clone().filter(|_| would_leave) else {
-            return Ok(());
-        };
-        let start = Instant::now();
-        let is_admitted = pacer.admit(&link.url).await;
-        self.visit_deadline += start.elapsed();
-        self.waited += start.elapsed();
-        match is_admitted {
-            true => Ok(()),
-            false => Err(self.give_up(link, "its host is left alone after a rate limit")),
-        }
+        Ok(())
     }
 
     /// Applies the scope and the budget. A lookup that failed is an attempt, and so is passed on.

@@ -1,13 +1,14 @@
 //! The one way out to the network. It keeps the scope and the budget, logs every attempt, and shuts
 //! after a block, so that no step can break those rules by forgetting them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
+use super::ahead::Flight;
 use super::backoff::Backoff;
 use super::body::Rest;
 use super::client::Clients;
@@ -45,7 +46,18 @@ pub struct Transport {
     /// The weight of the JSON that was read. Any of it may still be in use.
     pub(super) weight: usize,
     /// The streams that wait for an answer, by their places in the log.
-    paused: HashMap<usize, Rest>,
+    pub(super) paused: HashMap<usize, Rest>,
+    /// The requests that were sent ahead, by their places in the log.
+    pub(super) flights: BTreeMap<usize, Flight>,
+}
+
+/// What came of a request, before the transport has looked at it.
+pub(super) struct Landing {
+    /// Its place in the log.
+    place: usize,
+    left_at: Instant,
+    pub took: Duration,
+    result: Result<(Reply, Option<Rest>), Failure>,
 }
 
 impl Transport {
@@ -81,6 +93,7 @@ impl Transport {
             waited: Duration::ZERO,
             weight: 0,
             paused: HashMap::new(),
+            flights: BTreeMap::new(),
         };
         Ok((transport, endpoint))
     }
@@ -122,10 +135,18 @@ impl Transport {
         link: &Link,
         reach: Reach<'_>,
     ) -> Result<Reply, NoReply> {
+        let mut ahead = self.collect(request, link).await;
         loop {
-            match self.send_once(request, link, reach).await {
-                Err(NoReply::Blocked(_)) if !self.blocked => {}
-                ending => return ending,
+            let ending = match ahead.take() {
+                Some(ending) => ending,
+                None => {
+                    let room = self.room();
+                    let (_, journey) = self.depart(request, link, reach, room).await?;
+                    self.arrive(request, link, journey.await)
+                }
+            };
+            if !matches!(ending, Err(NoReply::Blocked(_))) || self.blocked {
+                return ending;
             }
         }
     }
@@ -142,73 +163,38 @@ impl Transport {
         mut reply: Reply,
         link: &Link,
     ) -> Result<Reply, NoReply> {
-        let rest = self.paused.remove(&reply.request);
-        self.read(&mut reply, rest).await;
+        if let Some(mut rest) = self.paused.remove(&reply.request) {
+            reply.read_body(&mut rest, self.room()).await;
+            self.paused.extend(reply.is_paused.then_some((reply.request, rest)));
+        }
         self.credentials.scrubber.scrub(&mut reply);
         self.log.return_to(reply.request);
-        self.inspect(request, reply, link)
+        self.inspect(request, reply, link, Instant::now())
     }
 
-    async fn read(&mut self, reply: &mut Reply, rest: Option<Rest>) {
-        if let Some(mut rest) = rest {
-            reply
-                .read_body(&mut rest, json::MAX_WEIGHT.saturating_sub(self.weight))
-                .await;
-            self.paused
-                .extend(reply.is_paused.then_some((reply.request, rest)));
-        }
+    /// How much the JSON of the next reply may weigh.
+    pub(super) fn room(&self) -> usize {
+        json::MAX_WEIGHT.saturating_sub(self.weight)
     }
 
-    async fn send_once(
+    /// Clears and logs a request. Gives its place in the log, and what sends it and reads its reply.
+    pub(super) async fn depart(
         &mut self,
         request: &Request,
         link: &Link,
         reach: Reach<'_>,
-    ) -> Result<Reply, NoReply> {
+        room: usize,
+    ) -> Result<(usize, impl Future<Output = Landing> + use<>), NoReply> {
+        self.pace(link, reach).await?;
         if self.blocked {
             return Err(NoReply::AfterBlock);
         }
-        self.pace(link, reach).await?;
-        let now = Instant::now();
+        let left_at = Instant::now();
         let wait = (self.timeout.min(request.patience.unwrap_or(Duration::MAX)))
-            .min(self.visit_deadline.saturating_duration_since(now));
-        let deadline = now + wait;
+            .min(self.visit_deadline.saturating_duration_since(left_at));
+        let deadline = left_at + wait;
         let failed_lookup = self.admit(request, link, reach, deadline).await?;
 
-        let time = format!("{:.3}", jiff::Timestamp::now());
-        let mut result = match failed_lookup {
-            Some(failure) => Err(failure),
-            None => self.exchange(request, link, deadline, wait).await,
-        };
-        if let Ok(reply) = &mut result {
-            if request.asks_for_secrets {
-                self.credentials.scrubber.learn_from(reply);
-            }
-            self.credentials.scrubber.scrub(reply);
-        }
-        self.record(request, link, time, result.as_ref().ok());
-        if !result.as_ref().is_err_and(Failure::is_before_http) {
-            self.spent += 1;
-        }
-        match result {
-            Ok(reply) => {
-                self.note_the_wait(request, &reply, now.elapsed());
-                self.inspect(request, reply, link)
-            }
-            Err(failure) => {
-                self.log.error(failure.to_string());
-                Err(NoReply::Failed(failure))
-            }
-        }
-    }
-
-    async fn exchange(
-        &mut self,
-        request: &Request,
-        link: &Link,
-        deadline: Instant,
-        wait: Duration,
-    ) -> Result<Reply, Failure> {
         let mut builder = (self.clients.towards(&link.url).0)
             .request(request.method.clone(), link.url.clone())
             .headers(request.headers.clone());
@@ -218,12 +204,46 @@ impl Transport {
         if let Some(body) = &request.body {
             builder = builder.body(body.clone());
         }
-        let response = timeout_at(deadline, builder.send())
-            .await
-            .map_err(|_| Failure::Timeout(wait))??;
-        let (mut reply, rest) = Reply::from_head(response, request.until, deadline, wait);
-        reply.request = self.log.requests.len();
-        self.read(&mut reply, rest).await;
-        Ok(reply)
+        let (place, until) = (self.record(request, link), (request.until, request.lingers));
+        self.spent += 1;
+        let exchange = async move {
+            failed_lookup.map_or(Ok(()), Err)?;
+            let response = timeout_at(deadline, builder.send()).await;
+            let response = response.map_err(|_| Failure::Timeout(wait))??;
+            let (mut reply, mut rest) = Reply::from_head(response, until, deadline, wait);
+            if let Some(rest) = &mut rest {
+                reply.read_body(rest, room).await;
+            }
+            let rest = rest.filter(|_| reply.is_paused);
+            Ok((reply, rest))
+        };
+        Ok((place, async move {
+            let result = exchange.await;
+            Landing { place, left_at, took: left_at.elapsed(), result }
+        }))
+    }
+
+    /// Makes the request the latest, and logs its reply.
+    pub(super) fn arrive(
+        &mut self,
+        request: &Request,
+        link: &Link,
+        Landing { place, left_at, took, result }: Landing,
+    ) -> Result<Reply, NoReply> {
+        self.log.return_to(place);
+        let (mut reply, rest) = result.map_err(|failure| {
+            self.spent -= usize::from(failure.is_before_http());
+            self.log.error(failure.to_string());
+            NoReply::Failed(failure)
+        })?;
+        (reply.request, reply.arrival.took) = (place, took);
+        self.paused.extend(rest.map(|it| (place, it)));
+        if request.asks_for_secrets {
+            self.credentials.scrubber.learn_from(&mut reply);
+        }
+        self.credentials.scrubber.scrub(&mut reply);
+        self.log.answer(place, reply.evidence());
+        self.note_the_wait(request, &reply);
+        self.inspect(request, reply, link, left_at)
     }
 }

@@ -1,5 +1,6 @@
 //! Guarded HTTP. It carries messages both ways, logs what it meets, and never names a finding.
 
+pub mod ahead;
 pub mod backoff;
 pub mod body;
 pub mod clearance;

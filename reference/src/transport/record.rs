@@ -1,9 +1,9 @@
 //! What the transport writes to the log of each request that it has let through.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use coldconnect_golden::RequestEntry;
+use coldconnect_golden::{Evidence, RequestEntry};
+use tokio::time::Instant;
 
 use super::http::Transport;
 use crate::model::http::firewall::Block;
@@ -17,8 +17,9 @@ use crate::model::text::shown;
 const MAX_SENT_CHARS: usize = 2_000;
 
 impl Transport {
-    pub fn record(&mut self, request: &Request, link: &Link, time: String, reply: Option<&Reply>) {
-        let mut evidence = reply.map(Reply::evidence).unwrap_or_default();
+    /// Gives the request's place in the log.
+    pub fn record(&mut self, request: &Request, link: &Link) -> usize {
+        let mut evidence = Evidence::default();
         evidence.rpc = request.rpc.map(String::from);
         if let Some(body) = request
             .body
@@ -29,19 +30,19 @@ impl Transport {
             evidence.sent = shown(body, MAX_SENT_CHARS);
         }
         let entry = RequestEntry {
-            time: Some(time),
+            time: Some(format!("{:.3}", jiff::Timestamp::now())),
             method: request.method.to_string(),
             url: link.url.to_string(),
-            status: evidence.status,
+            status: None,
         };
-        self.log.add(entry, evidence);
+        self.log.add(entry, evidence)
     }
 
-    pub fn note_the_wait(&mut self, request: &Request, reply: &Reply, took: Duration) {
+    pub fn note_the_wait(&mut self, request: &Request, reply: &Reply) {
         if reply.failure.is_none() && !reply.arrival.is_left_open {
             self.log.see(Incident::Replied {
                 rpc: request.rpc,
-                took,
+                took: reply.arrival.took,
             });
         }
     }
@@ -52,16 +53,21 @@ impl Transport {
         request: &Request,
         reply: Reply,
         link: &Link,
+        left_at: Instant,
     ) -> Result<Reply, NoReply> {
         if self.keeps_replies && reply.json.is_some() {
             self.weight += reply.arrival.weight;
         }
         let block = Block::of(&reply);
         let is_a_testers_limit = block == Some(Block::RateLimit) && self.limits.is_the_owners();
+        // Requests that were under way together share one wait.
+        let is_overtaken = self.backoff.since.is_some_and(|it| it > left_at);
         if !is_a_testers_limit {
-            self.backoff.ease();
+            if !is_overtaken {
+                self.backoff.ease();
+            }
             self.has_called_a_tool |= request.rpc == Some("tools/call");
-        } else if self.has_room() && self.backoff.wait(reply.retry_after()) {
+        } else if self.has_room() && (is_overtaken || self.backoff.wait(reply.retry_after())) {
             return Err(NoReply::Blocked(Arc::new(reply)));
         }
         let is_error = reply.rpc_error().is_some() && !request.expects_refusal;

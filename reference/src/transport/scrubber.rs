@@ -56,6 +56,7 @@ impl Scrubber {
         if let Some(json) = &mut reply.json {
             reply.echoes_a_credential |= self.0.json(json);
         }
+        (reply.notices.iter_mut()).for_each(|it| _ = self.0.json(it));
         for name in [&mut reply.first_event, &mut reply.arrival.event] {
             *name = name.as_deref().map(|name| self.0.text(name));
         }

@@ -40,9 +40,12 @@ struct Flaw {
 }
 
 /// `parts` starts with the root.
-pub fn unusable(side: Side, parts: &[Part]) -> Option<Draft> {
+pub fn unusable(side: Side, parts: &[Part], has_a_default_dialect: bool) -> Option<Draft> {
     let root = parts.first()?.schema;
-    let dialect = dialect_of(root);
+    let dialect = match has_a_default_dialect || root["$schema"].is_string() {
+        true => dialect_of(root),
+        false => Dialect::Earlier,
+    };
     // Only output schemas are compiled by clients, so only their dialect matters.
     let flaw = (dangling_reference(root, parts))
         .or_else(|| parts.iter().find_map(|part| bad_keyword(part, dialect)))

@@ -48,7 +48,7 @@ const MAX_HEADERS: usize = 32;
 
 /// Blocks never get this far: the transport keeps them.
 pub fn is_demand(reply: &Reply) -> bool {
-    if matches!(reply.status, 401 | 403) {
+    if matches!(reply.status, 401 | 403) || reply.challenges_in_the_result().next().is_some() {
         return true;
     }
     reply.status != 402
@@ -101,7 +101,9 @@ impl Demand {
         let (lines, others): (Vec<_>, Vec<_>) = auth_headers(reply)
             .into_iter()
             .partition(|header| header.name == "www-authenticate");
-        let lines = Vec::from_iter(lines.into_iter().map(|it| it.value));
+        let in_the_result = reply.challenges_in_the_result().take(MAX_HEADERS);
+        let in_the_result = in_the_result.map(|it| clipped(it, MAX_HEADER_CHARS));
+        let lines = Vec::from_iter(lines.into_iter().map(|it| it.value).chain(in_the_result));
         // Several lines mean the same as one line that joins them.
         let parsed = challenge::parse(&lines.join(", "));
         let (bearer, other): (Vec<_>, Vec<_>) = parsed
@@ -139,7 +141,9 @@ fn bearer_challenge(reply: &Reply) -> Option<Challenge> {
     let lines = reply
         .header_lines()
         .filter(|(name, _)| *name == "www-authenticate");
-    let parsed = challenge::parse(&Vec::from_iter(lines.map(|(_, line)| line)).join(", "));
+    let in_the_result = reply.challenges_in_the_result().map(String::from);
+    let lines = Vec::from_iter(lines.map(|(_, line)| line).chain(in_the_result));
+    let parsed = challenge::parse(&lines.join(", "));
     parsed
         .challenges
         .into_iter()

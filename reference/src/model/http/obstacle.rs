@@ -174,6 +174,14 @@ impl Obstacle {
     }
 }
 
+/// A server that wants a key says so to a program. What answers 403 with a page, or with the mark of
+/// a cloud's gateway, stands before the server.
+pub fn is_a_platforms_refusal(reply: &Reply) -> bool {
+    reply.status == 403
+        && !reply.headers.contains_key("www-authenticate")
+        && (reply.media_type() == "text/html" || reply.headers.contains_key("x-amzn-errortype"))
+}
+
 fn is_login_page(reply: &Reply) -> bool {
     let title = reply.excerpt().to_lowercase();
     reply.media_type() == "text/html"

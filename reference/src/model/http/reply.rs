@@ -57,6 +57,12 @@ pub struct Arrival {
     pub is_left_open: bool,
     pub last_event_id: Option<String>,
     pub retry: Option<Duration>,
+    pub event_ids: Vec<String>,
+    /// How many notices had come when the reader began to linger.
+    pub early: Option<usize>,
+    /// The server ended the stream while it was being read.
+    pub has_ended: bool,
+    pub took: Duration,
 }
 
 /// A request of the server's, in an event stream.
@@ -80,6 +86,8 @@ pub struct Reply {
     /// The type of an event stream's first event.
     pub first_event: Option<String>,
     pub questions: Vec<Question>,
+    /// The stream's other messages, in their order.
+    pub notices: Vec<Value>,
     /// The stream has paused after a question, and the transport can read on.
     pub is_paused: bool,
     /// Why the body did not arrive whole. The status and headers stand all the same.
@@ -125,6 +133,14 @@ impl Reply {
     pub fn location(&self) -> Option<&str> {
         self.header("location")
             .filter(|_| matches!(self.status, 301..=303 | 307 | 308))
+    }
+
+    /// The challenges with which a tool's result asks for a sign-in, in the way of ChatGPT's apps.
+    pub fn challenges_in_the_result(&self) -> impl Iterator<Item = &str> {
+        let result = self.json.as_ref().map_or(&Value::Null, |it| &it["result"]);
+        let lines = &result["_meta"]["mcp/www_authenticate"];
+        let lines = lines.as_array().into_iter().flatten().chain([lines]);
+        (lines.filter(|_| result["isError"] == true)).filter_map(Value::as_str)
     }
 
     pub fn is_success(&self) -> bool {

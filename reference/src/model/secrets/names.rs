@@ -86,3 +86,10 @@ pub(super) fn is_secret_in_text(word: &str, is_in_query: bool) -> bool {
     let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     ends_with_any(&NAME_ENDINGS) && !ends_with_any(&HARMLESS_ENDINGS)
 }
+
+/// For an input that a user is to fill in, where an accusation must be true.
+pub fn asks_for_a_secret(name: &str) -> bool {
+    let name = name.to_snake_case();
+    let is_of_a_card = name.ends_with("card_number") || is_among("cvc cvv", &name);
+    is_of_a_card || is_secret_in_text(&name, false) && !VAGUE_NAMES.contains(&&*name)
+}

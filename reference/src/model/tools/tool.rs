@@ -14,6 +14,8 @@ pub struct Tool {
     pub name: String,
     /// The place in the log of the request for its page.
     pub listed_at: usize,
+    /// Whether a schema that names no dialect is in JSON Schema 2020-12.
+    pub has_a_default_dialect: bool,
     entry: Value,
     gives_orders: OnceLock<bool>,
 }
@@ -27,6 +29,7 @@ impl Tool {
         Some(Self {
             name: entry["name"].as_str()?.to_owned(),
             listed_at: 0,
+            has_a_default_dialect: true,
             entry,
             gives_orders: OnceLock::new(),
         })
@@ -67,6 +70,13 @@ impl Tool {
     /// Whether a plain `tools/call` must be refused.
     pub fn needs_a_task(&self) -> bool {
         self.entry["execution"]["taskSupport"] == "required"
+    }
+
+    /// The resource that shows its results, and whether the tool names it as an MCP App.
+    pub fn app(&self) -> Option<(&str, bool)> {
+        let meta = &self.entry["_meta"];
+        let named = (meta["ui"]["resourceUri"].as_str()).or(meta["ui/resourceUri"].as_str());
+        (named.map(|it| (it, true))).or(meta["openai/outputTemplate"].as_str().map(|it| (it, false)))
     }
 
     pub fn hint(&self, name: &str) -> Option<bool> {

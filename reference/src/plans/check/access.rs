@@ -1,42 +1,68 @@
 //! Who else the server lets in: a caller with no credential, with a wrong one, or from a web page.
 
 use coldconnect_golden::{Area, Check, Outcome};
-use reqwest::header::{HeaderMap, HeaderValue, ORIGIN};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use serde_json::json;
 
 use super::caller::{Caller, Stop, greeting};
+use super::protocol;
 use crate::findings::experiments;
+use crate::findings::protocol::access;
 use crate::model::error_text;
 use crate::model::exchange::Exchange;
 use crate::model::http::request::Request;
 
 /// The top-level domain is reserved, so no server has reason to allow it.
 const FOREIGN_ORIGIN: &str = "https://ccheck.invalid";
+const FOREIGN_HOST: &str = "ccheck.invalid";
 const CREDENTIALS: &str = "a wrong or missing credential";
 
 pub async fn try_others(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
-    try_foreign_origin(caller).await?;
+    // What follows takes a refused handshake for a verdict on its Origin or its credential.
+    if protocol::takes_a_second_client(caller).await? {
+        try_foreign_origin(caller).await?;
+    } else {
+        let reason = "The server takes no second handshake.";
+        caller.record.skip(Area::Security, "a foreign Origin", None, reason);
+    }
     try_other_credentials(caller).await
 }
 
 async fn try_foreign_origin(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
-    let mut request = greeting(caller.session);
-    request
-        .headers
-        .insert(ORIGIN, HeaderValue::from_static(FOREIGN_ORIGIN));
     // A refusal must not be taken for a token that has expired.
-    let own = caller
-        .session
-        .transport
-        .credentials
-        .towards(&caller.session.endpoint.url);
-    if let Some(exchange) = gets_in(caller, request, own).await? {
-        caller.findings().add([experiments::foreign_origin_accepted(
-            FOREIGN_ORIGIN,
-            &exchange,
-        )]);
+    let own = (caller.session.transport.credentials).towards(&caller.session.endpoint.url);
+    let request = greeting(caller.session).with_header("origin", FOREIGN_ORIGIN);
+    let foreign = send_as(caller, request, own.clone()).await?;
+    if is_let_in(&foreign) {
+        (caller.findings()).add([experiments::foreign_origin_accepted(FOREIGN_ORIGIN, &foreign)]);
+    } else if foreign.status.is_some() {
+        let request = greeting(caller.session);
+        if foreign.status == Some(403) || is_let_in(&send_as(caller, request, own.clone()).await?) {
+            access::origin_refused(&foreign, caller.findings());
+        }
+    }
+    // A page that has rebound its name has no credential, and a public server has nothing to fear from it.
+    if caller.session.endpoint.is_loopback() && own.is_empty() {
+        let request = greeting(caller.session).with_header("host", FOREIGN_HOST);
+        let exchange = send_as(caller, request, own).await?;
+        if is_let_in(&exchange) {
+            (caller.findings()).add([access::foreign_host_accepted(FOREIGN_HOST, !is_let_in(&foreign), &exchange)]);
+        }
     }
     caller.record.ran(Check::Origin, None);
+    Ok(())
+}
+
+/// For a server that wants a token which the check does not have.
+pub async fn try_a_made_up_token(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
+    let own = HeaderMap::from_iter([(AUTHORIZATION, HeaderValue::from_static("Bearer token"))]);
+    let wrong = wrong_credentials(&own, &caller.names.of("wrong-credential"));
+    let request = greeting(caller.session);
+    let exchange = send_as(caller, request, wrong).await?;
+    // A server that guards only its list or its calls lets anyone greet it.
+    if !is_let_in(&exchange) {
+        access::bad_token(true, &exchange, caller.findings());
+    }
     Ok(())
 }
 
@@ -55,7 +81,7 @@ async fn try_other_credentials(caller: &mut Caller<'_, '_>) -> Result<(), Stop> 
     let mut has_refused = false;
     for method in ["a handshake", "tools/list", "tools/call"] {
         let build = |caller: &mut Caller| match (method, &caller.control) {
-            ("a handshake", _) if is_guarded => Some(greeting(caller.session)),
+            ("a handshake", _) if is_guarded && caller.second_client == Some(true) => Some(greeting(caller.session)),
             ("tools/list", _) if is_guarded => {
                 Some(caller.session.next_request("tools/list", json!({})))
             }
@@ -68,22 +94,26 @@ async fn try_other_credentials(caller: &mut Caller<'_, '_>) -> Result<(), Stop> 
             continue;
         };
         let is_in_session = method != "a handshake";
-        if let Some(exchange) = gets_in(caller, request, HeaderMap::new()).await? {
+        let exchange = send_as(caller, request, HeaderMap::new()).await?;
+        if is_let_in(&exchange) {
             if is_guarded && is_in_session {
                 let draft =
-                    experiments::works_without_the_key(method, caller.session.has_id(), &exchange);
+                    experiments::works_without_the_key(method, caller.session.id().is_some(), &exchange);
                 caller.findings().add([draft]);
             }
             continue;
         }
         has_refused = true;
-        if let Some(request) = build(caller)
-            && let Some(exchange) = gets_in(caller, request, wrong.clone()).await?
-        {
+        let Some(request) = build(caller) else {
+            continue;
+        };
+        let is_challenged = exchange.status == Some(401);
+        let exchange = send_as(caller, request, wrong.clone()).await?;
+        if is_let_in(&exchange) {
             let names = Vec::from_iter(wrong.keys().map(|it| it.as_str())).join(" and ");
-            caller
-                .findings()
-                .add([experiments::wrong_key_accepted(method, &names, &exchange)]);
+            (caller.findings()).add([experiments::wrong_key_accepted(method, &names, &exchange)]);
+        } else if is_challenged {
+            access::bad_token(caller.session.is_signed_in(), &exchange, caller.findings());
         }
     }
     if !is_guarded && !has_refused {
@@ -98,18 +128,20 @@ async fn try_other_credentials(caller: &mut Caller<'_, '_>) -> Result<(), Stop> 
     Ok(())
 }
 
-async fn gets_in(
+async fn send_as(
     caller: &mut Caller<'_, '_>,
     mut request: Request,
     credentials: HeaderMap,
-) -> Result<Option<Exchange>, Stop> {
+) -> Result<Exchange, Stop> {
     (request.is_signed, request.expects_refusal) = (false, true);
     request.patience = Some(caller.patience());
     request.headers.extend(credentials);
-    let exchange = caller.once(request).await?;
-    // A refusal that is passed off as a success is still a refusal.
-    let is_let_in = exchange.result().is_some() && !error_text::is_only_an_error(&exchange.text);
-    Ok(is_let_in.then_some(exchange))
+    caller.greet(request).await
+}
+
+/// A refusal that is passed off as a success is still a refusal.
+fn is_let_in(exchange: &Exchange) -> bool {
+    exchange.result().is_some() && !error_text::is_only_an_error(&exchange.text)
 }
 
 /// Each keeps its scheme, as a server may check nothing else.

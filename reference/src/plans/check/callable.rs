@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::options::Options;
 use super::writers;
 use super::writers::Writing;
+use crate::model::tools::arguments::Arguments;
 use crate::model::tools::tool::Tool;
 use crate::model::tools::{safety, schema};
 use crate::model::words;
@@ -24,6 +25,10 @@ pub struct Callable<'a> {
     pub ground: &'static str,
     /// Set by its first call, unless that showed that no other call would tell anything.
     pub base: Option<Base>,
+    /// The arguments with which it has asked for more than a plain client gives.
+    pub wants_more: Option<Value>,
+    /// Those to try, while the first of them is on its way.
+    pub tries: Option<Vec<Arguments>>,
 }
 
 /// The arguments from which each later call differs in one input.
@@ -99,6 +104,8 @@ impl<'a> Callable<'a> {
             writing,
             ground,
             base: None,
+            wants_more: None,
+            tries: None,
         })
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use coldconnect_golden::LeftOnServer;
 use serde_json::{Value, json};
 
+use super::ahead::Ahead;
 use super::callable::Callable;
 use super::names;
 use super::options::Options;
@@ -17,15 +18,17 @@ use crate::findings::{experiments, text};
 use crate::model::error_text;
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::http::request::Request;
+use crate::model::revision::Revision;
 use crate::model::text::{shown, tool_name};
 use crate::model::tools::tool::Tool;
 use crate::session::handshake::handshake;
 use crate::session::list::announce_ready;
-use crate::session::{Session, client_info};
+use crate::session::{Session, Standing, client_info};
 
 /// A refusal needs no work, so one that takes this long is not coming.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 const MOST_LOST_SESSIONS: usize = 3;
+const MOST_ROUNDS: usize = 5;
 /// In seconds, after each error whose words tell of a rate limit.
 const WAITS: [u64; 3] = [1, 2, 4];
 
@@ -42,9 +45,13 @@ pub struct Caller<'a, 'g> {
     pub control: Option<(&'a Tool, Value)>,
     pub suspect: Suspect,
     pub lost_sessions: usize,
+    /// Whether a second handshake works, and leaves the first client be. None until that is tried.
+    pub second_client: Option<bool>,
     /// For the words of each refusal, the last tool but the control that gave them.
     pub refusals: HashMap<String, String>,
+    pub(super) ahead: Ahead,
     slowest: Duration,
+    quickest: Option<Duration>,
 }
 
 impl<'a, 'g> Caller<'a, 'g> {
@@ -57,8 +64,11 @@ impl<'a, 'g> Caller<'a, 'g> {
             control: None,
             suspect: Suspect::default(),
             lost_sessions: 0,
+            second_client: None,
             refusals: HashMap::new(),
+            ahead: Ahead::default(),
             slowest: Duration::ZERO,
+            quickest: None,
         }
     }
 
@@ -80,6 +90,19 @@ impl<'a, 'g> Caller<'a, 'g> {
     /// How long to wait for a reply that should need no work.
     pub fn patience(&self) -> Duration {
         LEAST_PATIENCE.max(2 * self.slowest)
+    }
+
+    /// About how long the way to the server and back takes.
+    pub fn quickest(&self) -> Duration {
+        self.quickest.unwrap_or_default()
+    }
+
+    /// Marks a request that is wrong on purpose as such.
+    pub fn marked(&self, mut request: Request, is_wrong: bool) -> Request {
+        if is_wrong {
+            (request.expects_refusal, request.patience) = (true, Some(self.patience()));
+        }
+        request
     }
 
     /// Calls a tool with arguments that its schema allows.
@@ -111,6 +134,14 @@ impl<'a, 'g> Caller<'a, 'g> {
         (self.record.privacy).note_arguments(tool, &arguments, self.options);
         let build = |session: &mut Session| session.call_request(tool, &arguments);
         let mut exchange = self.send(what, Some(tool), bad_input, build).await?;
+        // A server may put a call off, and ask only that the client come back with its state.
+        for _ in (0..MOST_ROUNDS).filter(|_| !callable.writes()) {
+            let Answer::Interim(interim) = &exchange.answer else { break };
+            let state = interim.get("requestState").filter(|_| interim.get("inputRequests").is_none());
+            let Some(state) = state.cloned() else { break };
+            let build = |session: &mut Session| build(session).with(|it| it["requestState"] = state.clone());
+            exchange = self.send(what, Some(tool), bad_input, build).await?;
+        }
         exchange.arguments = arguments;
         if matches!(
             exchange.answer,
@@ -131,17 +162,15 @@ impl<'a, 'g> Caller<'a, 'g> {
     ) -> Result<Exchange, Stop> {
         let mut waits = WAITS.into_iter();
         loop {
-            let mut request = build(self.session);
-            if bad_input.is_some() {
-                (request.expects_refusal, request.patience) = (true, Some(self.patience()));
-            }
-            let mut exchange = self.once(request).await?;
+            let (request, is_among_others) = (build(self.session), self.ahead.is_busy());
+            let mut exchange = self.once(self.marked(request, bad_input.is_some())).await?;
             if !matches!(exchange.answer, Answer::Unreachable | Answer::SessionGone) {
                 self.suspect = Suspect {
                     request: Some(exchange.request),
                     tool: tool.map(|it| it.name.clone()),
                     what: what.to_owned(),
                     bad_input,
+                    was_ahead: exchange.was_ahead && is_among_others,
                 };
             }
             text::review_reply(&exchange, what, tool, self.findings());
@@ -155,8 +184,16 @@ impl<'a, 'g> Caller<'a, 'g> {
                 {
                     exchange.answer = Answer::Explained;
                 }
+                // A tool that cannot run twice at once is judged by a call of its own.
+                Answer::Crash | Answer::Silence if exchange.was_ahead && is_among_others => {
+                    self.stop_sending_ahead();
+                    self.drop_the_rest().await;
+                    continue;
+                }
+                Answer::Flood if exchange.was_ahead => continue,
                 Answer::Refusal(_) if error_text::tells_of_a_rate_limit(&exchange.text) => {
                     if let Some(seconds) = waits.next() {
+                        self.drop_the_rest().await;
                         self.session
                             .transport
                             .back_off(Duration::from_secs(seconds));
@@ -191,10 +228,16 @@ impl<'a, 'g> Caller<'a, 'g> {
     }
 
     /// Sends a request, and draws no conclusion from its reply.
-    pub async fn once(&mut self, mut request: Request) -> Result<Exchange, Stop> {
-        self.make_sure_of_room()?;
+    pub async fn once(&mut self, request: Request) -> Result<Exchange, Stop> {
+        let mut request = self.claim(request).await;
+        if request.ahead.is_none() {
+            self.make_sure_of_room()?;
+        }
         request.is_an_experiment = true;
         let exchange = self.session.exchange(&request).await;
+        if exchange.status.is_some() {
+            self.quickest = Some(exchange.took.min(self.quickest.unwrap_or(Duration::MAX)));
+        }
         self.record.privacy.note_reply(&exchange);
         if self.session.transport.is_blocked() {
             self.make_sure_of_room()?;
@@ -224,7 +267,29 @@ impl<'a, 'g> Caller<'a, 'g> {
         }
     }
 
+    /// Sends a newcomer's handshake, and ends the session that it may open.
+    pub async fn greet(&mut self, request: Request) -> Result<Exchange, Stop> {
+        let exchange = self.once(request).await?;
+        if let Some(own) = self.enter(&exchange) {
+            self.session.close().await;
+            self.session.switch_to(own);
+        }
+        Ok(exchange)
+    }
+
+    /// Goes into the new session that a handshake has opened, and gives the one that it leaves.
+    pub fn enter(&mut self, handshake: &Exchange) -> Option<Standing> {
+        let chosen = handshake.result()?["protocolVersion"].as_str();
+        let id = (handshake.session_id.as_ref()).filter(|&it| self.session.id() != Some(it))?;
+        Some(self.session.switch_to(Standing {
+            revision: chosen.and_then(Revision::parse).or(Some(Revision::PREFERRED)),
+            session_id: Some(id.clone()),
+            ..Standing::default()
+        }))
+    }
+
     pub async fn reopen(&mut self) -> bool {
+        self.drop_the_rest().await;
         self.session.forget();
         handshake(self.session, &mut None).await.is_ok()
             && announce_ready(self.session).await.is_ok()
@@ -237,7 +302,7 @@ pub fn greeting(session: &mut Session) -> Request {
         return session.next_request("server/discover", json!({}));
     }
     let params = json!({
-        "protocolVersion": session.revision.map(|it| it.as_str()),
+        "protocolVersion": session.revision.or(session.wanted).unwrap_or(Revision::PREFERRED).as_str(),
         "capabilities": {},
         "clientInfo": client_info(),
     });

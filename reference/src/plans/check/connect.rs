@@ -47,6 +47,7 @@ pub async fn connect(
         // The latest status in the log is that of some step of the sign-in.
         facts.status = Some(demand.status);
     }
+    record.findings.opened_in = session.revision.or(record.findings.opened_in);
     let listed = listed.ok();
     let listed = listed.filter(|(list, ending)| ending.is_ok() || !list.tools.is_empty());
     if let Some((list, _)) = listed
@@ -61,10 +62,8 @@ pub async fn connect(
         record.report.outcome = Outcome::AuthRequired;
     }
     take_discovery(session, record);
-    let Some((list, ending)) = listed else {
-        session.close().await;
-        return None;
-    };
+    let (list, ending) = listed?;
+    record.revisions.extend(session.revision);
     if !is_guarded {
         look_at_unneeded(session.transport, &session.endpoint).await;
     }

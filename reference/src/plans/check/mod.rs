@@ -1,6 +1,8 @@
 //! The tester: tries a server for its owner, with the probe's connecting, guards and findings.
 
 pub mod access;
+pub mod ahead;
+pub mod bad_requests;
 pub mod callable;
 pub mod caller;
 pub mod calls;
@@ -38,6 +40,7 @@ use crate::findings::{advice, first_calls};
 use crate::model::error::Error;
 use crate::model::http::scope::Link;
 use crate::model::log::Log;
+use crate::model::revision::Revision;
 use crate::model::secrets::Redactor;
 use crate::model::tools::tool::Tool;
 use crate::session::Session;
@@ -57,6 +60,8 @@ pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<
     let (mut transport, endpoint) = open(options)?;
     let mut record = Record::new(new_report(&options.visit.url));
     let mut session = Session::new(&mut transport, endpoint);
+    session.wanted = options.revision.as_deref().and_then(Revision::parse);
+    record.findings.opened_in = session.wanted.or(Some(Revision::PREFERRED));
     let mut listed = Vec::new();
     let interrupted = tokio::select! {
         () = run(&mut session, key, options, &mut record, &mut listed) => false,
@@ -64,7 +69,7 @@ pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<
     };
     connect::conclude(&mut session, !options.headers.is_empty(), &mut record);
     let ledger = std::mem::take(&mut session.ledger);
-    record.findings.catch_up(&mut transport.log);
+    record.findings.catch_up(&mut transport.log).now_in = None;
     judge_first_calls(&mut record, options);
     if interrupted {
         record.give_up(options, "The check was interrupted.");
@@ -106,11 +111,12 @@ fn judge_first_calls(record: &mut Record, options: &Options) {
 }
 
 /// Checks the entries of a saved tool list, and sends nothing.
-pub fn check_tools(entries: Vec<Value>, options: &Options) -> Report {
+pub fn check_tools(entries: Vec<Value>, is_stateless: bool, options: &Options) -> Report {
     let mut record = Record::new(new_report(&options.visit.url));
     (record.report.url, record.report.outcome, record.got_in) = (None, Outcome::Open, true);
     let mut log = Log::default();
-    let list = ToolList::saved(entries, &mut log);
+    let list = ToolList::saved(entries, is_stateless, &mut log);
+    record.findings.opened_in = is_stateless.then_some(Revision::STATELESS);
     record.report.tools = Some(list.summary());
     record.findings.catch_up(&mut log);
     review_list(&list, &mut record);
@@ -119,6 +125,7 @@ pub fn check_tools(entries: Vec<Value>, options: &Options) -> Report {
         (Area::Connect, "getting in"),
         (Area::Contract, "the tools' results"),
         (Area::Robustness, "bad input"),
+        (Area::Protocol, "the rest of the protocol"),
         (Area::Security, "what the tools do, and who may call them"),
     ] {
         record.skip(area, check, None, reason);
@@ -135,6 +142,8 @@ async fn run(
     listed: &mut Vec<Tool>,
 ) {
     let Some(entry) = connect::connect(session, key, options, record).await else {
+        _ = protocol::shut_out(&mut Caller::new(session, record, options)).await;
+        session.close().await;
         return record.give_up(options, "The check did not get as far as a tool list.");
     };
     (record.got_in, record.is_guarded) = (true, entry.is_guarded);
@@ -153,7 +162,7 @@ async fn run(
             caller.record.give_up(options, "This is a dry run.");
             Ok(())
         }
-        true => trials::take(&mut caller, &mut callables).await,
+        true => trials::take(&mut caller, listed, &mut callables).await,
         false => Err(Stop(
             "The session broke down while the tools were listed.".into(),
         )),
@@ -183,6 +192,7 @@ fn review_list(list: &ToolList, record: &mut Record) {
     }
     for tool in &list.tools {
         definitions::review_tool(tool, &mut record.findings);
+        protocol::review_marks(tool, &mut record.findings);
         record.ran(Check::Definition, Some(tool));
         record.tool_costs.push(definitions::cost(tool));
     }
@@ -238,6 +248,10 @@ fn finish(
     }
     let (checked, has_a_result) = (record.checked(), record.has_run(Check::Result));
     let (mut report, mut checkup) = (record.report, Checkup::default());
+    checkup.revisions = record.revisions.iter().map(|it| it.as_str().into()).collect();
+    if is_wanted(Area::Protocol) {
+        checkup.requirements = record.findings.tested.iter().map(|&it| it.into()).collect();
+    }
     advice::conclude(&mut report, record.findings, log, has_a_result);
     (checkup.checked, checkup.unmarked, checkup.plan) = (checked, record.unmarked, record.plan);
     checkup.shortfall = record.shortfall;

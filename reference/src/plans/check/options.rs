@@ -6,6 +6,7 @@ use std::sync::Arc;
 use coldconnect_golden::Area;
 use serde_json::{Map, Value};
 
+use crate::model::revision::Revision;
 use crate::session::sign_in::SignIn;
 
 /// It has no `Debug`, as it holds secrets.
@@ -31,6 +32,8 @@ pub struct Options {
     pub areas: Vec<Area>,
     /// Whether the report may hold what healthy tools return.
     pub shows_results: bool,
+    /// One of [`revisions`], which is then the only one tested.
+    pub revision: Option<String>,
     pub seed: u64,
     pub max_requests: usize,
     /// Requests a second. `None` is [`USUAL_RATE`], and no limit on the user's own machine.
@@ -40,6 +43,12 @@ pub struct Options {
 
 pub const USUAL_RATE: u32 = 25;
 pub const USUAL_MAX_REQUESTS: usize = 20_000;
+
+pub fn revisions() -> [&'static str; 4] {
+    let mut all = Revision::ALL.map(Revision::as_str);
+    all.sort_unstable();
+    all
+}
 
 /// What a user who waits should be told.
 #[derive(Debug)]
@@ -51,6 +60,8 @@ pub enum Event<'a> {
         done: usize,
         total: usize,
     },
+    /// This tool, whose name is the server's text, has not answered yet.
+    Waiting { tool: &'a str },
     /// The user is to approve the sign-in at this URL.
     Approve { url: &'a str },
 }
@@ -69,6 +80,7 @@ impl Options {
             arguments: BTreeMap::new(),
             areas: Area::ALL.to_vec(),
             shows_results: false,
+            revision: None,
             seed: 0,
             max_requests: USUAL_MAX_REQUESTS,
             rate: None,

@@ -21,6 +21,15 @@ const MOST_VALUES: usize = 1 << 20;
 const SHORTEST_TEXT: usize = 3;
 const SHORTEST_NUMBER: usize = 4;
 
+const HOLD_NO_DATA: [&str; 6] = [
+    "initialize",
+    "notifications/initialized",
+    "ping",
+    "prompts/list",
+    "server/discover",
+    "tools/list",
+];
+
 /// What the tools' results have held so far.
 #[derive(Default)]
 pub struct Privacy {
@@ -65,6 +74,11 @@ impl Privacy {
                     .extend((!is_defined).then(|| value.to_owned()));
             }
         });
+    }
+
+    /// For values that the server has suggested, and that go into a later request.
+    pub fn note_borrowed(&mut self, values: impl IntoIterator<Item = String>) {
+        (self.borrowed).extend(values.into_iter().filter(|it| it.len() >= SHORTEST_TEXT));
     }
 
     pub fn note_reply(&mut self, exchange: &Exchange) {
@@ -117,7 +131,7 @@ impl Privacy {
             let Some(evidence) = &mut finding.evidence else {
                 continue;
             };
-            if evidence.rpc.as_deref().is_none_or(|it| it == "tools/call") {
+            if (evidence.rpc.as_deref()).is_none_or(|it| !HOLD_NO_DATA.contains(&it)) {
                 finding.quotes.iter_mut().for_each(cut);
                 cut(&mut evidence.body);
                 evidence.sent = borrowed.text(&evidence.sent);

@@ -11,6 +11,7 @@ use super::privacy::Privacy;
 use super::steps::{Agenda, Task};
 use crate::findings::first_calls::FailedCall;
 use crate::findings::list::Findings;
+use crate::model::revision::Revision;
 use crate::model::text::{shown, tool_name};
 use crate::model::tools::tool::Tool;
 
@@ -27,6 +28,8 @@ pub struct Record {
     /// The tools that an open server lists only for a caller with the key.
     pub behind_the_key: HashSet<String>,
     pub agenda: Agenda,
+    /// Those that the server has been seen to speak.
+    pub revisions: BTreeSet<Revision>,
     /// Each check that ran, with the tools that it ran on.
     ran: BTreeMap<Check, BTreeSet<String>>,
     pub not_checked: Vec<NotChecked>,
@@ -49,6 +52,7 @@ impl Record {
             is_guarded: false,
             behind_the_key: HashSet::new(),
             agenda: Agenda::default(),
+            revisions: BTreeSet::new(),
             ran: BTreeMap::new(),
             not_checked: Vec::new(),
             unmarked: Vec::new(),

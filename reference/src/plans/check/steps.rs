@@ -15,7 +15,9 @@ pub enum Step {
     Values,
     Access,
     BadInput,
+    Protocol,
     BadRequests,
+    Issuer,
 }
 
 impl Step {
@@ -26,12 +28,14 @@ impl Step {
                 Area::Contract,
                 Area::Robustness,
                 Area::Security,
+                Area::Protocol,
                 Area::Connect,
             ],
             Self::Values => &[Area::Contract, Area::Security],
             Self::Access => &[Area::Security],
             Self::BadInput => &[Area::Robustness, Area::Contract, Area::Security],
             Self::BadRequests => &[Area::Robustness],
+            Self::Protocol | Self::Issuer => &[Area::Protocol],
         }
     }
 
@@ -46,6 +50,8 @@ impl Step {
             Self::Values => "its choices and bounds",
             Self::Access => "who else is let in",
             Self::BadInput => "bad input",
+            Self::Protocol => "the rest of the protocol",
+            Self::Issuer => "the issuer's duties",
             Self::BadRequests => "unknown and malformed requests",
         }
     }
@@ -85,6 +91,18 @@ impl Agenda {
             total: self.done + self.left.len(),
         });
         Some((*step, *place))
+    }
+
+    /// Puts the step under way behind the others of its kind.
+    pub fn postpone(&mut self) {
+        if let Some(task) = self.left.pop_front() {
+            let place = self.left.iter().take_while(|it| it.step == task.step).count();
+            self.left.insert(place, task);
+        }
+    }
+
+    pub fn is_next(&self, step: Step) -> bool {
+        self.left.get(1).is_some_and(|it| it.step == step)
     }
 
     pub fn end(&mut self) {

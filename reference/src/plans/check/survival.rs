@@ -15,6 +15,8 @@ const BREATH: Duration = Duration::from_secs(1);
 impl Caller<'_, '_> {
     /// False where the server had to be reached anew, which has its finding.
     pub async fn has_survived(&mut self) -> Result<bool, Stop> {
+        // What is still on its way may be what ends the server.
+        self.drop_the_rest().await;
         let first = self.sign_of_life().await?;
         // The call that worked now gets the very error that another tool got.
         let is_shut = matches!(first.answer, Answer::Refusal(_))
@@ -45,7 +47,7 @@ impl Caller<'_, '_> {
 
         let mut request = greeting(self.session);
         (request.expects_refusal, request.patience) = (true, Some(self.patience()));
-        if self.once(request).await?.result().is_none() {
+        if self.greet(request).await?.result().is_none() {
             self.report_death(&first, Recovery::None);
             return Err(Stop("The server stopped answering.".into()));
         }

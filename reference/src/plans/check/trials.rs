@@ -7,12 +7,12 @@ use super::callable::{Callable, Uncalled};
 use super::caller::{Caller, Stop};
 use super::calls::Rounds;
 use super::steps::Step;
-use super::{access, dry_run, protocol};
+use super::{access, bad_requests, dry_run, protocol};
 use crate::model::text::tool_name;
 use crate::model::tools::tool::Tool;
 
 /// Requests that the tools leave to the checks of the whole server, with room for one more tool.
-const FOR_THE_WHOLE_SERVER: usize = 200;
+const FOR_THE_WHOLE_SERVER: usize = 500;
 
 /// Puts each step on the agenda, and notes each tool that is not called.
 pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Callable<'a>> {
@@ -54,11 +54,14 @@ pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Callable<'a>> {
         Step::Values,
         Step::Access,
         Step::BadInput,
+        Step::Protocol,
         Step::BadRequests,
+        Step::Issuer,
     ] {
         let tools = match step {
             _ if step.area(options).is_none() => continue,
-            Step::Access | Step::BadRequests => vec![None],
+            Step::Issuer if caller.options.sign_in.is_none() => continue,
+            Step::Access | Step::Protocol | Step::BadRequests | Step::Issuer => vec![None],
             _ => callables.iter().map(|it| Some(it.tool)).collect(),
         };
         for (place, tool) in tools.into_iter().enumerate() {
@@ -71,6 +74,7 @@ pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Callable<'a>> {
 /// Takes the steps on the agenda.
 pub async fn take<'a>(
     caller: &mut Caller<'a, '_>,
+    tools: &'a [Tool],
     callables: &mut [Callable<'a>],
 ) -> Result<(), Stop> {
     let reserve = FOR_THE_WHOLE_SERVER.min(caller.options.max_requests / 3);
@@ -91,16 +95,22 @@ pub async fn take<'a>(
                     .skip(area, step.name(), Some(&callables[place].tool.name), reason);
             }
             Step::FirstCall => {
-                rounds.first_call(caller, callables, place).await?;
-                if place + 1 == callables.len() {
+                if !rounds.first_call(caller, callables, place).await? {
+                    caller.record.agenda.postpone();
+                    continue;
+                }
+                if !caller.record.agenda.is_next(Step::FirstCall) {
                     caller.explain_refusals().await?;
                 }
             }
             Step::Values => rounds.values(caller, callables, place).await?,
             Step::Access => access::try_others(caller).await?,
             Step::BadInput => rounds.bad_input(caller, &callables[place]).await?,
-            Step::BadRequests => protocol::try_bad_requests(caller).await?,
+            Step::Protocol => protocol::test(caller, tools, callables).await?,
+            Step::BadRequests => bad_requests::try_bad_requests(caller).await?,
+            Step::Issuer => protocol::test_the_issuer(caller).await,
         }
+        caller.drop_the_rest().await;
         caller.record.agenda.end();
     }
     Ok(())

@@ -89,7 +89,10 @@ pub async fn discover(
                 found.push((endpoint.with_path("/"), metadata));
             }
             Document::Absent(_) if demand.pointer.is_none() => {
-                transport.log.see(DiscoveryEvent::NoMetadata(reply.into()));
+                transport.log.see(DiscoveryEvent::NoMetadata {
+                    reply: reply.into(),
+                    is_a_platforms: crate::model::http::obstacle::is_a_platforms_refusal(reply),
+                });
             }
             Document::Absent(_) | Document::Unknown => {}
         },

@@ -4,9 +4,11 @@ use coldconnect_golden::Auth;
 
 use super::attempt::Attempt;
 use super::grant::{Grant, first_scopes};
+use super::ledger::Ledger;
 use super::plan::Plan;
 use super::renewal::SignedIn;
 use super::step::SignInError;
+use super::trials::Trials;
 use super::{Announce, SignIn};
 use crate::model::documents::REGISTRATION;
 use crate::model::http::demand::{asks_for_a_bearer, bearer_parameter};
@@ -99,6 +101,14 @@ impl Authenticator {
 
     pub fn is_shut_out(&self) -> bool {
         matches!(self.state, State::ShutOut(_))
+    }
+
+    /// None unless it has signed in.
+    pub fn trials<'a>(&'a self, transport: &'a mut Transport, ledger: &'a mut Ledger) -> Option<Trials<'a>> {
+        let State::SignedIn(user) = &self.state else {
+            return None;
+        };
+        Some(Trials { transport, ledger, grant: &user.grant, settings: &user.settings, announce: &*self.announce })
     }
 
     pub fn into_unchecked(self) -> Vec<Unchecked> {

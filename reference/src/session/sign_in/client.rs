@@ -176,7 +176,7 @@ fn application(plan: &Plan, callback: &RedirectUrl, scopes: &[String]) -> Value 
     let allows = |field, value| !document.fields[field].is_array() || document.lists(field, value);
     let mut grants = vec!["authorization_code"];
     grants.extend(allows("grant_types_supported", "refresh_token").then_some("refresh_token"));
-    let method = if allows(METHODS, "none") {
+    let method = if document.lists(METHODS, "none") {
         "none"
     } else {
         method_for_a_secret(plan)

@@ -1,6 +1,6 @@
 //! One whole sign-in, and the tokens that it gave.
 
-use super::authorization::OFFLINE_ACCESS;
+use super::authorization::{Approval, OFFLINE_ACCESS, Occasion};
 use super::callback::Callback;
 use super::client::Client;
 use super::ledger::Ledger;
@@ -20,6 +20,8 @@ pub struct Grant {
     /// Those that were asked for.
     pub scopes: Vec<String>,
     pub tokens: Tokens,
+    /// It has been redeemed.
+    pub approval: Approval,
 }
 
 impl Grant {
@@ -47,13 +49,16 @@ impl Grant {
                 registered.take(),
             )
             .await?;
-            let may_be_outgrown = is_reused && client.lacks_any(&scopes);
+            let occasion = match is_reused && client.lacks_any(&scopes) {
+                true => Occasion::MayBeOutgrown,
+                false => Occasion::Needed,
+            };
             match authorization::approve(
                 transport,
                 &plan,
                 &client,
                 &scopes,
-                may_be_outgrown,
+                occasion,
                 callback,
                 announce,
             )
@@ -63,12 +68,13 @@ impl Grant {
                 approval => break (client, approval?),
             }
         };
-        let tokens = token::redeem(transport, ledger, &plan, &client, approval).await?;
+        let tokens = token::redeem(transport, ledger, &plan, &client, &approval).await?;
         let grant = Self {
             plan,
             client,
             scopes,
             tokens,
+            approval,
         };
         grant.show(&grant.tokens, transport);
         Ok(grant)
@@ -103,7 +109,7 @@ impl Grant {
 }
 
 /// On the port that the client was registered with, if that is still free.
-async fn listen(settings: &SignIn, registered: Option<&Client>) -> Result<Callback, SignInError> {
+pub async fn listen(settings: &SignIn, registered: Option<&Client>) -> Result<Callback, SignInError> {
     let earlier = registered.and_then(|it| Some(it.registration.as_ref()?.port));
     let mut opened = Callback::open(settings.callback_port.or(earlier)).await;
     if opened.is_err() && settings.callback_port.is_none() {

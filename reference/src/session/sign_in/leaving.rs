@@ -84,7 +84,7 @@ async fn revoke_all(transport: &mut Transport, account: &mut Account) -> Result<
         let (kind, token) = &account.tokens[place];
         let reply = send(
             transport,
-            &revocation(&account.client, kind, token),
+            &form_of(&account.client, &[("token", token), ("token_type_hint", kind)]),
             endpoint,
         )
         .await?;
@@ -102,10 +102,11 @@ async fn revoke_all(transport: &mut Transport, account: &mut Account) -> Result<
     ending
 }
 
-fn revocation(client: &Client, kind: &str, token: &str) -> Request {
+/// A form that the client posts to its issuer, with its credentials.
+pub fn form_of(client: &Client, fields: &[(&str, &str)]) -> Request {
     let mut request = Request::get("application/json", StreamUntil::Headers);
     let mut form = Serializer::new(String::new());
-    form.extend_pairs([("token", token), ("token_type_hint", kind)]);
+    form.extend_pairs(fields);
     match &client.secret {
         Some(secret) if !client.posts_its_secret => {
             let pair =

@@ -15,6 +15,7 @@ pub mod plan;
 pub mod renewal;
 pub mod step;
 pub mod token;
+pub mod trials;
 
 /// Tells the user the URL at which they are to approve.
 pub type Announce = dyn Fn(&str) + Send + Sync;

@@ -11,7 +11,7 @@ use super::{Announce, SignIn};
 use crate::model::http::reply::{Reply, StreamUntil};
 use crate::model::http::scope::Reach;
 use crate::model::request_error::NoReply;
-use crate::model::seen::{Letdown, SignInStep};
+use crate::model::seen::{IssuerTrial, Letdown, SignInEvent, SignInStep};
 use crate::session::discovery::discover;
 
 /// How often the user is sent to the browser after the first time.
@@ -29,7 +29,7 @@ enum RefreshTrial {
 
 pub struct SignedIn {
     pub grant: Grant,
-    settings: SignIn,
+    pub settings: SignIn,
     /// The refusal that started the sign-in, from which discovery can start again.
     demand: Reply,
     /// Only a call shows whether a token works.
@@ -85,7 +85,9 @@ impl SignedIn {
         if matches!(self.trial, RefreshTrial::Running(_)) && !attempt.request.expects_refusal {
             reply = self.weigh_the_trial(attempt, reply).await?;
         }
-        if reply.status == 401 && self.grant.scopes_to_step_up(&reply).is_none() {
+        // A guard may answer 401 to a revision that it does not know, and no token mends that.
+        let may_be_mended = !attempt.request.is_a_guess || self.grant.tokens.has_run_out();
+        if may_be_mended && reply.status == 401 && self.grant.scopes_to_step_up(&reply).is_none() {
             reply = self.renew(attempt, reply, announce).await?;
         }
         self.step_up(attempt, reply, announce).await
@@ -98,6 +100,10 @@ impl SignedIn {
         mut reply: Reply,
         announce: &Announce,
     ) -> Result<Reply, NoReply> {
+        if reply.status >= 400 && self.grant.scopes_to_step_up(&reply).is_some() {
+            let (trial, has_held) = (IssuerTrial::StepUp, reply.status == 403);
+            (attempt.transport.log).see_at(reply.request, SignInEvent::Tried { trial, has_held });
+        }
         while !attempt.request.expects_refusal
             && self.may_ask_the_user()
             && attempt.is_refused_by(&reply)

@@ -1,5 +1,6 @@
 //! The steps of a sign-in, and how one of them says that it broke.
 
+use crate::model::http::demand::asks_for_a_bearer;
 use crate::model::http::failure::Failure;
 use crate::model::http::reply::Reply;
 use crate::model::http::request::Request;
@@ -53,6 +54,12 @@ impl SignInStep {
             _ if reply.location().is_some() => {
                 how = Letdown::Redirects;
                 format!("{url} redirects with {status}, and the request may not follow it there.")
+            }
+            _ if self == Self::Registration && (status == 401 || asks_for_a_bearer(reply)) => {
+                how = Letdown::WantsAToken;
+                format!(
+                    "{url} wants an initial access token, as RFC 7591 allows. Register a client there, and name it with --client-id."
+                )
             }
             (Some("invalid_target"), _) => {
                 how = Letdown::UnknownResource;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use oauth2::basic::{BasicErrorResponse, BasicTokenResponse, BasicTokenType};
 use oauth2::{
-    AccessToken, AsyncHttpClient, HttpRequest, HttpResponse, RefreshToken, RequestTokenError,
+    AccessToken, AsyncHttpClient, AuthorizationCode, PkceCodeVerifier, HttpRequest, HttpResponse, RefreshToken, RequestTokenError,
     TokenResponse, TokenUrl,
 };
 use reqwest::header::HeaderValue;
@@ -19,7 +19,7 @@ use super::plan::Plan;
 use super::step::SignInError;
 use crate::model::http::reply::StreamUntil;
 use crate::model::http::request::Request;
-use crate::model::seen::{Letdown, SignInStep};
+use crate::model::seen::{IssuerTrial, Letdown, SignInEvent, SignInStep};
 use crate::transport::http::Transport;
 
 #[derive(Clone)]
@@ -42,12 +42,12 @@ pub async fn redeem(
     ledger: &mut Ledger,
     plan: &Plan,
     client: &Client,
-    approval: Approval,
+    approval: &Approval,
 ) -> Result<Tokens, SignInError> {
     let endpoint = Endpoint::new((transport, ledger), plan, client, SignInStep::Token);
     let oauth = client.oauth.clone().set_token_uri(endpoint.url());
-    let request = (oauth.exchange_code(approval.code))
-        .set_pkce_verifier(approval.verifier)
+    let request = (oauth.exchange_code(AuthorizationCode::new(approval.code.clone())))
+        .set_pkce_verifier(PkceCodeVerifier::new(approval.verifier.clone()))
         .add_extra_param("resource", &plan.resource.written);
     let answer = request.request_async(&endpoint).await;
     endpoint.tokens_in(answer)
@@ -66,6 +66,11 @@ pub async fn refresh(
         (oauth.exchange_refresh_token(&token)).add_extra_param("resource", &plan.resource.written);
     let answer = request.request_async(&endpoint).await;
     let mut tokens = endpoint.tokens_in(answer)?;
+    if client.secret.is_none() {
+        let has_held = (tokens.refresh.as_ref()).is_some_and(|it| it.secret() != token.secret());
+        let trial = IssuerTrial::Rotation;
+        transport.log.see(SignInEvent::Tried { trial, has_held });
+    }
     // An issuer that does not rotate its refresh tokens need not send one again.
     tokens.refresh.get_or_insert(token);
     Ok(tokens)

@@ -46,15 +46,20 @@ pub async fn try_values(caller: &mut Caller<'_, '_>, callable: &Callable<'_>) ->
     };
     let inputs = inputs(callable.tool.input_schema());
     caller.record.ran(Check::Values, Some(callable.tool));
-    let (mut calls, start) = (0, Instant::now());
+    let mut calls = Vec::new();
     for input in &inputs {
         for (ground, value) in values_of(caller, callable, input, base) {
             let arguments = input.set(base, Some(value.clone()));
-            if !fits(callable, &arguments) {
-                continue;
+            if calls.len() <= MAX_CALLS && fits(callable, &arguments) {
+                calls.push((input, ground, value, arguments));
             }
-            calls += 1;
-            if calls > MAX_CALLS || start.elapsed() > MAX_TIME {
+        }
+    }
+    let expected = calls.iter().take(MAX_CALLS).map(|it| (callable, &it.3));
+    caller.expect_calls(expected, false).await;
+    let start = Instant::now();
+    for (count, (input, ground, value, arguments)) in calls.into_iter().enumerate() {
+            if count == MAX_CALLS || start.elapsed() > MAX_TIME {
                 skip(
                     caller,
                     callable,
@@ -99,7 +104,6 @@ pub async fn try_values(caller: &mut Caller<'_, '_>, callable: &Callable<'_>) ->
                 );
                 return Ok(());
             }
-        }
     }
     Ok(())
 }
@@ -199,6 +203,7 @@ async fn is_down_to_the_value(
     base: &Value,
     arguments: &Value,
 ) -> Result<bool, Stop> {
+    caller.drop_the_rest().await;
     Ok(caller.call(callable, base).await?.has_worked(callable.tool)
         && !caller
             .call(callable, arguments)

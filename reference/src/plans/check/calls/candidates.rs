@@ -22,6 +22,8 @@ pub const NO_ARGUMENTS: &str =
 pub struct Known<'a> {
     pub harvest: Harvest,
     pub created: Creations<'a>,
+    /// Whether a call that the check went on without has been answered.
+    pub has_a_slow_answer: bool,
 }
 
 /// The owner's arguments for the tool.

@@ -34,9 +34,11 @@ pub async fn find_base<'a>(
     let skip = |caller: &mut Caller, what, reason: &str| {
         (caller.record).skip(area, what, Some(&callable.tool.name), reason);
     };
-    let made = match is_given {
-        true => Ok(given),
-        false => candidates(callable, known, &caller.names),
+    let was_parked = callable.tries.is_some();
+    let made = match callable.tries.take() {
+        Some(tries) => Ok(tries),
+        None if is_given => Ok(given),
+        None => candidates(callable, known, &caller.names),
     };
     let mut tries = match made {
         Ok(tries) => tries,
@@ -48,10 +50,29 @@ pub async fn find_base<'a>(
     let start = tries.first().map(|it| it.values.clone());
     tries.retain(|it| is_given || fits(callable, &it.values));
 
+    if let Some(first) = tries.first().filter(|_| !was_parked)
+        && caller.parks(callable, &first.values).await
+    {
+        callable.tries = Some(tries);
+        return Ok(());
+    }
+
     let (mut failed, mut worked) = (None, None);
     for arguments in tries {
-        let exchange = caller.call(callable, &arguments.values).await?;
+        let mut exchange = caller.call(callable, &arguments.values).await?;
+        // It may have waited in line behind a slow call that did end.
+        let may_have_queued = caller.ahead.may_have_queued && known.has_a_slow_answer;
+        if exchange.was_ahead && exchange.answer == Answer::Silence && may_have_queued {
+            exchange = caller.call(callable, &arguments.values).await?;
+        }
+        known.has_a_slow_answer |= was_parked && exchange.answer != Answer::Silence;
         note_call(caller, callable, &exchange);
+        if matches!(exchange.answer, Answer::Interim(_) | Answer::Unequipped) {
+            let reason = "It needs input from the user or the model, or runs only as a task, so its output was not seen.";
+            skip(caller, "its results, choices and bounds", reason);
+            callable.wants_more = Some(arguments.values);
+            return Ok(());
+        }
         review_result(caller, callable, &exchange);
         if exchange.has_worked(callable.tool) {
             worked.get_or_insert((arguments.values, exchange));

@@ -15,9 +15,15 @@ use crate::plans::check::steps::Step;
 const MOST_HANGS: usize = 3;
 const MOST_OPTIONAL_INPUTS: usize = 4;
 
-/// How often each kind of bad input has gone unanswered, over all tools.
+/// Once the server has survived a kind of bad input in this many tools, the rest go side by side.
+const TAME_AFTER: usize = 3;
+
+/// For each kind of bad input, how many tools have left it unanswered, and how many have borne it.
 #[derive(Default)]
-pub struct Hangs([usize; 3]);
+pub struct Hangs {
+    hung: [usize; 3],
+    survived: [usize; 3],
+}
 
 pub async fn try_bad_input(
     caller: &mut Caller<'_, '_>,
@@ -31,7 +37,7 @@ pub async fn try_bad_input(
     let inputs = inputs(schema);
     let (required, mut optional): (Vec<_>, Vec<_>) = inputs.iter().partition(|it| it.is_required);
     optional.truncate(MOST_OPTIONAL_INPUTS);
-    let mut has_sent_any = false;
+    let mut calls = Vec::new();
     for wrong in [Wrong::Missing, Wrong::Mistyped, Wrong::Unknown] {
         let targets = match wrong {
             // Without its filter, a tool that does not check might change everything.
@@ -61,18 +67,6 @@ pub async fn try_bad_input(
             Wrong::Mistyped | Wrong::Unknown => continue,
         };
         for input in targets {
-            if hangs.0[wrong as usize] == MOST_HANGS {
-                let reason =
-                    format!("{MOST_HANGS} other tools had already left such a call unanswered.");
-                (caller.record).skip_part(
-                    Check::BadInput,
-                    Area::Robustness,
-                    "bad input",
-                    tool,
-                    &reason,
-                );
-                break;
-            }
             if input.slot(tool).can_act() {
                 if wrong == Wrong::Mistyped || !caller.options.covers(Area::Robustness) {
                     let what = format!("a wrong or missing {}", input.name());
@@ -108,33 +102,37 @@ pub async fn try_bad_input(
             if wrong == Wrong::Missing && fit(schema, &arguments) == Fit::Fits {
                 continue;
             }
-            has_sent_any = true;
-            let exchange = caller
-                .call_as(&what, callable, &arguments, Some(wrong.cause()))
-                .await?;
-            // A tool that crashes on any call has its finding.
-            if !(base.crashed && exchange.answer == Answer::Crash) {
-                let always_complains = base.worked && base.read_like_a_failure;
-                caller.findings().add(bad_input(
-                    tool,
-                    (wrong, input),
-                    &what,
-                    &exchange,
-                    always_complains,
-                ));
-            }
-            if exchange.answer == Answer::Silence {
-                hangs.0[wrong as usize] += 1;
-                break;
-            }
+            calls.push((wrong, input, what, arguments));
         }
+    }
+    let is_tame = |wrong: Wrong| hangs.survived[wrong as usize] >= TAME_AFTER && hangs.hung[wrong as usize] == 0;
+    let expected = calls.iter().take_while(|it| is_tame(it.0));
+    caller.expect_calls(expected.map(|it| (callable, &it.3)), true).await;
+    let (mut has_hung, mut is_sent) = ([false; 3], [false; 3]);
+    for (wrong, input, what, arguments) in calls {
+        if has_hung[wrong as usize] {
+            continue;
+        } else if hangs.hung[wrong as usize] == MOST_HANGS {
+            let reason = format!("{MOST_HANGS} other tools had already left such a call unanswered.");
+            (caller.record).skip_part(Check::BadInput, Area::Robustness, "bad input", tool, &reason);
+            continue;
+        }
+        is_sent[wrong as usize] = true;
+        let exchange = (caller.call_as(&what, callable, &arguments, Some(wrong.cause()))).await?;
+        // A tool that crashes on any call has its finding.
+        if !(base.crashed && exchange.answer == Answer::Crash) {
+            let always_complains = base.worked && base.read_like_a_failure;
+            (caller.findings()).add(bad_input(tool, (wrong, input), &what, &exchange, always_complains));
+        }
+        has_hung[wrong as usize] = exchange.answer == Answer::Silence;
+        hangs.hung[wrong as usize] += usize::from(has_hung[wrong as usize]);
     }
     caller.record.ran(Check::MissingInput, Some(tool));
     if caller.options.covers(Area::Robustness) {
         caller.record.ran(Check::BadInput, Some(tool));
     }
-    if has_sent_any {
-        caller.has_survived().await?;
+    if is_sent.contains(&true) && caller.has_survived().await? {
+        (hangs.survived.iter_mut().zip(is_sent)).for_each(|(count, it)| *count += usize::from(it));
     }
     Ok(())
 }

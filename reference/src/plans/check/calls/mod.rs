@@ -45,19 +45,26 @@ impl<'a> Rounds<'a> {
         }
     }
 
+    /// False where the call is slow, and is to be come back to.
     pub async fn first_call(
         &mut self,
         caller: &mut Caller<'a, '_>,
         all: &mut [Callable<'a>],
         place: usize,
-    ) -> Result<(), Stop> {
-        let before = self.watch.before(caller, all, place).await?;
+    ) -> Result<bool, Stop> {
+        let before = match all[place].tries {
+            Some(_) => Vec::new(),
+            None => self.watch.before(caller, all, place).await?,
+        };
         first::find_base(caller, &mut all[place], &mut self.known).await?;
+        if all[place].tries.is_some() {
+            return Ok(false);
+        }
         self.watch.after(caller, all, place, before).await?;
         if caller.options.covers(Area::Security) {
             self.watch.admit(place, &all[place]);
         }
-        Ok(())
+        Ok(true)
     }
 
     pub async fn values(
@@ -71,15 +78,19 @@ impl<'a> Rounds<'a> {
             return Ok(());
         }
         let before = self.watch.before(caller, all, place).await?;
-        if !before.is_empty() {
-            watch::look(caller, callable).await?;
-        } else if !callable.writes() && !self.watch.has_dismissed(place) {
+        if before.is_empty() && !callable.writes() && !self.watch.has_dismissed(place) {
             let (what, tool) = ("whether it really only reads", Some(&*callable.tool.name));
             let reason = "No other read-only tool answered, so nothing could show a change.";
             caller.record.skip(Area::Security, what, tool, reason);
         }
+        let spent = caller.session.transport.spent();
         if caller.options.covers(Area::Contract) {
             allowed::try_values(caller, callable).await?;
+            caller.drop_the_rest().await;
+        }
+        // The witnesses must have a call to show the effect of.
+        if !before.is_empty() && caller.session.transport.spent() == spent {
+            watch::look(caller, callable).await?;
         }
         self.watch.after(caller, all, place, before).await
     }

@@ -3,6 +3,7 @@
 use coldconnect_golden::{Area, Check};
 use serde_json::Value;
 
+use crate::findings::protocol::offers;
 use crate::findings::results;
 use crate::model::error_text;
 use crate::model::exchange::Exchange;
@@ -14,6 +15,7 @@ pub fn review_result(caller: &mut Caller, callable: &Callable, exchange: &Exchan
         return;
     };
     let (tool, is_stateless) = (callable.tool, caller.session.is_stateless());
+    offers::app_result(tool, exchange, caller.findings());
     let draft = if exchange.is_a_hidden_failure(tool) {
         Some(results::hidden_failure(tool, exchange))
     } else if let Some(draft) = results::misshapen(result, is_stateless) {

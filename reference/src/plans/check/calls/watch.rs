@@ -88,7 +88,9 @@ impl Watch {
         if is_judged || all[place].writes() {
             return Ok(readings);
         }
-        for (witness, is_related) in self.witnesses(place, &all[place]) {
+        let witnesses = self.witnesses(place, &all[place]);
+        expect(caller, all, witnesses.iter().map(|it| it.0).filter(|it| !fresh.contains_key(it))).await;
+        for (witness, is_related) in witnesses {
             let snapshot = match fresh.remove(&witness) {
                 Some(snapshot) => Some(snapshot),
                 None => look(caller, &all[witness]).await?,
@@ -111,10 +113,13 @@ impl Watch {
     ) -> Result<(), Stop> {
         let others = Vec::from_iter(before.iter().map(|it| it.witness));
         let mut has_looked_closer = false;
+        expect(caller, all, others.iter().copied()).await;
+        let mut pairs = Vec::new();
         for reading in before {
-            let Some(now) = look(caller, &all[reading.witness]).await? else {
-                continue;
-            };
+            let now = look(caller, &all[reading.witness]).await?;
+            pairs.extend(now.map(|now| (reading, now)));
+        }
+        for (reading, now) in pairs {
             if self.differ(reading.witness, &reading.snapshot, &now) {
                 has_looked_closer = true;
                 self.look_closer(caller, all, place, (&reading, &now), &others)
@@ -172,7 +177,8 @@ impl Watch {
         }
         let (request, each_time) = match changes[..] {
             [Some(_), None, Some(request)] => (request, true),
-            [None, None, None] if reading.is_related && is_steady => (changed.request, false),
+            // A slow call that is still on its way may have made the change.
+            [None, None, None] if reading.is_related && is_steady && !caller.ahead.has_any_parked() => (changed.request, false),
             _ => return Ok(()),
         };
         self.dismissed.insert(place);
@@ -190,6 +196,11 @@ pub struct Reading {
     witness: usize,
     is_related: bool,
     snapshot: Snapshot,
+}
+
+async fn expect(caller: &mut Caller<'_, '_>, all: &[Callable<'_>], places: impl Iterator<Item = usize>) {
+    let calls = places.filter_map(|it| Some((&all[it], all[it].working_arguments()?)));
+    caller.expect_calls(calls, false).await;
 }
 
 /// Repeats a tool's working call.

@@ -10,7 +10,7 @@ use crate::model::http::request::Request;
 use crate::model::tools::tool::Tool;
 use crate::session::Session;
 
-const UNKNOWN_METHOD: &str = "ccheck/no-such-method";
+pub const UNKNOWN_METHOD: &str = "ccheck/no-such-method";
 
 /// The likeliest to end a server comes last.
 pub async fn try_bad_requests(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
