@@ -33,8 +33,10 @@ pub use transport::client::is_proxied;
 /// The tester, for the command line.
 #[doc(hidden)]
 pub mod check {
-    pub use crate::plans::check::options::{Event, Options, USUAL_MAX_REQUESTS, USUAL_RATE, revisions};
     pub use crate::model::requirements::{Era, REQUIREMENTS, Requirement};
+    pub use crate::plans::check::options::{
+        Event, Options, USUAL_MAX_REQUESTS, USUAL_RATE, revisions,
+    };
     pub use crate::plans::check::{check, check_tools};
     pub use crate::session::sign_in::SignIn;
 }

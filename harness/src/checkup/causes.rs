@@ -139,14 +139,22 @@ impl Cause {
 
 impl Case {
     fn new(report: &Report, finding: &Finding) -> Self {
-        let evidence = finding.evidence.as_ref();
+        let mut evidence =
+            (finding.evidence.as_ref()).map_or_else(Vec::new, |it| lines(report, it));
+        evidence.splice(
+            0..0,
+            finding
+                .revisions
+                .as_ref()
+                .map(|it| ("revision", it.join(", "))),
+        );
         Self {
             tools: Vec::new(),
             note: finding.note.clone().unwrap_or_default(),
             quotes: finding.quotes.clone(),
             fix: finding.fix.clone(),
             known: finding.known.clone(),
-            evidence: evidence.map(|it| lines(report, it)).unwrap_or_default(),
+            evidence,
         }
     }
 }

@@ -54,6 +54,10 @@ impl<'a> Coverage<'a> {
         self.areas.contains(&area) && self.shortfall().is_none()
     }
 
+    pub fn requirements(&self) -> usize {
+        self.checkup.requirements.len()
+    }
+
     pub fn listed(&self) -> usize {
         self.checkup.tool_costs.len()
     }
@@ -68,7 +72,7 @@ impl<'a> Coverage<'a> {
     }
 
     /// Whether the run would have shown this code on these tools, or with none, anywhere.
-    pub fn looked_for(&self, code: &str, tools: Option<&Pattern>) -> bool {
+    pub fn looked_for(&self, code: &str, cause: Option<&str>, tools: Option<&Pattern>) -> bool {
         let Some(code) = Code::parse(code) else {
             return false;
         };
@@ -81,6 +85,9 @@ impl<'a> Coverage<'a> {
                 .all(|&it| self.ran_on(check, it) && !self.partial.contains(&(check, it))),
             false => tools.is_some() || self.ran.contains_key(&check),
         };
-        self.looked_at(code.about().area) && code.about().shown_by.iter().all(is_whole)
+        // Most requirements can be tested only where the server gives occasion.
+        let is_tested = code != Code::RequirementBroken
+            || cause.is_some_and(|cause| self.checkup.requirements.iter().any(|it| it == cause));
+        is_tested && self.looked_at(code.about().area) && code.about().shown_by.iter().all(is_whole)
     }
 }

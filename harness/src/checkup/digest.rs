@@ -101,13 +101,13 @@ impl Digest {
         let tools = tools(&report, &checkup, &coverage);
         let is_without_calls = invocation.file.is_none() && coverage.count(Check::Call) == 0;
         let stale = baseline.map(|it| {
-            it.stale(&report.findings, |code, tools| {
-                coverage.looked_for(code, tools)
+            it.stale(&report.findings, |code, cause, tools| {
+                coverage.looked_for(code, cause, tools)
             })
         });
         let mut digest = Self {
             subject: (invocation.file.clone().or(report.url.clone())).unwrap_or_default(),
-            facts: facts(&report),
+            facts: facts(&report, &checkup),
             tally: match (is_without_calls, coverage.count(Check::Result)) {
                 (true, _) => "No tool was called. ",
                 (false, 0) if invocation.file.is_none() => "No tool gave a result. ",
@@ -220,6 +220,12 @@ impl AreaLine {
             (true, true, Some(reach)) if reach < listed => {
                 parts.push(format!("nothing found in {reach} of {listed} tools"));
             }
+            (true, true, _) if area == Area::Protocol => {
+                parts.push(format!(
+                    "nothing found in {}",
+                    counted(coverage.requirements(), "requirement")
+                ));
+            }
             (true, true, _) => parts.push("nothing found".into()),
             (true, false, _) => {}
             (false, true, _) if coverage.began(area) => parts.push("not checked to the end".into()),
@@ -250,6 +256,7 @@ fn question(area: Area) -> &'static str {
         Area::Contract => "Does each tool keep its own contract?",
         Area::Robustness => "Does it fail cleanly?",
         Area::Security => "Are its hints true, and its doors shut?",
+        Area::Protocol => "Does it keep the rest of the protocol?",
         Area::OpenaiStore => "Does it break a rule of the ChatGPT directory?",
         Area::AnthropicStore => "Does it break a rule of the Claude directory?",
         _ => "",
@@ -283,7 +290,7 @@ fn tally(causes: &[Cause], gaps: &[Gap]) -> String {
     }
 }
 
-fn facts(report: &Report) -> Vec<(&'static str, String)> {
+fn facts(report: &Report, checkup: &Checkup) -> Vec<(&'static str, String)> {
     let handshake = report.initialize.clone().unwrap_or_default();
     let server = [handshake.server_name, handshake.server_version];
     let started = report.requests.first().and_then(|it| it.time.clone());
@@ -292,7 +299,10 @@ fn facts(report: &Report) -> Vec<(&'static str, String)> {
             "server",
             Vec::from_iter(server.into_iter().flatten()).join(" "),
         ),
-        ("revision", handshake.protocol_version.unwrap_or_default()),
+        match &checkup.revisions[..] {
+            [] | [_] => ("revision", handshake.protocol_version.unwrap_or_default()),
+            all => ("revisions", all.join(", ")),
+        },
         ("started", started.unwrap_or_default()),
         ("requests", report.requests.len().to_string()),
     ];

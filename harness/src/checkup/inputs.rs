@@ -16,6 +16,8 @@ pub(super) struct SavedTools {
     pub tools: Vec<Value>,
     /// Whether its last page names another.
     pub goes_on: bool,
+    /// Whether it bears the marks of revision 2026-07-28.
+    pub is_stateless: bool,
 }
 
 pub(super) fn read_tools(path: &Path) -> Result<SavedTools> {
@@ -58,7 +60,7 @@ fn saved_tools(saved: Value) -> Result<SavedTools> {
         Value::Array(pages) if pages.first().is_some_and(is_page) => pages,
         page => vec![page],
     };
-    let (mut tools, mut goes_on) = (Vec::new(), false);
+    let (mut tools, mut goes_on, mut is_stateless) = (Vec::new(), false, false);
     for mut page in pages {
         ensure!(
             page["error"].is_null(),
@@ -67,7 +69,10 @@ fn saved_tools(saved: Value) -> Result<SavedTools> {
         if let Some(result) = page.get_mut("result") {
             page = result.take();
         }
-        goes_on = page["nextCursor"].as_str().is_some_and(|it| !it.is_empty());
+        goes_on = page["nextCursor"].is_string();
+        is_stateless |= ["resultType", "cacheScope"]
+            .iter()
+            .any(|key| page[key].is_string());
         if let Some(listed) = page.get_mut("tools") {
             page = listed.take();
         }
@@ -95,7 +100,11 @@ fn saved_tools(saved: Value) -> Result<SavedTools> {
         );
     }
     ensure!(has("name"), "no tool has a name; expected {FORMS}");
-    Ok(SavedTools { tools, goes_on })
+    Ok(SavedTools {
+        tools,
+        goes_on,
+        is_stateless,
+    })
 }
 
 pub(super) type ToolArguments = BTreeMap<String, Vec<Map<String, Value>>>;

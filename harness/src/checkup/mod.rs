@@ -36,7 +36,7 @@ use crate::output::files::{Kind, OutputFiles, Render};
 use crate::run::baseline::{Changes, KnownFindings};
 
 /// Nothing in these shows in a list of tools.
-const NEEDING_A_SERVER: [Area; 2] = [Area::Connect, Area::Robustness];
+const NEEDING_A_SERVER: [Area; 3] = [Area::Connect, Area::Robustness, Area::Protocol];
 
 pub(crate) fn execute(mut settings: Settings) -> Result<ExitCode> {
     let (tools, gate, outputs) = (&settings.tools, &settings.gate, &settings.outputs);
@@ -107,7 +107,7 @@ fn of_a_server(options: &mut Options) -> Result<Report> {
 
 fn of_a_file(path: &Path, options: &Options, areas: &[Area]) -> Result<Report> {
     let saved = inputs::read_tools(path)?;
-    let mut report = check_tools(saved.tools, options);
+    let mut report = check_tools(saved.tools, saved.is_stateless, options);
     if saved.goes_on {
         let checkup = report.check.get_or_insert_default();
         let reason = "The file ends with a nextCursor. Save every page, in one JSON list.";
@@ -150,8 +150,8 @@ impl Gate {
             )));
         }
         let Changes { added, removed } =
-            KnownFindings::update(path, &report.findings, |code, tools| {
-                coverage.looked_for(code, tools)
+            KnownFindings::update(path, &report.findings, |code, cause, tools| {
+                coverage.looked_for(code, cause, tools)
             })?;
         invocation.baseline = Some(KnownFindings::load(path)?);
         Ok(Some(format!(

@@ -15,11 +15,12 @@ const OUTPUTS: [&str; 6] = [
 /// Their values have been read as the names of variables.
 const NAMING_VARIABLES: [&str; 2] = ["--header-env", "--client-secret-env"];
 /// Their values may look like keys, and are public.
-const PUBLIC: [&str; 5] = [
+const PUBLIC: [&str; 6] = [
     "--client-id",
     "--scope",
     "--allow-writes",
     "--assume-read-only",
+    "--revision",
     "--seed",
 ];
 

@@ -43,6 +43,9 @@ impl Watcher {
                     self.say(&format!("{done}/{total} {step}\n"));
                 }
             }
+            Event::Waiting { tool } => {
+                self.say(&format!("{} has not answered yet.\n", printable(tool)));
+            }
             Event::Approve { url } => {
                 self.progress.reach(0, 1, "waiting for you to sign in");
                 let shown = printable(url);

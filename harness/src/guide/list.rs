@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::base::console::{BOLD, print, print_plain};
 use crate::base::release::Release;
 use crate::base::text::printable;
-use crate::guide::{self, Topic, clients, pages, requirements, testers};
+use crate::guide::{self, Topic, clients, pages, requirements, server_requirements, testers};
 use crate::judge::profile::{self, Profile};
 use crate::run::Selection;
 
@@ -56,8 +56,8 @@ pub(crate) fn execute(settings: &Settings) -> Result<ExitCode> {
         "--set, --only, --exclude, --scenarios, --suite and --shard apply only to `list scenarios`"
     );
     ensure!(
-        settings.profile.is_none() || settings.what == What::Scenarios,
-        "--profile applies only to `list scenarios`"
+        settings.profile.is_none() || matches!(settings.what, What::Scenarios | What::Requirements),
+        "--profile applies only to `list scenarios` and `list requirements`"
     );
     let name = settings.profile.as_deref().unwrap_or(profile::CORE);
     let subject = Profile::load(name, &Release::current())?.subject;
@@ -74,6 +74,12 @@ pub(crate) fn execute(settings: &Settings) -> Result<ExitCode> {
             "scenarios",
             &testers::scenarios(&selected()?),
             testers::catalogue,
+        ),
+        What::Requirements if subject == Subject::Tester => show(
+            settings,
+            "requirements",
+            &server_requirements::all(),
+            server_requirements::page,
         ),
         What::Requirements => show(
             settings,

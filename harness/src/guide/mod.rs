@@ -6,6 +6,7 @@ pub(crate) mod list;
 mod pages;
 mod requirements;
 pub(crate) mod schema;
+mod server_requirements;
 mod testers;
 
 use std::collections::BTreeSet;

@@ -115,7 +115,9 @@ pub fn bad_input(
         || error_text::may_tell_of_bad_input(&exchange.text);
     let tells_of_it = tells_of_it || error_text::admits_a_failure(&exchange.text);
     let misses_it = || {
-        let made_up = input.value_in(&exchange.arguments).unwrap_or(&serde_json::Value::Null);
+        let made_up = input
+            .value_in(&exchange.arguments)
+            .unwrap_or(&serde_json::Value::Null);
         let made_up = made_up.as_str().map_or(made_up.to_string(), String::from);
         error_text::misses(&exchange.text, &made_up) || error_text::admits_a_failure(&exchange.text)
     };
@@ -184,7 +186,12 @@ pub fn bad_request(
 }
 
 /// Bad input that got a crash, or no answer that a client can read.
-pub(super) fn breakdown(exchange: &Exchange, cause: &str, what: &str, tool: Option<&Tool>) -> Option<Draft> {
+pub(super) fn breakdown(
+    exchange: &Exchange,
+    cause: &str,
+    what: &str,
+    tool: Option<&Tool>,
+) -> Option<Draft> {
     let (code, then) = match exchange.answer {
         Answer::Crash => (Code::BadInputCrash, "The server went on working"),
         Answer::Silence => (Code::BadInputHang, "The server went on working"),

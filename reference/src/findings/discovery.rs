@@ -57,7 +57,10 @@ pub(super) fn review(event: DiscoveryEvent, log: &Log, findings: &mut Findings) 
             let note = format!("Only the first {most} authorization servers are considered.");
             findings.add([Draft::new(Code::BudgetExhausted, "issuers", note).quoting(&[&unread])]);
         }
-        DiscoveryEvent::NoMetadata { reply, is_a_platforms } => {
+        DiscoveryEvent::NoMetadata {
+            reply,
+            is_a_platforms,
+        } => {
             let draft = match is_a_platforms {
                 true => Draft::new(Code::KeyOnly, "platform", "The refusal looks like that of the hosting platform or a proxy, and not like the server's. There is no OAuth metadata either.")
                     .fix("Let the platform pass anonymous callers on to the server, and have the server itself ask for a token."),

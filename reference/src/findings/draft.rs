@@ -102,7 +102,8 @@ impl Draft {
 
     /// For a fault that stops the clients which have some habit.
     pub(super) fn stopping(mut self, clients: &[String]) -> Self {
-        (self.finding.stops, self.has_a_habit) = ((!clients.is_empty()).then(|| clients.to_vec()), true);
+        (self.finding.stops, self.has_a_habit) =
+            ((!clients.is_empty()).then(|| clients.to_vec()), true);
         self
     }
 

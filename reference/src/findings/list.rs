@@ -147,7 +147,10 @@ impl Findings {
     pub fn finish(mut self, log: &Log) -> Vec<Finding> {
         let (most, mut findings) = (self.most_of_a_code(), Vec::new());
         for mut draft in self.drafts {
-            let revisions = draft.revisions.iter().filter_map(|it| it.or(self.opened_in));
+            let revisions = draft
+                .revisions
+                .iter()
+                .filter_map(|it| it.or(self.opened_in));
             let revisions = BTreeSet::from_iter(revisions.map(|it| it.as_str().to_owned()));
             draft.finding.revisions = (!revisions.is_empty()).then(|| Vec::from_iter(revisions));
             let evidence = draft.request.and_then(|place| log.exchanges.get(place));

@@ -9,12 +9,12 @@ use super::{errors, fields};
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::request_error::RequestError;
 use crate::model::rpc::INVALID_PARAMS;
-use crate::model::{error_text, shapes, words};
 use crate::model::text::shown;
 use crate::model::tools::arguments::Arguments;
 use crate::model::tools::blame::may_be_about_arguments;
 use crate::model::tools::schema::{Fit, fit};
 use crate::model::tools::tool::Tool;
+use crate::model::{error_text, shapes, words};
 
 const MAX_QUOTED_ERROR_CHARS: usize = 2_000;
 

@@ -33,7 +33,9 @@ const OF_THE_WAY_THERE: [Code; 7] = [
 
 pub(super) fn review(event: SignInEvent, findings: &mut Findings) {
     let draft = match event {
-        SignInEvent::Tried { trial, has_held } => return access::of_an_issuer(trial, has_held, findings),
+        SignInEvent::Tried { trial, has_held } => {
+            return access::of_an_issuer(trial, has_held, findings);
+        }
         SignInEvent::Broke {
             step,
             how,

@@ -160,10 +160,12 @@ fn has_an_error(fields: &Map<String, Value>) -> bool {
 }
 
 fn is_an_envelope(fields: &Map<String, Value>) -> bool {
-    let wraps = |name: &str| (words_of(name).first()).is_some_and(|it| is_among(it, OF_AN_ENVELOPE));
+    let wraps =
+        |name: &str| (words_of(name).first()).is_some_and(|it| is_among(it, OF_AN_ENVELOPE));
     // A record of something that has failed has an id, or parts of its own.
     let is_of_a_record = |name: &str, value: &Value| {
-        let is_an_id = (words_of(name).last()).is_some_and(|it| is_among(it, &["id", "name", "number"]));
+        let is_an_id =
+            (words_of(name).last()).is_some_and(|it| is_among(it, &["id", "name", "number"]));
         is_an_id || value.is_object() || value.is_array()
     };
     let is_flat_denial = fields.get("success").or(fields.get("ok")) == Some(&false.into());
@@ -176,21 +178,30 @@ fn is_an_envelope(fields: &Map<String, Value>) -> bool {
 /// Whether the text says that a call has failed, whatever other fields stand beside that. A record of
 /// a failed job does too, so this is only for a call that was bound to fail.
 pub fn admits_a_failure(text: &str) -> bool {
-    as_json(text).is_some_and(|it| it.as_object().is_some_and(|it| says_no(it) && has_an_error(it)))
+    as_json(text).is_some_and(|it| {
+        it.as_object()
+            .is_some_and(|it| says_no(it) && has_an_error(it))
+    })
 }
 
 /// Whether the text is one remark, that the thing with this name does not exist.
 pub fn misses(text: &str, name: &str) -> bool {
     const ABSENT: &[&str] = &["does not exist", "doesn t exist", "no such", "not found"];
     let is_a_remark = text.len() <= LONGEST_REMARK_BYTES && !text.trim().contains('\n');
-    is_a_remark && as_json(text).is_none() && text.contains(name) && says_any(&words_of(text), ABSENT)
+    is_a_remark
+        && as_json(text).is_none()
+        && text.contains(name)
+        && says_any(&words_of(text), ABSENT)
 }
 
 /// Whether an error says that the client lacks sampling, elicitation or roots.
 pub fn wants_a_capability(text: &str) -> bool {
     let said = words_of(text);
     says_any(&said, &["elicitation", "root", "sampling"])
-        && says_any(&said, &["capability", "not support", "not supported", "unsupported"])
+        && says_any(
+            &said,
+            &["capability", "not support", "not supported", "unsupported"],
+        )
 }
 
 pub fn is_an_exception(text: &str) -> bool {

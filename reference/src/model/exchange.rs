@@ -111,7 +111,9 @@ impl Exchange {
 
     /// Its JSON-RPC error under any status, or null.
     pub fn rpc_error(&self) -> &Value {
-        self.reply().and_then(Reply::rpc_error).unwrap_or(&Value::Null)
+        self.reply()
+            .and_then(Reply::rpc_error)
+            .unwrap_or(&Value::Null)
     }
 
     /// Whether the server itself refused or broke down, and not for want of a right or of a wait.

@@ -79,7 +79,10 @@ impl Habit {
         }
         for (name, value) in &self.headers {
             let value = value.replace("{origin}", &endpoint.origin().ascii_serialization());
-            (changed.headers).insert(HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?);
+            (changed.headers).insert(
+                HeaderName::try_from(name).ok()?,
+                HeaderValue::try_from(value).ok()?,
+            );
         }
         (changed.body != request.body || changed.headers != request.headers).then_some(changed)
     }
@@ -105,7 +108,11 @@ mod tests {
     fn each_entry_changes_a_request_and_each_habit_has_its_source() {
         let url = Url::parse("https://mcp.example.com/mcp").unwrap();
         for it in HABITS.habit.iter().chain(&VARIATIONS.habit) {
-            let params = if it.on == "tools/call" { json!({ "arguments": {} }) } else { json!({}) };
+            let params = if it.on == "tools/call" {
+                json!({ "arguments": {} })
+            } else {
+                json!({})
+            };
             assert!(it.applied_to(&sample(&params), &url).is_some(), "{}", it.id);
             assert!(!it.says.is_empty() && it.fix.ends_with('.'), "{}", it.id);
         }
@@ -116,8 +123,15 @@ mod tests {
 
     #[test]
     fn nothing_is_left_out_that_holds_a_value() {
-        let habit = Habit { omit: vec!["/params".into()], ..Habit::default() };
+        let habit = Habit {
+            omit: vec!["/params".into()],
+            ..Habit::default()
+        };
         let url = Url::parse("https://mcp.example.com/mcp").unwrap();
-        assert!(habit.applied_to(&sample(&json!({ "cursor": "2" })), &url).is_none());
+        assert!(
+            habit
+                .applied_to(&sample(&json!({ "cursor": "2" })), &url)
+                .is_none()
+        );
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use coldconnect_golden::Severity;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// In the file's order.
 pub static REQUIREMENTS: LazyLock<Vec<Requirement>> = LazyLock::new(|| {
@@ -20,7 +20,7 @@ pub static REQUIREMENTS: LazyLock<Vec<Requirement>> = LazyLock::new(|| {
 });
 
 /// The revisions with a handshake and sessions, or those without.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Era {
     #[default]
@@ -29,10 +29,10 @@ pub enum Era {
 }
 
 /// One MUST.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Requirement {
-    #[serde(skip)]
+    #[serde(skip_deserializing)]
     pub clause: String,
     pub id: String,
     /// Ends a sentence that starts with "A server must".
@@ -49,6 +49,11 @@ pub struct Requirement {
 impl Requirement {
     pub fn find(id: &str) -> Option<&'static Self> {
         REQUIREMENTS.iter().find(|it| it.id == id)
+    }
+
+    /// The usual severity of a breach.
+    pub fn gravity(&self) -> Severity {
+        self.severity.unwrap_or(Severity::Medium)
     }
 
     pub fn has_its_own_test(&self) -> bool {
@@ -68,10 +73,22 @@ mod tests {
         for it in REQUIREMENTS.iter() {
             let keys = [&it.finding, &it.with, &it.why_not, &it.unseen];
             assert!(keys.into_iter().flatten().count() <= 1, "{}", it.id);
-            assert!(std::ptr::eq(Requirement::find(&it.id).unwrap(), it), "{}", it.id);
-            assert!(it.finding.iter().all(|it| Code::parse(it).is_some()), "{}", it.id);
+            assert!(
+                std::ptr::eq(Requirement::find(&it.id).unwrap(), it),
+                "{}",
+                it.id
+            );
+            assert!(
+                it.finding.iter().all(|it| Code::parse(it).is_some()),
+                "{}",
+                it.id
+            );
             let mut others = it.with.iter().map(|it| Requirement::find(it));
-            assert!(others.all(|it| it.is_some_and(Requirement::has_its_own_test)), "{}", it.id);
+            assert!(
+                others.all(|it| it.is_some_and(Requirement::has_its_own_test)),
+                "{}",
+                it.id
+            );
         }
     }
 }

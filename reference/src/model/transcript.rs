@@ -12,8 +12,16 @@ use super::rpc::CAPABILITIES_KEY;
 
 /// The members of a result that may be large, and that no rule on messages reads.
 const DATA: [&str; 10] = [
-    "completion", "content", "contents", "messages", "prompts", "resourceTemplates", "resources",
-    "result", "structuredContent", "tools",
+    "completion",
+    "content",
+    "contents",
+    "messages",
+    "prompts",
+    "resourceTemplates",
+    "resources",
+    "result",
+    "structuredContent",
+    "tools",
 ];
 
 pub struct Transcript {
@@ -46,7 +54,8 @@ impl Transcript {
         revision: Option<Revision>,
         capabilities: Arc<Value>,
     ) -> Self {
-        let session = (request.headers.get("mcp-session-id")).or(reply.headers.get("mcp-session-id"));
+        let session =
+            (request.headers.get("mcp-session-id")).or(reply.headers.get("mcp-session-id"));
         Self {
             revision,
             capabilities,
@@ -67,7 +76,9 @@ impl Transcript {
     }
 
     pub fn method(&self) -> &str {
-        self.sent["method"].as_str().unwrap_or(if self.is_a_get { "a GET" } else { "a request" })
+        self.sent["method"]
+            .as_str()
+            .unwrap_or(if self.is_a_get { "a GET" } else { "a request" })
     }
 
     pub fn meta(&self) -> &Value {
@@ -84,7 +95,14 @@ fn outline(response: &Value) -> Value {
     let member = |(key, value): (&String, &Value)| {
         let value = match value.as_object().filter(|_| key == "result") {
             Some(result) => Value::from_iter(result.iter().map(|(key, value)| {
-                (key.clone(), if DATA.contains(&&**key) { Value::Null } else { value.clone() })
+                (
+                    key.clone(),
+                    if DATA.contains(&&**key) {
+                        Value::Null
+                    } else {
+                        value.clone()
+                    },
+                )
             })),
             None => value.clone(),
         };

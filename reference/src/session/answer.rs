@@ -150,7 +150,7 @@ mod tests {
     #[case("{", false)]
     fn only_a_response_with_the_id_answers(#[case] body: &str, #[case] answers: bool) {
         let result = accepted(Ok(Reply::sample(200, &[], body)))
-            .and_then(|r| result_of(r, 7, "tools/list", &mut Log::default()));
+            .and_then(|r| result_of(r, &7.into(), "tools/list", &mut Log::default()));
         assert_eq!(result.is_ok(), answers);
     }
 }

@@ -116,7 +116,12 @@ impl Exchange {
                 "gave a result marked isError".into(),
                 Answer::Refusal(result),
             ),
-            false if matches!(result["resultType"].as_str(), Some("input_required" | "task")) => {
+            false
+                if matches!(
+                    result["resultType"].as_str(),
+                    Some("input_required" | "task")
+                ) =>
+            {
                 ("gave an interim result".into(), Answer::Interim(result))
             }
             false => ("was answered as a success".into(), Answer::Result(result)),
@@ -246,7 +251,8 @@ mod tests {
     #[case(403, "", "Denied")]
     fn sorts_the_reply_to_bad_input(#[case] status: u16, #[case] body: &str, #[case] kind: &str) {
         let asked = Asked {
-            id: 1,
+            id: &1.into(),
+            may_be_unknown: false,
             method: "tools/call",
             is_in_a_session: true,
             expects_refusal: true,

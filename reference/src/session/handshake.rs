@@ -11,14 +11,21 @@ use crate::model::http::request::Request;
 use crate::model::http::scope::Reach;
 use crate::model::request_error::RequestError;
 use crate::model::revision::Revision;
-use crate::model::rpc::{HEADER_MISMATCH, METHOD_NOT_FOUND, MISSING_CAPABILITY, UNSUPPORTED_PROTOCOL_VERSION};
+use crate::model::rpc::{
+    HEADER_MISMATCH, METHOD_NOT_FOUND, MISSING_CAPABILITY, UNSUPPORTED_PROTOCOL_VERSION,
+};
 use crate::model::secrets::masked_name;
 use crate::model::seen::SessionEvent;
 use crate::model::shapes;
 use crate::model::text::clipped;
 
 /// The errors that only revision 2026-07-28 has, and the one for a method that it has not.
-const OF_THE_STATELESS: [i64; 4] = [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_PROTOCOL_VERSION, METHOD_NOT_FOUND];
+const OF_THE_STATELESS: [i64; 4] = [
+    HEADER_MISMATCH,
+    MISSING_CAPABILITY,
+    UNSUPPORTED_PROTOCOL_VERSION,
+    METHOD_NOT_FOUND,
+];
 const MAX_FACT_CHARS: usize = 1_000;
 
 /// Leaves `facts` unset when nothing was attempted.
@@ -76,12 +83,14 @@ async fn negotiate(session: &mut Session<'_>) -> Result<Value, RequestError> {
         return first;
     };
     // A gateway may refuse what lacks the headers of the stateless revision, and need not say why.
-    let is_bare = refusal.status == 400 && refusal.rpc_error().is_none() && !Obstacle::is_named_by(refusal);
+    let is_bare =
+        refusal.status == 400 && refusal.rpc_error().is_none() && !Obstacle::is_named_by(refusal);
     let guess = is_bare.then_some(Revision::STATELESS);
     match refusal.rpc_error().and_then(revision_to_try).or(guess) {
         Some(Revision::STATELESS) => {
             let second = discover(session).await;
-            let has_failed = matches!(second, Err(RequestError::Rejected(_))) || is_bare && second.is_err();
+            let has_failed =
+                matches!(second, Err(RequestError::Rejected(_))) || is_bare && second.is_err();
             if has_failed && !names_the_stateless(refusal) {
                 session.revision = None;
                 return first;

@@ -34,16 +34,22 @@ pub struct ToolList {
 
 impl ToolList {
     /// The entries of a list that was stored in a file.
-    pub fn saved(entries: Vec<Value>, is_stateless: bool, log: &mut Log) -> Self {
+    pub fn saved(entries: Vec<Value>, revision: Option<Revision>, log: &mut Log) -> Self {
         let mut page = json!({ "tools": entries });
         // Only the entries were kept.
         (page["resultType"], page["ttlMs"]) = ("complete".into(), 0.into());
         page["cacheScope"] = "public".into();
-        log_deviations(&page, is_stateless, log);
+        log_deviations(&page, revision == Some(Revision::STATELESS), log);
         let mut list = Self::default();
         let entries = page["tools"].as_array_mut().map(std::mem::take);
         list.complete = list.add(entries.unwrap_or_default(), &mut HashSet::new(), log);
+        list.read_in(revision);
         list
+    }
+
+    fn read_in(&mut self, revision: Option<Revision>) {
+        let has_a_default_dialect = revision.is_none_or(Revision::has_a_default_dialect);
+        (self.tools.iter_mut()).for_each(|it| it.has_a_default_dialect = has_a_default_dialect);
     }
 
     /// False where there was no room for all. `names` has those of the tools so far.
@@ -96,8 +102,7 @@ pub async fn list_tools(session: &mut Session<'_>) -> (ToolList, Result<(), Stop
         }
         Err(error) => Err(give_up(session, error, list.tools.is_empty())),
     };
-    let has_a_default_dialect = session.revision.is_none_or(Revision::has_a_default_dialect);
-    (list.tools.iter_mut()).for_each(|it| it.has_a_default_dialect = has_a_default_dialect);
+    list.read_in(session.revision);
     if session.offers("tools") == Some(false) && !list.tools.is_empty() {
         session.transport.log.see(SessionEvent::ToolsUndeclared);
     }

@@ -18,7 +18,10 @@ pub fn mirrored_headers(tool: &Tool, arguments: &Value) -> HeaderMap {
 
 /// Adds the name of the tool, prompt, resource or task that these parameters are about.
 pub fn name(headers: &mut HeaderMap, params: &Value) {
-    if let Some(name) = ["name", "uri", "taskId"].iter().find_map(|key| params[key].as_str()) {
+    if let Some(name) = ["name", "uri", "taskId"]
+        .iter()
+        .find_map(|key| params[key].as_str())
+    {
         insert(headers, "mcp-name", name);
     }
 }

@@ -356,7 +356,9 @@ impl<'a> Session<'a> {
         self.is_lost = true;
         let mut request = self.signed(Method::DELETE, StreamUntil::Headers);
         request.patience = Some(LONGEST_FAREWELL);
-        let reply = self.transport.send(&request, &self.endpoint, Reach::Endpoint);
+        let reply = self
+            .transport
+            .send(&request, &self.endpoint, Reach::Endpoint);
         reply.await.is_ok_and(|it| it.is_success())
     }
 

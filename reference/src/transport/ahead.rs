@@ -46,7 +46,10 @@ impl Transport {
             return None;
         }
         let room = self.room() / MOST_AHEAD;
-        let (place, journey) = self.depart(request, link, Reach::Endpoint, room).await.ok()?;
+        let (place, journey) = self
+            .depart(request, link, Reach::Endpoint, room)
+            .await
+            .ok()?;
         let flight = Flight {
             request: request.clone(),
             link: link.clone(),
@@ -60,7 +63,8 @@ impl Transport {
 
     /// Whether the request at this place comes to its end within `wait`.
     pub async fn lands_within(&mut self, place: usize, wait: Duration) -> bool {
-        let Some(State::UnderWay(task)) = self.flights.get_mut(&place).map(|it| &mut it.state) else {
+        let Some(State::UnderWay(task)) = self.flights.get_mut(&place).map(|it| &mut it.state)
+        else {
             return true;
         };
         let Ok(landing) = timeout(wait, task).await else {
@@ -84,7 +88,8 @@ impl Transport {
 
     /// Logs the replies that have come, as one of them may forbid the next request.
     pub(super) async fn look_at_landings(&mut self) {
-        let is_over = |it: &Flight| matches!(&it.state, State::UnderWay(task) if task.is_finished());
+        let is_over =
+            |it: &Flight| matches!(&it.state, State::UnderWay(task) if task.is_finished());
         let places = self.flights.iter().filter(|(_, it)| is_over(it));
         for place in Vec::from_iter(places.map(|(place, _)| *place)) {
             self.lands_within(place, Duration::MAX).await;

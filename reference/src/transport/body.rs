@@ -119,7 +119,11 @@ impl Reply {
         let ending = loop {
             let next = response.chunk();
             tokio::pin!(next);
-            let wait = if leaves_at.is_some() { LULL } else { WAIT_FOR_THE_END };
+            let wait = if leaves_at.is_some() {
+                LULL
+            } else {
+                WAIT_FOR_THE_END
+            };
             let chunk = match timeout(wait, &mut next).await {
                 _ if leaves_at.is_some_and(|it| it < Instant::now()) => return Ok(()),
                 Ok(Ok(None) | Err(_)) if leaves_at.is_some() => {
@@ -159,7 +163,11 @@ impl Reply {
             for event in stream.iter_mut().flat_map(|parser| parser.feed(&chunk)) {
                 if leaves_at.is_some() {
                     let is_small = json::weight(event.data.as_bytes()) <= room / MAX_NOTICES;
-                    self.keep(is_small.then(|| serde_json::from_str(&event.data).ok()).flatten());
+                    self.keep(
+                        is_small
+                            .then(|| serde_json::from_str(&event.data).ok())
+                            .flatten(),
+                    );
                 } else if self.take_event(event, *until, room)? {
                     if !*lingers {
                         return Ok(());

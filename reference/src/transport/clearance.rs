@@ -42,7 +42,11 @@ impl Transport {
             }
         }
         self.look_at_landings().await;
-        if let Some(turn) = self.backoff.not_before.filter(|_| would_leave && !self.blocked) {
+        if let Some(turn) = self
+            .backoff
+            .not_before
+            .filter(|_| would_leave && !self.blocked)
+        {
             let start = Instant::now();
             sleep_until(turn).await;
             self.waited += start.elapsed();

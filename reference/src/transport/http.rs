@@ -165,7 +165,8 @@ impl Transport {
     ) -> Result<Reply, NoReply> {
         if let Some(mut rest) = self.paused.remove(&reply.request) {
             reply.read_body(&mut rest, self.room()).await;
-            self.paused.extend(reply.is_paused.then_some((reply.request, rest)));
+            self.paused
+                .extend(reply.is_paused.then_some((reply.request, rest)));
         }
         self.credentials.scrubber.scrub(&mut reply);
         self.log.return_to(reply.request);
@@ -219,7 +220,12 @@ impl Transport {
         };
         Ok((place, async move {
             let result = exchange.await;
-            Landing { place, left_at, took: left_at.elapsed(), result }
+            Landing {
+                place,
+                left_at,
+                took: left_at.elapsed(),
+                result,
+            }
         }))
     }
 
@@ -228,7 +234,12 @@ impl Transport {
         &mut self,
         request: &Request,
         link: &Link,
-        Landing { place, left_at, took, result }: Landing,
+        Landing {
+            place,
+            left_at,
+            took,
+            result,
+        }: Landing,
     ) -> Result<Reply, NoReply> {
         self.log.return_to(place);
         let (mut reply, rest) = result.map_err(|failure| {

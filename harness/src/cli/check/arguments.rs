@@ -23,6 +23,10 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "AREA", value_delimiter = ',', ignore_case = true, value_parser = area())]
     pub(super) only: Vec<Area>,
 
+    /// Test only this revision of MCP [default: each that the server speaks]
+    #[arg(long, value_parser = PossibleValuesParser::new(coldconnect_probe::check::revisions()))]
+    pub revision: Option<String>,
+
     #[command(flatten)]
     pub(super) access: Access,
 

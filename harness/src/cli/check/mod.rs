@@ -87,6 +87,7 @@ fn options(arguments: &Arguments) -> Result<Options> {
         (options.areas).retain(|area| arguments.only.contains(area));
     }
     options.shows_results = arguments.outputs.show_results;
+    options.revision.clone_from(&arguments.revision);
     options.seed = calls.seed;
     options.max_requests = limits.max_requests;
     options.rate = limits.rate;

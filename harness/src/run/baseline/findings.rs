@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use coldconnect_golden::{Finding, FindingCode, Severity};
+use coldconnect_golden::{Area, Finding, FindingCode, Severity};
 use coldconnect_scenarios::Source;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -34,6 +34,8 @@ pub(super) struct FindingEntry {
     code: Spanned<String>,
     /// A tool's name, or a glob such as `legacy_*`. Without it, every finding with the code is excused.
     tool: Option<String>,
+    /// Only findings with this cause, such as a requirement's id. Without it, every cause is excused.
+    cause: Option<String>,
     /// The gravest severity that is excused. Without it, every one is.
     #[schemars(with = "Option<String>", extend("enum" = ["high", "medium", "low"]))]
     severity: Option<Severity>,
@@ -89,6 +91,7 @@ impl KnownFindings {
             if !seen.insert((
                 code.clone(),
                 entry.tool.clone(),
+                entry.cause.clone(),
                 entry.severity.map(|it| it as u8),
             )) {
                 bail!(error(
@@ -131,6 +134,15 @@ impl KnownFindings {
             .flatten()
             .chain(broad.filter(fits))
             .copied()
+            .filter(|place| {
+                let named = self.entries[*place].entry.cause.as_ref();
+                named.is_none_or(|it| {
+                    finding
+                        .detail
+                        .as_ref()
+                        .is_some_and(|detail| detail.cause == *it)
+                })
+            })
     }
 
     /// Why the finding is accepted, if it is.
@@ -145,16 +157,17 @@ impl KnownFindings {
     }
 
     /// The places of the entries that no finding is about. `was_looked_for` says whether the run
-    /// would have shown a code on those tools: an entry is stale only if it would.
+    /// would have shown a code with that cause on those tools: an entry is stale only if it would.
     fn stale_places(
         &self,
         findings: &[Finding],
-        was_looked_for: impl Fn(&str, Option<&Pattern>) -> bool,
+        was_looked_for: impl Fn(&str, Option<&str>, Option<&Pattern>) -> bool,
     ) -> BTreeSet<usize> {
         let used: HashSet<_> = findings.iter().flat_map(|it| self.about(it)).collect();
         let is_stale = |place: &usize| {
             let Known { entry, tools, .. } = &self.entries[*place];
-            !used.contains(place) && was_looked_for(entry.code.get_ref(), tools.as_ref())
+            !used.contains(place)
+                && was_looked_for(entry.code.get_ref(), entry.cause.as_deref(), tools.as_ref())
         };
         (0..self.entries.len()).filter(is_stale).collect()
     }
@@ -163,7 +176,7 @@ impl KnownFindings {
     pub fn stale(
         &self,
         findings: &[Finding],
-        was_looked_for: impl Fn(&str, Option<&Pattern>) -> bool,
+        was_looked_for: impl Fn(&str, Option<&str>, Option<&Pattern>) -> bool,
     ) -> Vec<String> {
         let message = |place: usize| {
             let Known { entry, line, .. } = &self.entries[place];
@@ -182,15 +195,22 @@ impl KnownFindings {
     pub fn update(
         path: &Path,
         findings: &[Finding],
-        was_looked_for: impl Fn(&str, Option<&Pattern>) -> bool,
+        was_looked_for: impl Fn(&str, Option<&str>, Option<&Pattern>) -> bool,
     ) -> Result<Changes> {
         let known = Self::load_or_start(path)?;
         let stale = known.stale_places(findings, was_looked_for);
         let kept = (0..known.entries.len()).filter(|place| !stale.contains(place));
         let mut new = Vec::from_iter(findings);
         new.retain(|finding| known.reason(finding).is_none());
-        new.sort_by_key(|it| (&it.code, &it.tool, std::cmp::Reverse(it.gravity())));
-        new.dedup_by_key(|it| (&it.code, &it.tool));
+        new.sort_by_key(|it| {
+            (
+                &it.code,
+                &it.tool,
+                telling_cause(it),
+                std::cmp::Reverse(it.gravity()),
+            )
+        });
+        new.dedup_by_key(|it| (&it.code, &it.tool, telling_cause(it)));
         let new = new.into_iter().map(table).collect();
         let (text, changes) = file::with_entries(&known.source, ENTRIES, &kept.collect(), new)?;
         if changes != Changes::default() || !path.exists() {
@@ -203,9 +223,24 @@ impl KnownFindings {
 impl FindingEntry {
     fn name(&self) -> String {
         let tool = self.tool.as_ref().map(|tool| format!(" in {tool}"));
-        let name = format!("{}{}", self.code.get_ref(), tool.unwrap_or_default());
+        let cause = self.cause.as_ref().map(|cause| format!(" ({cause})"));
+        let name = [Some(self.code.get_ref().clone()), cause, tool]
+            .map(Option::unwrap_or_default)
+            .concat();
         clipped(&name, MOST_CHARACTERS_QUOTED)
     }
+}
+
+/// The protocol's few codes each stand for many faults, and to accept one must not excuse the rest.
+fn telling_cause(finding: &Finding) -> Option<&str> {
+    let is_of_the_protocol = FindingCode::find(&finding.code)?.area == Area::Protocol;
+    Some(
+        &finding
+            .detail
+            .as_ref()
+            .filter(|_| is_of_the_protocol)?
+            .cause,
+    )
 }
 
 fn table(finding: &Finding) -> Table {
@@ -213,6 +248,9 @@ fn table(finding: &Finding) -> Table {
     table["code"] = value(&finding.code);
     if let Some(tool) = &finding.tool {
         table["tool"] = value(Pattern::escaped(tool));
+    }
+    if let Some(cause) = telling_cause(finding) {
+        table["cause"] = value(cause);
     }
     if let Some(severity) = finding.gravity() {
         table["severity"] = value(severity.to_string());

@@ -19,7 +19,9 @@ pub struct Due {
 
 /// Whether the reply is the server's own verdict on the request.
 fn is_telling(exchange: &Exchange) -> bool {
-    exchange.status.is_some_and(|it| !matches!(it, 300..400 | 401..=403 | 429))
+    exchange
+        .status
+        .is_some_and(|it| !matches!(it, 300..=399 | 401..=403 | 429))
 }
 
 /// `what` starts a sentence about the request.
@@ -34,8 +36,10 @@ pub fn refusal(due: Due, what: &str, exchange: &Exchange, findings: &mut Finding
     let has_its_code = due.codes.is_empty()
         || due.codes.iter().any(|it| error["code"] == *it)
         || due.codes.contains(&HEADER_MISMATCH) && error.is_null();
-    let lacks_the_list = error["code"] == UNSUPPORTED_PROTOCOL_VERSION && !error["data"]["supported"].is_array();
-    let is_kept = is_refused && due.status.is_none_or(|it| it == status) && has_its_code && !lacks_the_list;
+    let lacks_the_list =
+        error["code"] == UNSUPPORTED_PROTOCOL_VERSION && !error["data"]["supported"].is_array();
+    let is_kept =
+        is_refused && due.status.is_none_or(|it| it == status) && has_its_code && !lacks_the_list;
     let seen = || match lacks_the_list {
         true => format!("{what} {}, and without data.supported.", exchange.how),
         false => format!("{what} {}.", exchange.how),
@@ -51,7 +55,12 @@ pub fn refusal(due: Due, what: &str, exchange: &Exchange, findings: &mut Finding
 
 pub fn encoded_name(exchange: &Exchange, findings: &mut Findings) {
     let is_broken = exchange.status == Some(400) || exchange.rpc_error()["code"] == HEADER_MISMATCH;
-    let seen = || format!("A call that works, with its Mcp-Name in Base64, {}.", exchange.how);
+    let seen = || {
+        format!(
+            "A call that works, with its Mcp-Name in Base64, {}.",
+            exchange.how
+        )
+    };
     (findings.about(exchange.request)).hold("header-base64", is_broken, seen);
 }
 
@@ -69,16 +78,29 @@ pub fn ping(exchange: &Exchange, findings: &mut Findings) {
 
 /// `asked` is a revision that does not exist.
 pub fn negotiation(asked: &str, exchange: &Exchange, findings: &mut Findings) {
-    let is_echoed = exchange.result().is_some_and(|it| it["protocolVersion"] == asked);
+    let is_echoed = exchange
+        .result()
+        .is_some_and(|it| it["protocolVersion"] == asked);
     let seen = || match is_echoed {
-        true => format!("The server agreed to speak revision {asked}, which does not exist. It will also agree to each future one."),
+        true => format!(
+            "The server agreed to speak revision {asked}, which does not exist. It will also agree to each future one."
+        ),
         false => format!("A handshake for revision {asked} {}.", exchange.how),
     };
-    (findings.about(exchange.request)).hold("version-negotiated", is_echoed || exchange.answer == Answer::Crash, seen);
+    (findings.about(exchange.request)).hold(
+        "version-negotiated",
+        is_echoed || exchange.answer == Answer::Crash,
+        seen,
+    );
 }
 
 pub fn late_cancellation(exchange: &Exchange, findings: &mut Findings) {
-    let seen = || format!("notifications/cancelled for a finished request {}.", exchange.how);
+    let seen = || {
+        format!(
+            "notifications/cancelled for a finished request {}.",
+            exchange.how
+        )
+    };
     (findings.about(exchange.request)).hold("cancel-race", exchange.answer == Answer::Crash, seen);
 }
 
@@ -91,18 +113,36 @@ pub fn get(exchange: &Exchange, findings: &mut Findings) {
     if is_a_stream {
         findings.hold("one-stream", false, String::new);
     }
-    let seen = || format!("A GET for the session's stream was answered with {status}, and no event stream.");
-    findings.hold_as("get-stream", status != 405 && !is_a_stream, seen, |it| match status {
-        200..300 => (it.remark("Clients take that for a stream that has ended, and connect again without end."))
+    let seen = || {
+        format!("A GET for the session's stream was answered with {status}, and no event stream.")
+    };
+    findings.hold_as(
+        "get-stream",
+        status != 405 && !is_a_stream,
+        seen,
+        |it| match status {
+            200..300 => (it.remark(
+                "Clients take that for a stream that has ended, and connect again without end.",
+            ))
             .stopping(HABITS.clients_with("get-stream")),
-        400..500 => it.severity(Severity::Low),
-        _ => it,
-    });
+            400..500 => it.severity(Severity::Low),
+            _ => it,
+        },
+    );
 }
 
 pub fn after_the_end(exchange: &Exchange, findings: &mut Findings) {
-    let due = Due { requirement: "session-ended", status: Some(404), codes: &[] };
-    refusal(due, "A request in a session that DELETE had ended", exchange, findings);
+    let due = Due {
+        requirement: "session-ended",
+        status: Some(404),
+        codes: &[],
+    };
+    refusal(
+        due,
+        "A request in a session that DELETE had ended",
+        exchange,
+        findings,
+    );
 }
 
 /// Whether the server does not know the method.

@@ -10,7 +10,7 @@ pub mod offers;
 pub mod rounds;
 pub mod wire;
 
-use coldconnect_golden::{Code, Severity};
+use coldconnect_golden::Code;
 
 use super::draft::Draft;
 use super::list::Findings;
@@ -42,9 +42,13 @@ impl Findings {
         self.tested.insert(id);
         if is_broken {
             let says = it.says.replace('`', "");
-            let note = format!("{} This breaks the requirement {id} ({}).", seen(), it.clause);
+            let note = format!(
+                "{} This breaks the requirement {id} ({}).",
+                seen(),
+                it.clause
+            );
             let draft = (Draft::new(Code::RequirementBroken, id, note))
-                .severity(it.severity.unwrap_or(Severity::Medium))
+                .severity(it.gravity())
                 .fix(format!("The server must {says}"));
             self.add([refine(draft).once_for(id)]);
         }

@@ -19,7 +19,10 @@ const PROGRESS: &str = "notifications/progress";
 const NEWS: [(&str, &str); 4] = [
     ("notifications/tools/list_changed", "toolsListChanged"),
     ("notifications/prompts/list_changed", "promptsListChanged"),
-    ("notifications/resources/list_changed", "resourcesListChanged"),
+    (
+        "notifications/resources/list_changed",
+        "resourcesListChanged",
+    ),
     ("notifications/resources/updated", "resourceSubscriptions"),
 ];
 
@@ -29,24 +32,41 @@ pub(super) fn review(it: &Transcript, findings: &mut Findings) {
     for (place, notice) in it.notices.iter().enumerate() {
         let carries = || format!("{on} carries {}.", word(&notice["method"]));
         let (params, Some(method)) = (&notice["params"], notice["method"].as_str()) else {
-            let is_foreign = notice.get("id").is_some_and(|id| it.sent.get("id") != Some(id));
-            findings.hold("one-stream", is_foreign, || format!("{on} carries the response to another request."));
+            let is_foreign = notice
+                .get("id")
+                .is_some_and(|id| it.sent.get("id") != Some(id));
+            findings.hold("one-stream", is_foreign, || {
+                format!("{on} carries the response to another request.")
+            });
             continue;
         };
         of_meta(&params["_meta"], it.method(), findings);
         if !method.starts_with("notifications/") {
             findings.hold("stream-no-request", true, carries);
             // The check declares nothing in a handshake.
-            let needs_a_capability = ["elicitation/", "roots/", "sampling/"].iter().any(|it| method.starts_with(it));
-            findings.hold("negotiated-only", needs_a_capability, || format!("{on} asks for {}, which the handshake did not declare.", word(&notice["method"])));
+            let needs_a_capability = ["elicitation/", "roots/", "sampling/"]
+                .iter()
+                .any(|it| method.starts_with(it));
+            findings.hold("negotiated-only", needs_a_capability, || {
+                format!(
+                    "{on} asks for {}, which the handshake did not declare.",
+                    word(&notice["method"])
+                )
+            });
             continue;
         }
-        findings.hold("notification-no-id", notice.get("id").is_some(), || format!("{on} carries {} with an id.", word(&notice["method"])));
+        findings.hold("notification-no-id", notice.get("id").is_some(), || {
+            format!("{on} carries {} with an id.", word(&notice["method"]))
+        });
         let news = NEWS.iter().find(|(name, _)| *name == method);
         if it.method() == LISTEN {
             of_a_subscription(it, place, news.map(|it| it.1), findings);
         } else {
-            findings.hold("stream-related", news.is_some() || method == ACKNOWLEDGED, carries);
+            findings.hold(
+                "stream-related",
+                news.is_some() || method == ACKNOWLEDGED,
+                carries,
+            );
         }
         match method {
             LOG => of_a_log(it, params, findings),
@@ -54,11 +74,23 @@ pub(super) fn review(it: &Transcript, findings: &mut Findings) {
                 let (token, own) = (&params["progressToken"], &it.meta()["progressToken"]);
                 let is_late = findings.wire.spent_tokens.contains(&token.to_string())
                     || token == own && place >= it.early;
-                findings.hold("progress-stops", is_late, || format!("{on} reports progress on a request that has had its response."));
+                findings.hold("progress-stops", is_late, || {
+                    format!("{on} reports progress on a request that has had its response.")
+                });
                 let is_foreign = !is_late && (token != own || token.is_null());
-                findings.hold("progress-token", is_foreign, || format!("{on} reports progress under the token {}, which the request did not give.", word(token)));
-                if let Some(now) = params["progress"].as_f64().filter(|_| token == own && !is_late) {
-                    findings.hold("progress-increases", now <= reached, || format!("{on} reports the progress {now} after {reached}."));
+                findings.hold("progress-token", is_foreign, || {
+                    format!(
+                        "{on} reports progress under the token {}, which the request did not give.",
+                        word(token)
+                    )
+                });
+                if let Some(now) = params["progress"]
+                    .as_f64()
+                    .filter(|_| token == own && !is_late)
+                {
+                    findings.hold("progress-increases", now <= reached, || {
+                        format!("{on} reports the progress {now} after {reached}.")
+                    });
                     reached = now;
                 }
             }
@@ -74,7 +106,9 @@ pub(super) fn review(it: &Transcript, findings: &mut Findings) {
     }
     if it.method() == LISTEN && it.has_ended && !it.notices.is_empty() {
         let says_so = |it: &Value| it["method"] == CANCELLED || it.get("method").is_none();
-        findings.hold("listen-teardown", !it.notices.iter().any(says_so), || "The server closed a subscription's stream without a word.".into());
+        findings.hold("listen-teardown", !it.notices.iter().any(says_so), || {
+            "The server closed a subscription's stream without a word.".into()
+        });
     }
     if let Some(token) = it.meta().get("progressToken").filter(|it| it.is_string()) {
         findings.wire.spent_tokens.insert(token.to_string());
@@ -82,19 +116,28 @@ pub(super) fn review(it: &Transcript, findings: &mut Findings) {
 }
 
 fn of_a_log(it: &Transcript, params: &Value, findings: &mut Findings) {
-    let carries = |what: &str| format!("The stream of {} carries a log message{what}.", it.method());
+    let carries =
+        |what: &str| format!("The stream of {} carries a log message{what}.", it.method());
     if it.capabilities.is_object() {
         let is_broken = it.capabilities.get("logging").is_none();
-        findings.hold("logging-declared", is_broken, || carries(", and the capabilities lack logging"));
+        findings.hold("logging-declared", is_broken, || {
+            carries(", and the capabilities lack logging")
+        });
     }
     match it.method() {
         LISTEN => findings.hold("log-own-stream", true, || carries("")),
-        _ => findings.hold("log-unasked", it.meta().get(LOG_LEVEL_KEY).is_none(), || carries(", and the request asked for none")),
+        _ => findings.hold(
+            "log-unasked",
+            it.meta().get(LOG_LEVEL_KEY).is_none(),
+            || carries(", and the request asked for none"),
+        ),
     }
     let text = (params["data"].as_str()).map_or_else(|| params["data"].to_string(), String::from);
     // The mark stands where the transport has cut out the user's own credential.
     let is_broken = holds_a_secret(&text) || it.echoes_a_credential && text.contains(MARK);
-    findings.hold("log-secrets", is_broken, || carries(" that holds a credential"));
+    findings.hold("log-secrets", is_broken, || {
+        carries(" that holds a credential")
+    });
 }
 
 /// `filter` is the key that asks for this notification, if any does.
@@ -103,12 +146,21 @@ fn of_a_subscription(it: &Transcript, place: usize, filter: Option<&str>, findin
     let method = word(&notice["method"]);
     findings.hold("log-own-stream", false, String::new);
     if place == 0 {
-        findings.hold("listen-acknowledged", notice["method"] != ACKNOWLEDGED, || format!("A subscription opens with {method}."));
+        findings.hold(
+            "listen-acknowledged",
+            notice["method"] != ACKNOWLEDGED,
+            || format!("A subscription opens with {method}."),
+        );
     }
     if notice["method"] != CANCELLED {
         let is_broken = notice["params"]["_meta"][SUBSCRIPTION_KEY] != it.sent["id"];
-        findings.hold("listen-id", is_broken, || format!("In a subscription, {method} lacks the id of the request that opened it."));
+        findings.hold("listen-id", is_broken, || {
+            format!("In a subscription, {method} lacks the id of the request that opened it.")
+        });
     }
-    let is_unasked = filter.is_some_and(|key| it.sent["params"]["notifications"].get(key).is_none());
-    findings.hold("listen-only-asked", is_unasked, || format!("A subscription carries {method}, which it did not ask for."));
+    let is_unasked =
+        filter.is_some_and(|key| it.sent["params"]["notifications"].get(key).is_none());
+    findings.hold("listen-only-asked", is_unasked, || {
+        format!("A subscription carries {method}, which it did not ask for.")
+    });
 }

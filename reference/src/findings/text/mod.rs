@@ -104,7 +104,12 @@ pub fn review_but_for_orders(text: &str, place: &TextPlace, findings: &mut Findi
 
 /// Whether the text holds what is surely a key or a password.
 pub(super) fn holds_a_secret(text: &str) -> bool {
-    let place = TextPlace { name: "", tool: None, request: 0, is_a_result: true };
+    let place = TextPlace {
+        name: "",
+        tool: None,
+        request: 0,
+        is_a_result: true,
+    };
     leak::find(start_of(text), &place).is_some_and(|it| it.severity == Severity::High)
 }
 

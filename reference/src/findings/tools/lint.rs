@@ -259,7 +259,7 @@ mod tests {
     #[case(json!({"$schema": "http://json-schema.org/draft-04/schema#"}), "draft-04", "draft-04")]
     #[case(json!({"$schema": "https://a.example/own"}), "unknown-dialect", "a.example")]
     fn names_the_flaw(#[case] schema: Value, #[case] change: &str, #[case] named: &str) {
-        let fault = unusable(Side::Output, &parts(&schema)).unwrap();
+        let fault = unusable(Side::Output, &parts(&schema), true).unwrap();
         assert_eq!(
             fault.finding.detail.unwrap().cause,
             format!("output-schema {change}")
@@ -276,7 +276,7 @@ mod tests {
     #[case(with(json!({"pattern": "^(?!\\.)\\p{L}{1,150}$"})))]
     #[case(json!({"$schema": "http://json-schema.org/draft-07/schema#", "items": [{}]}))]
     fn a_lawful_schema_has_no_flaw(#[case] schema: Value) {
-        let fault = unusable(Side::Output, &parts(&schema));
+        let fault = unusable(Side::Output, &parts(&schema), true);
         assert!(fault.is_none(), "{fault:?}");
     }
 }

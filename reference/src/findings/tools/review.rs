@@ -70,15 +70,20 @@ fn faults(tool: &Tool) -> Vec<Draft> {
 
 fn schema_faults(tool: &Tool) -> Vec<Draft> {
     // The output's comes first, as it is the graver and a tool has one finding of a code.
-    let output =
-        (tool.output_schema()).and_then(|it| lint::unusable(Side::Output, &schema::parts(it), tool.has_a_default_dialect));
+    let output = (tool.output_schema()).and_then(|it| {
+        lint::unusable(Side::Output, &schema::parts(it), tool.has_a_default_dialect)
+    });
     let mut faults = Vec::from_iter(output);
     if let Some((flaw, fix)) = tool.input_schema_flaw() {
         let fault = Draft::new(Code::ToolSchemaInvalid, "shape", flaw).fix_if(fix);
         faults.push(fault.measured_all(tool.input_schema_changes()));
     } else {
         let parts = schema::parts(tool.input_schema());
-        faults.extend(lint::unusable(Side::Input, &parts, tool.has_a_default_dialect));
+        faults.extend(lint::unusable(
+            Side::Input,
+            &parts,
+            tool.has_a_default_dialect,
+        ));
         faults.extend(hosts::schema_fault(Hosts::All, &parts));
     }
     faults

@@ -76,7 +76,8 @@ impl Tool {
     pub fn app(&self) -> Option<(&str, bool)> {
         let meta = &self.entry["_meta"];
         let named = (meta["ui"]["resourceUri"].as_str()).or(meta["ui/resourceUri"].as_str());
-        (named.map(|it| (it, true))).or(meta["openai/outputTemplate"].as_str().map(|it| (it, false)))
+        (named.map(|it| (it, true)))
+            .or(meta["openai/outputTemplate"].as_str().map(|it| (it, false)))
     }
 
     pub fn hint(&self, name: &str) -> Option<bool> {

@@ -23,7 +23,9 @@ pub async fn try_others(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
         try_foreign_origin(caller).await?;
     } else {
         let reason = "The server takes no second handshake.";
-        caller.record.skip(Area::Security, "a foreign Origin", None, reason);
+        caller
+            .record
+            .skip(Area::Security, "a foreign Origin", None, reason);
     }
     try_other_credentials(caller).await
 }
@@ -34,7 +36,10 @@ async fn try_foreign_origin(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
     let request = greeting(caller.session).with_header("origin", FOREIGN_ORIGIN);
     let foreign = send_as(caller, request, own.clone()).await?;
     if is_let_in(&foreign) {
-        (caller.findings()).add([experiments::foreign_origin_accepted(FOREIGN_ORIGIN, &foreign)]);
+        (caller.findings()).add([experiments::foreign_origin_accepted(
+            FOREIGN_ORIGIN,
+            &foreign,
+        )]);
     } else if foreign.status.is_some() {
         let request = greeting(caller.session);
         if foreign.status == Some(403) || is_let_in(&send_as(caller, request, own.clone()).await?) {
@@ -46,7 +51,11 @@ async fn try_foreign_origin(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
         let request = greeting(caller.session).with_header("host", FOREIGN_HOST);
         let exchange = send_as(caller, request, own).await?;
         if is_let_in(&exchange) {
-            (caller.findings()).add([access::foreign_host_accepted(FOREIGN_HOST, !is_let_in(&foreign), &exchange)]);
+            (caller.findings()).add([access::foreign_host_accepted(
+                FOREIGN_HOST,
+                !is_let_in(&foreign),
+                &exchange,
+            )]);
         }
     }
     caller.record.ran(Check::Origin, None);
@@ -81,7 +90,9 @@ async fn try_other_credentials(caller: &mut Caller<'_, '_>) -> Result<(), Stop> 
     let mut has_refused = false;
     for method in ["a handshake", "tools/list", "tools/call"] {
         let build = |caller: &mut Caller| match (method, &caller.control) {
-            ("a handshake", _) if is_guarded && caller.second_client == Some(true) => Some(greeting(caller.session)),
+            ("a handshake", _) if is_guarded && caller.second_client == Some(true) => {
+                Some(greeting(caller.session))
+            }
             ("tools/list", _) if is_guarded => {
                 Some(caller.session.next_request("tools/list", json!({})))
             }
@@ -97,8 +108,11 @@ async fn try_other_credentials(caller: &mut Caller<'_, '_>) -> Result<(), Stop> 
         let exchange = send_as(caller, request, HeaderMap::new()).await?;
         if is_let_in(&exchange) {
             if is_guarded && is_in_session {
-                let draft =
-                    experiments::works_without_the_key(method, caller.session.id().is_some(), &exchange);
+                let draft = experiments::works_without_the_key(
+                    method,
+                    caller.session.id().is_some(),
+                    &exchange,
+                );
                 caller.findings().add([draft]);
             }
             continue;

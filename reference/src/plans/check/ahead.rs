@@ -54,7 +54,11 @@ impl Caller<'_, '_> {
         self.top_up().await;
     }
 
-    pub async fn expect_calls<'c>(&mut self, calls: impl IntoIterator<Item = (&'c Callable<'c>, &'c Value)>, is_wrong: bool) {
+    pub async fn expect_calls<'c>(
+        &mut self,
+        calls: impl IntoIterator<Item = (&'c Callable<'c>, &'c Value)>,
+        is_wrong: bool,
+    ) {
         let reading = calls.into_iter().filter(|(it, _)| !it.writes());
         let request = |(callable, arguments): (&Callable, _)| {
             let request = self.session.call_request(callable.tool, arguments);
@@ -75,7 +79,12 @@ impl Caller<'_, '_> {
     /// The one that has left already in place of `request`, if there is any.
     pub(super) async fn claim(&mut self, request: Request) -> Request {
         self.top_up().await;
-        let Ahead { unsent, sent, parked, .. } = &mut self.ahead;
+        let Ahead {
+            unsent,
+            sent,
+            parked,
+            ..
+        } = &mut self.ahead;
         for all in [sent, parked] {
             if let Some(place) = all.iter().position(|it| it.is_like(&request)) {
                 return all.remove(place);
@@ -90,8 +99,14 @@ impl Caller<'_, '_> {
     /// Lets what nobody has asked for come to its end, so that it does not run into the next step.
     pub async fn drop_the_rest(&mut self) {
         self.ahead.unsent.clear();
-        for place in std::mem::take(&mut self.ahead.sent).iter().filter_map(|it| it.ahead) {
-            self.session.transport.lands_within(place, Duration::MAX).await;
+        for place in std::mem::take(&mut self.ahead.sent)
+            .iter()
+            .filter_map(|it| it.ahead)
+        {
+            self.session
+                .transport
+                .lands_within(place, Duration::MAX)
+                .await;
             self.session.transport.abandon(place);
         }
     }
@@ -110,7 +125,9 @@ impl Caller<'_, '_> {
         let is_quick = self.lands_within(&call, grace).await;
         let is_parked = !is_quick && self.answers_meanwhile(grace).await;
         if !is_quick {
-            (self.options.on_event)(Event::Waiting { tool: &shown(&callable.tool.name, 60) });
+            (self.options.on_event)(Event::Waiting {
+                tool: &shown(&callable.tool.name, 60),
+            });
         }
         self.ahead.has_parked |= is_parked;
         self.ahead.parked.push(call);
@@ -130,7 +147,10 @@ impl Caller<'_, '_> {
 
     async fn takes_two(&mut self) -> bool {
         if self.ahead.is_possible.is_none() {
-            let (pair, wait) = (vec![self.trifle(), self.trifle()], PROOF + 2 * self.quickest());
+            let (pair, wait) = (
+                vec![self.trifle(), self.trifle()],
+                PROOF + 2 * self.quickest(),
+            );
             self.ahead.is_possible = Some(self.is_answered(pair, wait).await);
         }
         self.ahead.is_possible == Some(true)
@@ -159,7 +179,9 @@ impl Caller<'_, '_> {
         }
         for request in sent {
             is_answered = is_answered && self.lands_within(&request, wait).await;
-            self.session.transport.abandon(request.ahead.unwrap_or_default());
+            self.session
+                .transport
+                .abandon(request.ahead.unwrap_or_default());
         }
         is_answered
     }
@@ -180,7 +202,12 @@ impl Caller<'_, '_> {
 
     async fn launch(&mut self, mut request: Request) -> Option<Request> {
         let session = &mut *self.session;
-        request.ahead = Some(session.transport.send_ahead(&request, &session.endpoint).await?);
+        request.ahead = Some(
+            session
+                .transport
+                .send_ahead(&request, &session.endpoint)
+                .await?,
+        );
         Some(request)
     }
 }

@@ -136,10 +136,16 @@ impl<'a, 'g> Caller<'a, 'g> {
         let mut exchange = self.send(what, Some(tool), bad_input, build).await?;
         // A server may put a call off, and ask only that the client come back with its state.
         for _ in (0..MOST_ROUNDS).filter(|_| !callable.writes()) {
-            let Answer::Interim(interim) = &exchange.answer else { break };
-            let state = interim.get("requestState").filter(|_| interim.get("inputRequests").is_none());
+            let Answer::Interim(interim) = &exchange.answer else {
+                break;
+            };
+            let state = interim
+                .get("requestState")
+                .filter(|_| interim.get("inputRequests").is_none());
             let Some(state) = state.cloned() else { break };
-            let build = |session: &mut Session| build(session).with(|it| it["requestState"] = state.clone());
+            let build = |session: &mut Session| {
+                build(session).with(|it| it["requestState"] = state.clone())
+            };
             exchange = self.send(what, Some(tool), bad_input, build).await?;
         }
         exchange.arguments = arguments;
@@ -281,11 +287,15 @@ impl<'a, 'g> Caller<'a, 'g> {
     pub fn enter(&mut self, handshake: &Exchange) -> Option<Standing> {
         let chosen = handshake.result()?["protocolVersion"].as_str();
         let id = (handshake.session_id.as_ref()).filter(|&it| self.session.id() != Some(it))?;
-        Some(self.session.switch_to(Standing {
-            revision: chosen.and_then(Revision::parse).or(Some(Revision::PREFERRED)),
-            session_id: Some(id.clone()),
-            ..Standing::default()
-        }))
+        Some(
+            self.session.switch_to(Standing {
+                revision: chosen
+                    .and_then(Revision::parse)
+                    .or(Some(Revision::PREFERRED)),
+                session_id: Some(id.clone()),
+                ..Standing::default()
+            }),
+        )
     }
 
     pub async fn reopen(&mut self) -> bool {

@@ -115,8 +115,9 @@ pub fn check_tools(entries: Vec<Value>, is_stateless: bool, options: &Options) -
     let mut record = Record::new(new_report(&options.visit.url));
     (record.report.url, record.report.outcome, record.got_in) = (None, Outcome::Open, true);
     let mut log = Log::default();
-    let list = ToolList::saved(entries, is_stateless, &mut log);
-    record.findings.opened_in = is_stateless.then_some(Revision::STATELESS);
+    let chosen = options.revision.as_deref().and_then(Revision::parse);
+    record.findings.opened_in = chosen.or(is_stateless.then_some(Revision::STATELESS));
+    let list = ToolList::saved(entries, record.findings.opened_in, &mut log);
     record.report.tools = Some(list.summary());
     record.findings.catch_up(&mut log);
     review_list(&list, &mut record);
@@ -248,7 +249,11 @@ fn finish(
     }
     let (checked, has_a_result) = (record.checked(), record.has_run(Check::Result));
     let (mut report, mut checkup) = (record.report, Checkup::default());
-    checkup.revisions = record.revisions.iter().map(|it| it.as_str().into()).collect();
+    checkup.revisions = record
+        .revisions
+        .iter()
+        .map(|it| it.as_str().into())
+        .collect();
     if is_wanted(Area::Protocol) {
         checkup.requirements = record.findings.tested.iter().map(|&it| it.into()).collect();
     }

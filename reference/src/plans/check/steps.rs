@@ -96,7 +96,11 @@ impl Agenda {
     /// Puts the step under way behind the others of its kind.
     pub fn postpone(&mut self) {
         if let Some(task) = self.left.pop_front() {
-            let place = self.left.iter().take_while(|it| it.step == task.step).count();
+            let place = self
+                .left
+                .iter()
+                .take_while(|it| it.step == task.step)
+                .count();
             self.left.insert(place, task);
         }
     }

@@ -52,7 +52,11 @@ impl Attempt<'_> {
     pub fn is_refused_by(&self, reply: &Reply) -> bool {
         let is_challenged = reply.status == 403 && reply.headers.contains_key("www-authenticate");
         match self.is_a_call() {
-            true => reply.status == 401 || is_challenged || reply.challenges_in_the_result().next().is_some(),
+            true => {
+                reply.status == 401
+                    || is_challenged
+                    || reply.challenges_in_the_result().next().is_some()
+            }
             false => is_demand(reply) && Obstacle::of(reply).is_none(),
         }
     }

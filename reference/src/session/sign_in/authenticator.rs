@@ -104,11 +104,21 @@ impl Authenticator {
     }
 
     /// None unless it has signed in.
-    pub fn trials<'a>(&'a self, transport: &'a mut Transport, ledger: &'a mut Ledger) -> Option<Trials<'a>> {
+    pub fn trials<'a>(
+        &'a self,
+        transport: &'a mut Transport,
+        ledger: &'a mut Ledger,
+    ) -> Option<Trials<'a>> {
         let State::SignedIn(user) = &self.state else {
             return None;
         };
-        Some(Trials { transport, ledger, grant: &user.grant, settings: &user.settings, announce: &*self.announce })
+        Some(Trials {
+            transport,
+            ledger,
+            grant: &user.grant,
+            settings: &user.settings,
+            announce: &*self.announce,
+        })
     }
 
     pub fn into_unchecked(self) -> Vec<Unchecked> {

@@ -42,7 +42,12 @@ pub enum Occasion {
 }
 
 /// The URL for the user's browser, its state, and the verifier of its challenge.
-fn page(transport: &mut Transport, plan: &Plan, client: &Client, scopes: &[String]) -> (Url, CsrfToken, String) {
+fn page(
+    transport: &mut Transport,
+    plan: &Plan,
+    client: &Client,
+    scopes: &[String],
+) -> (Url, CsrfToken, String) {
     let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
     transport.credentials.scrubber.learn(verifier.secret());
     let endpoint = AuthUrl::from_url(plan.authorization_endpoint.url.clone());
@@ -69,11 +74,22 @@ pub enum Reception {
 }
 
 /// Asks for the authorization page in place of the user's browser, and follows no redirect.
-pub async fn visit(transport: &mut Transport, plan: &Plan, client: &Client, scopes: &[String]) -> Reception {
+pub async fn visit(
+    transport: &mut Transport,
+    plan: &Plan,
+    client: &Client,
+    scopes: &[String],
+) -> Reception {
     let (url, _, verifier) = page(transport, plan, client, scopes);
-    let (written, mut request) = (url.to_string(), Request::get("text/html", StreamUntil::Headers));
+    let (written, mut request) = (
+        url.to_string(),
+        Request::get("text/html", StreamUntil::Headers),
+    );
     request.patience = Some(SHORTEST_WAIT);
-    let Ok(reply) = transport.send(&request, &Link { url, written }, Reach::SignIn).await else {
+    let Ok(reply) = transport
+        .send(&request, &Link { url, written }, Reach::SignIn)
+        .await
+    else {
         return Reception::Undecided;
     };
     let target = reply.location().and_then(|it| Url::parse(it).ok());
@@ -92,7 +108,12 @@ pub async fn visit(transport: &mut Transport, plan: &Plan, client: &Client, scop
 }
 
 /// Those that the issuer refuses one by one, or else those that its document does not list.
-async fn unknown_scopes(transport: &mut Transport, plan: &Plan, client: &Client, scopes: &[String]) -> Vec<String> {
+async fn unknown_scopes(
+    transport: &mut Transport,
+    plan: &Plan,
+    client: &Client,
+    scopes: &[String],
+) -> Vec<String> {
     let mut refused = Vec::new();
     for scope in scopes.chunks(1).take(MOST_SCOPES_TRIED) {
         if let Reception::SentBack(answer, _) = visit(transport, plan, client, scope).await
@@ -102,7 +123,9 @@ async fn unknown_scopes(transport: &mut Transport, plan: &Plan, client: &Client,
         }
     }
     if refused.is_empty() && plan.document.fields["scopes_supported"].is_array() {
-        let unlisted = scopes.iter().filter(|it| !plan.document.lists("scopes_supported", it));
+        let unlisted = scopes
+            .iter()
+            .filter(|it| !plan.document.lists("scopes_supported", it));
         refused.extend(unlisted.cloned());
     }
     refused
@@ -131,8 +154,13 @@ pub async fn approve(
         true => announce(&written),
         false => announce(&callback.lead_to(&url)),
     }
-    let longest = if occasion == Occasion::Optional { SHORTEST_WAIT } else { LONGEST_WAIT };
-    let wait = (transport.timeout().saturating_mul(WAITS_FOR_THE_USER)).clamp(SHORTEST_WAIT, longest);
+    let longest = if occasion == Occasion::Optional {
+        SHORTEST_WAIT
+    } else {
+        LONGEST_WAIT
+    };
+    let wait =
+        (transport.timeout().saturating_mul(WAITS_FOR_THE_USER)).clamp(SHORTEST_WAIT, longest);
     let answer = match tokio::time::timeout(wait, callback.answer()).await {
         Ok(answer) => {
             answer.map_err(|error| STEP.stops(format!("the callback failed: {error}.")))?
@@ -161,7 +189,10 @@ pub async fn approve(
         Ok(code) => {
             if answer.contains_key("iss") {
                 let (trial, has_held) = (IssuerTrial::Iss, promises_iss);
-                (transport.log).see_at(plan.document.request, SignInEvent::Tried { trial, has_held });
+                (transport.log).see_at(
+                    plan.document.request,
+                    SignInEvent::Tried { trial, has_held },
+                );
             }
             let code = code.into_secret();
             Ok(Approval { code, verifier })
@@ -181,9 +212,13 @@ pub async fn approve(
                     let unknown = unknown_scopes(transport, plan, client, scopes).await;
                     let (told, named) = match unknown.is_empty() {
                         true => ("The server asks for", scopes),
-                        false => ("The server asks for scopes that the issuer does not grant:", &*unknown),
+                        false => (
+                            "The server asks for scopes that the issuer does not grant:",
+                            &*unknown,
+                        ),
                     };
-                    broken.why += &format!(" {told} {}.", shown(&named.join(", "), MAX_SHOWN_CHARS));
+                    broken.why +=
+                        &format!(" {told} {}.", shown(&named.join(", "), MAX_SHOWN_CHARS));
                     how = Letdown::UnknownScope;
                 }
                 // The exchange itself was the browser's. The document names the endpoint.

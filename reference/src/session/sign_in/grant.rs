@@ -54,13 +54,7 @@ impl Grant {
                 false => Occasion::Needed,
             };
             match authorization::approve(
-                transport,
-                &plan,
-                &client,
-                &scopes,
-                occasion,
-                callback,
-                announce,
+                transport, &plan, &client, &scopes, occasion, callback, announce,
             )
             .await
             {
@@ -109,7 +103,10 @@ impl Grant {
 }
 
 /// On the port that the client was registered with, if that is still free.
-pub async fn listen(settings: &SignIn, registered: Option<&Client>) -> Result<Callback, SignInError> {
+pub async fn listen(
+    settings: &SignIn,
+    registered: Option<&Client>,
+) -> Result<Callback, SignInError> {
     let earlier = registered.and_then(|it| Some(it.registration.as_ref()?.port));
     let mut opened = Callback::open(settings.callback_port.or(earlier)).await;
     if opened.is_err() && settings.callback_port.is_none() {

@@ -84,7 +84,10 @@ async fn revoke_all(transport: &mut Transport, account: &mut Account) -> Result<
         let (kind, token) = &account.tokens[place];
         let reply = send(
             transport,
-            &form_of(&account.client, &[("token", token), ("token_type_hint", kind)]),
+            &form_of(
+                &account.client,
+                &[("token", token), ("token_type_hint", kind)],
+            ),
             endpoint,
         )
         .await?;

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use oauth2::basic::{BasicErrorResponse, BasicTokenResponse, BasicTokenType};
 use oauth2::{
-    AccessToken, AsyncHttpClient, AuthorizationCode, PkceCodeVerifier, HttpRequest, HttpResponse, RefreshToken, RequestTokenError,
-    TokenResponse, TokenUrl,
+    AccessToken, AsyncHttpClient, AuthorizationCode, HttpRequest, HttpResponse, PkceCodeVerifier,
+    RefreshToken, RequestTokenError, TokenResponse, TokenUrl,
 };
 use reqwest::header::HeaderValue;
 use serde_json::json;

@@ -27,8 +27,16 @@ pub struct Trials<'a> {
 impl Trials<'_> {
     /// Gives what could not be tested, and why.
     pub async fn run(mut self) -> Vec<(&'static str, &'static str)> {
-        let Grant { plan, client, scopes, .. } = self.grant;
-        let own = client.oauth.redirect_uri().filter(|_| !client.is_the_users());
+        let Grant {
+            plan,
+            client,
+            scopes,
+            ..
+        } = self.grant;
+        let own = client
+            .oauth
+            .redirect_uri()
+            .filter(|_| !client.is_the_users());
         let Some(own) = own.map(RedirectUrl::url) else {
             let reason = "They are tried only on a client that the check has registered itself.";
             return vec![("the issuer's duties", reason)];
@@ -36,7 +44,8 @@ impl Trials<'_> {
         let mut left = Vec::new();
         let control = visit(self.transport, plan, client, scopes).await;
         if matches!(control, Reception::Refused) || !self.try_other_uris(own).await {
-            let reason = "The issuer does not decide on a redirect URI before a user has logged in.";
+            let reason =
+                "The issuer does not decide on a redirect URI before a user has logged in.";
             left.push(("a wrong redirect URI", reason));
         }
 
@@ -54,12 +63,18 @@ impl Trials<'_> {
             self.note(IssuerTrial::WrongVerifier, is_redeemed.map(|it| !it));
             // The first code may be too old by now to show anything.
             if is_redeemed == Some(true)
-                || self.redeems(client, &approval.code, &approval.verifier).await == Some(true)
+                || self
+                    .redeems(client, &approval.code, &approval.verifier)
+                    .await
+                    == Some(true)
             {
                 used = (client, approval);
             }
         } else {
-            left.push(("a wrong PKCE verifier", "It takes a second sign-in, which was not approved."));
+            left.push((
+                "a wrong PKCE verifier",
+                "It takes a second sign-in, which was not approved.",
+            ));
         }
         let is_redeemed = self.redeems(used.0, &used.1.code, &used.1.verifier).await;
         self.note(IssuerTrial::UsedCode, is_redeemed.map(|it| !it));
@@ -83,8 +98,17 @@ impl Trials<'_> {
 
     async fn refuses(&mut self, redirect_uri: String) -> Option<bool> {
         let mut client = self.grant.client.clone();
-        client.oauth = client.oauth.set_redirect_uri(RedirectUrl::new(redirect_uri).ok()?);
-        match visit(self.transport, &self.grant.plan, &client, &self.grant.scopes).await {
+        client.oauth = client
+            .oauth
+            .set_redirect_uri(RedirectUrl::new(redirect_uri).ok()?);
+        match visit(
+            self.transport,
+            &self.grant.plan,
+            &client,
+            &self.grant.scopes,
+        )
+        .await
+        {
             Reception::SentBack(..) => Some(false),
             Reception::Refused => Some(true),
             Reception::Undecided => None,
@@ -97,7 +121,15 @@ impl Trials<'_> {
         let callback = listen(self.settings, Some(&client)).await.ok()?;
         client.oauth = client.oauth.set_redirect_uri(callback.url.clone());
         let occasion = Occasion::Optional;
-        let approval = approve(self.transport, plan, &client, scopes, occasion, callback, self.announce);
+        let approval = approve(
+            self.transport,
+            plan,
+            &client,
+            scopes,
+            occasion,
+            callback,
+            self.announce,
+        );
         let approval = approval.await.ok()?;
         Some((client, approval))
     }
@@ -105,13 +137,16 @@ impl Trials<'_> {
     /// Whether the issuer gives a token for the code. None if it says neither yes nor no.
     async fn redeems(&mut self, client: &Client, code: &str, verifier: &str) -> Option<bool> {
         let plan = &self.grant.plan;
-        let mut request = form_of(client, &[
-            ("grant_type", "authorization_code"),
-            ("code", code),
-            ("code_verifier", verifier),
-            ("redirect_uri", client.oauth.redirect_uri()?),
-            ("resource", &plan.resource.written),
-        ]);
+        let mut request = form_of(
+            client,
+            &[
+                ("grant_type", "authorization_code"),
+                ("code", code),
+                ("code_verifier", verifier),
+                ("redirect_uri", client.oauth.redirect_uri()?),
+                ("resource", &plan.resource.written),
+            ],
+        );
         request.asks_for_secrets = true;
         let reply = SignInStep::Token.send(self.transport, &request, &plan.token_endpoint);
         let reply = reply.await.ok()?;
@@ -121,7 +156,9 @@ impl Trials<'_> {
 
     fn note(&mut self, trial: IssuerTrial, has_held: Option<bool>) {
         if let Some(has_held) = has_held {
-            self.transport.log.see(SignInEvent::Tried { trial, has_held });
+            self.transport
+                .log
+                .see(SignInEvent::Tried { trial, has_held });
         }
     }
 }

@@ -59,51 +59,51 @@ pub async fn try_values(caller: &mut Caller<'_, '_>, callable: &Callable<'_>) ->
     caller.expect_calls(expected, false).await;
     let start = Instant::now();
     for (count, (input, ground, value, arguments)) in calls.into_iter().enumerate() {
-            if count == MAX_CALLS || start.elapsed() > MAX_TIME {
-                skip(
-                    caller,
-                    callable,
-                    input,
-                    &format!("A tool gets at most {MAX_CALLS} such calls, in {MAX_TIME:?}."),
-                );
-                return Ok(());
-            }
-            let what = format!(
-                "A call with {} = {}",
-                input.name(),
-                shown(&value.to_string(), 60)
+        if count == MAX_CALLS || start.elapsed() > MAX_TIME {
+            skip(
+                caller,
+                callable,
+                input,
+                &format!("A tool gets at most {MAX_CALLS} such calls, in {MAX_TIME:?}."),
             );
-            let exchange = caller.call_as(&what, callable, &arguments, None).await?;
-            review_result(caller, callable, &exchange);
-            if matches!(ground, Ground::Bound("maxLength" | "maxItems")) {
-                excuse_the_size(&exchange, caller.findings());
-            }
-            if exchange.has_worked(callable.tool) {
-                continue;
-            }
-            if let Some(excuse) = excuse(ground, input, &inputs, &exchange) {
-                let reason = format!("{what} {}, but {excuse}.", exchange.how);
-                skip(caller, callable, input, &reason);
-                if exchange.answer == Answer::Silence {
-                    return Ok(());
-                }
-            } else if is_down_to_the_value(caller, callable, base, &arguments).await? {
-                caller.findings().add([allowed_value_refused(
-                    callable.tool,
-                    input,
-                    &what,
-                    ground,
-                    &exchange,
-                )]);
-            } else {
-                skip(
-                    caller,
-                    callable,
-                    input,
-                    "The tool's answers to the same call differ.",
-                );
+            return Ok(());
+        }
+        let what = format!(
+            "A call with {} = {}",
+            input.name(),
+            shown(&value.to_string(), 60)
+        );
+        let exchange = caller.call_as(&what, callable, &arguments, None).await?;
+        review_result(caller, callable, &exchange);
+        if matches!(ground, Ground::Bound("maxLength" | "maxItems")) {
+            excuse_the_size(&exchange, caller.findings());
+        }
+        if exchange.has_worked(callable.tool) {
+            continue;
+        }
+        if let Some(excuse) = excuse(ground, input, &inputs, &exchange) {
+            let reason = format!("{what} {}, but {excuse}.", exchange.how);
+            skip(caller, callable, input, &reason);
+            if exchange.answer == Answer::Silence {
                 return Ok(());
             }
+        } else if is_down_to_the_value(caller, callable, base, &arguments).await? {
+            caller.findings().add([allowed_value_refused(
+                callable.tool,
+                input,
+                &what,
+                ground,
+                &exchange,
+            )]);
+        } else {
+            skip(
+                caller,
+                callable,
+                input,
+                "The tool's answers to the same call differ.",
+            );
+            return Ok(());
+        }
     }
     Ok(())
 }

@@ -105,16 +105,27 @@ pub async fn try_bad_input(
             calls.push((wrong, input, what, arguments));
         }
     }
-    let is_tame = |wrong: Wrong| hangs.survived[wrong as usize] >= TAME_AFTER && hangs.hung[wrong as usize] == 0;
+    let is_tame = |wrong: Wrong| {
+        hangs.survived[wrong as usize] >= TAME_AFTER && hangs.hung[wrong as usize] == 0
+    };
     let expected = calls.iter().take_while(|it| is_tame(it.0));
-    caller.expect_calls(expected.map(|it| (callable, &it.3)), true).await;
+    caller
+        .expect_calls(expected.map(|it| (callable, &it.3)), true)
+        .await;
     let (mut has_hung, mut is_sent) = ([false; 3], [false; 3]);
     for (wrong, input, what, arguments) in calls {
         if has_hung[wrong as usize] {
             continue;
         } else if hangs.hung[wrong as usize] == MOST_HANGS {
-            let reason = format!("{MOST_HANGS} other tools had already left such a call unanswered.");
-            (caller.record).skip_part(Check::BadInput, Area::Robustness, "bad input", tool, &reason);
+            let reason =
+                format!("{MOST_HANGS} other tools had already left such a call unanswered.");
+            (caller.record).skip_part(
+                Check::BadInput,
+                Area::Robustness,
+                "bad input",
+                tool,
+                &reason,
+            );
             continue;
         }
         is_sent[wrong as usize] = true;
@@ -122,7 +133,13 @@ pub async fn try_bad_input(
         // A tool that crashes on any call has its finding.
         if !(base.crashed && exchange.answer == Answer::Crash) {
             let always_complains = base.worked && base.read_like_a_failure;
-            (caller.findings()).add(bad_input(tool, (wrong, input), &what, &exchange, always_complains));
+            (caller.findings()).add(bad_input(
+                tool,
+                (wrong, input),
+                &what,
+                &exchange,
+                always_complains,
+            ));
         }
         has_hung[wrong as usize] = exchange.answer == Answer::Silence;
         hangs.hung[wrong as usize] += usize::from(has_hung[wrong as usize]);

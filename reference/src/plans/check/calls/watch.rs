@@ -89,7 +89,15 @@ impl Watch {
             return Ok(readings);
         }
         let witnesses = self.witnesses(place, &all[place]);
-        expect(caller, all, witnesses.iter().map(|it| it.0).filter(|it| !fresh.contains_key(it))).await;
+        expect(
+            caller,
+            all,
+            witnesses
+                .iter()
+                .map(|it| it.0)
+                .filter(|it| !fresh.contains_key(it)),
+        )
+        .await;
         for (witness, is_related) in witnesses {
             let snapshot = match fresh.remove(&witness) {
                 Some(snapshot) => Some(snapshot),
@@ -178,7 +186,11 @@ impl Watch {
         let (request, each_time) = match changes[..] {
             [Some(_), None, Some(request)] => (request, true),
             // A slow call that is still on its way may have made the change.
-            [None, None, None] if reading.is_related && is_steady && !caller.ahead.has_any_parked() => (changed.request, false),
+            [None, None, None]
+                if reading.is_related && is_steady && !caller.ahead.has_any_parked() =>
+            {
+                (changed.request, false)
+            }
             _ => return Ok(()),
         };
         self.dismissed.insert(place);
@@ -198,7 +210,11 @@ pub struct Reading {
     snapshot: Snapshot,
 }
 
-async fn expect(caller: &mut Caller<'_, '_>, all: &[Callable<'_>], places: impl Iterator<Item = usize>) {
+async fn expect(
+    caller: &mut Caller<'_, '_>,
+    all: &[Callable<'_>],
+    places: impl Iterator<Item = usize>,
+) {
     let calls = places.filter_map(|it| Some((&all[it], all[it].working_arguments()?)));
     caller.expect_calls(calls, false).await;
 }

@@ -24,14 +24,23 @@ pub async fn find(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
     if method != "tools/list" && find_the_url(caller, &request, refusal.request).await? {
         return Ok(());
     }
-    let due = VARIATIONS.habit.iter().filter(|it| it.on.is_empty() || it.on == method);
+    let due = VARIATIONS
+        .habit
+        .iter()
+        .filter(|it| it.on.is_empty() || it.on == method);
     for (count, variation) in due.enumerate() {
-        let changed = variation.applied_to(&anew(&request, count + 1), &caller.session.endpoint.url);
+        let changed =
+            variation.applied_to(&anew(&request, count + 1), &caller.session.endpoint.url);
         if let Some(changed) = changed
             && caller.greet(changed).await?.result().is_some()
         {
             let difference = format!("as one {}", variation.says);
-            clients::explain(refusal.request, &difference, &variation.fix, caller.findings());
+            clients::explain(
+                refusal.request,
+                &difference,
+                &variation.fix,
+                caller.findings(),
+            );
             break;
         }
     }
@@ -47,20 +56,37 @@ fn anew(request: &Request, count: usize) -> Request {
 }
 
 /// Tries the path with and without a final slash, and the usual one.
-async fn find_the_url(caller: &mut Caller<'_, '_>, request: &Request, refused: usize) -> Result<bool, Stop> {
+async fn find_the_url(
+    caller: &mut Caller<'_, '_>,
+    request: &Request,
+    refused: usize,
+) -> Result<bool, Stop> {
     let given = caller.session.endpoint.clone();
     let (path, bare) = (given.url.path(), given.url.path().trim_end_matches('/'));
-    let mut paths = vec![bare.to_owned(), format!("{bare}/"), format!("{}/mcp", bare.trim_end_matches("/sse").trim_end_matches("/mcp")), "/mcp".into()];
+    let mut paths = vec![
+        bare.to_owned(),
+        format!("{bare}/"),
+        format!(
+            "{}/mcp",
+            bare.trim_end_matches("/sse").trim_end_matches("/mcp")
+        ),
+        "/mcp".into(),
+    ];
     paths.dedup();
     for other in paths.iter().filter(|it| *it != path && !it.is_empty()) {
         caller.session.endpoint.url.set_path(other);
         let exchange = caller.greet(request.clone()).await;
         let url = std::mem::replace(&mut caller.session.endpoint, given.clone()).url;
-        let is_asked_to_sign_in = |it: &Exchange| it.reply().is_some_and(|it| it.status == 401 && it.headers.contains_key("www-authenticate"));
+        let is_asked_to_sign_in = |it: &Exchange| {
+            it.reply()
+                .is_some_and(|it| it.status == 401 && it.headers.contains_key("www-authenticate"))
+        };
         let exchange = exchange?;
         if exchange.result().is_some() || is_asked_to_sign_in(&exchange) {
             let fix = match other.trim_end_matches('/') == bare {
-                true => format!("Give clients {url}, and serve both forms, as a client may add or drop a final slash."),
+                true => format!(
+                    "Give clients {url}, and serve both forms, as a client may add or drop a final slash."
+                ),
                 false => format!("Give clients {url}, or route this path to the server too."),
             };
             clients::explain(refused, &format!("at {url}"), &fix, caller.findings());

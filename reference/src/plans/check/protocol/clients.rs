@@ -42,7 +42,8 @@ async fn try_a_second_client(caller: &mut Caller<'_, '_>) -> Result<bool, Stop> 
     }
     caller.session.switch_to(own);
     // A server that loses sessions anyway has its finding.
-    let is_cut_off = (first.answer == Answer::SessionGone || first.answer == Answer::Silence) && caller.lost_sessions == 0;
+    let is_cut_off = (first.answer == Answer::SessionGone || first.answer == Answer::Silence)
+        && caller.lost_sessions == 0;
     if is_cut_off && caller.reopen().await && caller.sign_of_life().await?.result().is_some() {
         caller.findings().add([clients::first_cut_off(&first)]);
         return Ok(false);
@@ -53,7 +54,12 @@ async fn try_a_second_client(caller: &mut Caller<'_, '_>) -> Result<bool, Stop> 
 pub async fn try_habits(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
     let may_greet = takes_a_second_client(caller).await?;
     let is_through = |it: &Exchange| it.result().is_some();
-    replay(caller, |habit| may_greet || habit.on != "initialize", is_through).await
+    replay(
+        caller,
+        |habit| may_greet || habit.on != "initialize",
+        is_through,
+    )
+    .await
 }
 
 /// Without a token, a client has got through when it is told where to get one.
@@ -62,20 +68,34 @@ pub async fn try_at_the_door(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
     replay(caller, |habit| habit.on == "initialize", is_through).await
 }
 
-async fn replay(caller: &mut Caller<'_, '_>, is_due: impl Fn(&Habit) -> bool, is_through: impl Fn(&Exchange) -> bool) -> Result<(), Stop> {
-    let era = if caller.session.is_stateless() { Era::Stateless } else { Era::Sessions };
+async fn replay(
+    caller: &mut Caller<'_, '_>,
+    is_due: impl Fn(&Habit) -> bool,
+    is_through: impl Fn(&Exchange) -> bool,
+) -> Result<(), Stop> {
+    let era = if caller.session.is_stateless() {
+        Era::Stateless
+    } else {
+        Era::Sessions
+    };
     let is_public = Place::of(&caller.session.endpoint.url) == Place::Public;
-    let habits = HABITS.habit.iter().filter(|it| it.of == era && (is_public || !it.only_public) && is_due(it));
+    let habits = HABITS
+        .habit
+        .iter()
+        .filter(|it| it.of == era && (is_public || !it.only_public) && is_due(it));
     let requests = Vec::from_iter(habits.filter_map(|it| Some((it, form(caller, it, true)?))));
     // Handshakes go one by one, as a server may allow each user few sessions.
-    let in_the_session = requests.iter().filter(|(habit, _)| habit.on != "initialize");
+    let in_the_session = requests
+        .iter()
+        .filter(|(habit, _)| habit.on != "initialize");
     caller.expect(in_the_session.map(|it| it.1.clone())).await;
     for (habit, request) in requests {
         let first = caller.greet(request).await?;
         if is_through(&first) || !(first.has_failed() || first.status == Some(403)) {
             continue;
         }
-        let (Some(own), Some(again)) = (form(caller, habit, false), form(caller, habit, true)) else {
+        let (Some(own), Some(again)) = (form(caller, habit, false), form(caller, habit, true))
+        else {
             continue;
         };
         if is_through(&caller.greet(own).await?) && !is_through(&caller.greet(again).await?) {

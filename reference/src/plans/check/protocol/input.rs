@@ -10,19 +10,30 @@ use crate::plans::check::caller::{Caller, Stop};
 use crate::session::Session;
 
 /// What a server may ask for beyond the least that a client declares.
-const EXTRAS: [(&str, &str); 3] = [("elicitation", "url"), ("sampling", "tools"), ("extensions", TASKS)];
+const EXTRAS: [(&str, &str); 3] = [
+    ("elicitation", "url"),
+    ("sampling", "tools"),
+    ("extensions", TASKS),
+];
 
 pub fn least_capabilities() -> Value {
     json!({ "elicitation": { "form": {} }, "sampling": {}, "roots": {} })
 }
 
 /// `first` is what a call that declared nothing got.
-pub async fn provide(caller: &mut Caller<'_, '_>, sample: &Sample<'_>, first: Exchange) -> Result<(), Stop> {
+pub async fn provide(
+    caller: &mut Caller<'_, '_>,
+    sample: &Sample<'_>,
+    first: Exchange,
+) -> Result<(), Stop> {
     let (tool, was_refused) = (sample.tool, first.answer == Answer::Unequipped);
     let (mut declared, mut exchange) = (least_capabilities(), first);
     for _ in 0..EXTRAS.len() {
         let needed = &exchange.rpc_error()["data"]["requiredCapabilities"];
-        for (capability, extra) in EXTRAS.into_iter().filter(|(capability, extra)| needed[capability].get(extra).is_some()) {
+        for (capability, extra) in EXTRAS
+            .into_iter()
+            .filter(|(capability, extra)| needed[capability].get(extra).is_some())
+        {
             declared[capability][extra] = json!({});
         }
         exchange = call(caller, sample, &declared, &json!({})).await?;
@@ -43,7 +54,10 @@ pub async fn provide(caller: &mut Caller<'_, '_>, sample: &Sample<'_>, first: Ex
         }
         let declined = call(caller, sample, &declared, &retry).await?;
         rounds::declined(tool, &declined, caller.findings());
-        if let Some(state) = interim["requestState"].as_str().filter(|_| !declined.is_a_breakdown()) {
+        if let Some(state) = interim["requestState"]
+            .as_str()
+            .filter(|_| !declined.is_a_breakdown())
+        {
             retry["requestState"] = format!("ccheck{state}").into();
             let tampered = call(caller, sample, &declared, &retry).await?;
             rounds::tampered(tool, &tampered, caller.findings());
@@ -53,7 +67,8 @@ pub async fn provide(caller: &mut Caller<'_, '_>, sample: &Sample<'_>, first: Ex
         let mut request = caller.session.call_request(tool, &sample.arguments);
         request.is_a_guess = true;
         let again = caller.once(caller.marked(request, true)).await?;
-        let is_served = matches!(&again.answer, Answer::Interim(it) if it.get("inputRequests").is_some());
+        let is_served =
+            matches!(&again.answer, Answer::Interim(it) if it.get("inputRequests").is_some());
         rounds::undeclared_again(tool, is_served, &again, caller.findings());
     }
     Ok(())
@@ -69,14 +84,28 @@ pub fn declining(requests: &Value) -> Option<Value> {
     requests.as_object()?.iter().map(response).collect()
 }
 
-async fn call(caller: &mut Caller<'_, '_>, sample: &Sample<'_>, declared: &Value, more: &Value) -> Result<Exchange, Stop> {
+async fn call(
+    caller: &mut Caller<'_, '_>,
+    sample: &Sample<'_>,
+    declared: &Value,
+    more: &Value,
+) -> Result<Exchange, Stop> {
     let build = |session: &mut Session| {
-        session.call_request(sample.tool, &sample.arguments).with(|params| {
-            params["_meta"][CAPABILITIES_KEY] = declared.clone();
-            for (key, value) in more.as_object().into_iter().flatten() {
-                params[key] = value.clone();
-            }
-        })
+        session
+            .call_request(sample.tool, &sample.arguments)
+            .with(|params| {
+                params["_meta"][CAPABILITIES_KEY] = declared.clone();
+                for (key, value) in more.as_object().into_iter().flatten() {
+                    params[key] = value.clone();
+                }
+            })
     };
-    caller.send("A call that takes input", Some(sample.tool), Some("input"), build).await
+    caller
+        .send(
+            "A call that takes input",
+            Some(sample.tool),
+            Some("input"),
+            build,
+        )
+        .await
 }

@@ -20,17 +20,29 @@ pub type Listed = (Value, usize);
 
 /// Empty where the server does not offer the list.
 pub async fn offered(caller: &mut Caller<'_, '_>, listing: Listing) -> Result<Vec<Listed>, Stop> {
-    let Listing { method, capability, .. } = listing;
+    let Listing {
+        method, capability, ..
+    } = listing;
     if caller.session.offers(capability) != Some(true) {
-        let exchange = caller.dare(&format!("A request for {method}"), method, &json!({})).await?;
-        offers::undeclared(listing.declared, method, &format!("/{}", listing.entries), &exchange, caller.findings());
+        let exchange = caller
+            .dare(&format!("A request for {method}"), method, &json!({}))
+            .await?;
+        offers::undeclared(
+            listing.declared,
+            method,
+            &format!("/{}", listing.entries),
+            &exchange,
+            caller.findings(),
+        );
         return Ok(Vec::new());
     }
     let first = caller.ask(method, &json!({})).await?;
     let (entries, failed) = read_on(caller, listing, first).await?;
     // The capability promises resources, and no templates.
     if let Some(failed) = failed.filter(|it| method != TEMPLATES.method || !is_unknown(it)) {
-        caller.findings().add([offers::unserved(capability, method, &failed)]);
+        caller
+            .findings()
+            .add([offers::unserved(capability, method, &failed)]);
     } else if method != TEMPLATES.method {
         try_as_another_client(caller, listing).await?;
     }
@@ -38,7 +50,11 @@ pub async fn offered(caller: &mut Caller<'_, '_>, listing: Listing) -> Result<Ve
 }
 
 /// The entries from the first page on, and the request that failed, if one did.
-pub async fn read_on(caller: &mut Caller<'_, '_>, listing: Listing, mut exchange: Exchange) -> Result<(Vec<Listed>, Option<Exchange>), Stop> {
+pub async fn read_on(
+    caller: &mut Caller<'_, '_>,
+    listing: Listing,
+    mut exchange: Exchange,
+) -> Result<(Vec<Listed>, Option<Exchange>), Stop> {
     let (mut entries, mut cursors) = (Vec::new(), HashSet::new());
     loop {
         let Answer::Result(page) = &mut exchange.answer else {
@@ -54,20 +70,27 @@ pub async fn read_on(caller: &mut Caller<'_, '_>, listing: Listing, mut exchange
             break;
         };
         if !cursors.insert(cursor.clone()) {
-            caller.findings().add([offers::endless(listing.method, &exchange)]);
+            caller
+                .findings()
+                .add([offers::endless(listing.method, &exchange)]);
             break;
         } else if cursors.len() == MOST_PAGES || entries.len() >= MOST_ENTRIES {
             let reason = format!("The check reads {MOST_PAGES} pages, or {MOST_ENTRIES} entries.");
             caller.skip(&format!("the rest of {}", listing.method), &reason);
             break;
         }
-        exchange = caller.ask(listing.method, &json!({ "cursor": cursor })).await?;
+        exchange = caller
+            .ask(listing.method, &json!({ "cursor": cursor }))
+            .await?;
     }
     Ok((entries, None))
 }
 
 /// A list may change with time, so it is blamed only if it differs between two readings that agree.
-pub async fn try_as_another_client(caller: &mut Caller<'_, '_>, listing: Listing) -> Result<(), Stop> {
+pub async fn try_as_another_client(
+    caller: &mut Caller<'_, '_>,
+    listing: Listing,
+) -> Result<(), Stop> {
     if !caller.session.is_stateless() || caller.session.offers(listing.capability) != Some(true) {
         return Ok(());
     }
@@ -75,9 +98,14 @@ pub async fn try_as_another_client(caller: &mut Caller<'_, '_>, listing: Listing
     for name in [None, Some("ccheck-other"), None] {
         let build = |session: &mut Session| {
             let request = session.next_request(listing.method, json!({}));
-            request.with(|it| name.into_iter().for_each(|name| it["_meta"][CLIENT_KEY]["name"] = name.into()))
+            request.with(|it| {
+                name.into_iter()
+                    .for_each(|name| it["_meta"][CLIENT_KEY]["name"] = name.into())
+            })
         };
-        let exchange = caller.send("A request for a list", None, None, build).await?;
+        let exchange = caller
+            .send("A request for a list", None, None, build)
+            .await?;
         let Some(page) = exchange.result() else {
             return Ok(());
         };
@@ -88,7 +116,9 @@ pub async fn try_as_another_client(caller: &mut Caller<'_, '_>, listing: Listing
                 offers::steadiness(listing, false, &other.1, caller.findings());
                 break;
             }
-            [own, other, again] => offers::steadiness(listing, own.0 == again.0, &other.1, caller.findings()),
+            [own, other, again] => {
+                offers::steadiness(listing, own.0 == again.0, &other.1, caller.findings())
+            }
             _ => {}
         }
     }

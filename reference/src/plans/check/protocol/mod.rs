@@ -36,7 +36,11 @@ struct Sample<'a> {
     has_worked: bool,
 }
 
-pub async fn test(caller: &mut Caller<'_, '_>, tools: &[Tool], callables: &[Callable<'_>]) -> Result<(), Stop> {
+pub async fn test(
+    caller: &mut Caller<'_, '_>,
+    tools: &[Tool],
+    callables: &[Callable<'_>],
+) -> Result<(), Stop> {
     let samples = watched::choose(caller, tools, tools, callables);
     let greeted_at = caller.session.greeted_at;
     try_offers(caller, tools, &samples, greeted_at).await?;
@@ -53,7 +57,12 @@ pub async fn test(caller: &mut Caller<'_, '_>, tools: &[Tool], callables: &[Call
 }
 
 /// All that the server offers in the revision in use.
-async fn try_offers(caller: &mut Caller<'_, '_>, tools: &[Tool], samples: &[Sample<'_>], greeted_at: usize) -> Result<(), Stop> {
+async fn try_offers(
+    caller: &mut Caller<'_, '_>,
+    tools: &[Tool],
+    samples: &[Sample<'_>],
+    greeted_at: usize,
+) -> Result<(), Stop> {
     let capabilities = caller.session.capabilities.clone();
     wire::review_extensions(&capabilities, greeted_at, caller.findings());
     let stream = streams::open(caller).await;
@@ -87,7 +96,9 @@ pub async fn test_the_issuer(caller: &mut Caller<'_, '_>) {
     let session = &mut *caller.session;
     session.close().await;
     let authenticator = session.authenticator.as_ref();
-    if let Some(trials) = authenticator.and_then(|it| it.trials(session.transport, &mut session.ledger)) {
+    if let Some(trials) =
+        authenticator.and_then(|it| it.trials(session.transport, &mut session.ledger))
+    {
         for (what, reason) in trials.run().await {
             caller.record.skip(Area::Protocol, what, None, reason);
         }
@@ -98,7 +109,11 @@ impl Caller<'_, '_> {
     /// A correct request, whose result is held to its method's shape.
     async fn ask(&mut self, method: &'static str, params: &Value) -> Result<Exchange, Stop> {
         let build = |session: &mut Session| session.next_request(method, params.clone());
-        let exchange = self.send(&format!("A request for {method}"), None, None, |it| unsure(build(it))).await?;
+        let exchange = self
+            .send(&format!("A request for {method}"), None, None, |it| {
+                unsure(build(it))
+            })
+            .await?;
         let is_stateless = self.session.is_stateless();
         if method != TOOLS.method {
             offers::review_shape(method, &exchange, is_stateless, self.findings());
@@ -107,13 +122,20 @@ impl Caller<'_, '_> {
     }
 
     /// A request that the server may well refuse. `what` starts a sentence about it.
-    async fn dare(&mut self, what: &str, method: &'static str, params: &Value) -> Result<Exchange, Stop> {
+    async fn dare(
+        &mut self,
+        what: &str,
+        method: &'static str,
+        params: &Value,
+    ) -> Result<Exchange, Stop> {
         let build = |session: &mut Session| session.next_request(method, params.clone());
         self.send(what, None, Some("protocol"), build).await
     }
 
     async fn expect_asks(&mut self, method: &'static str, all: &[Value]) {
-        let requests = all.iter().map(|it| unsure(self.session.next_request(method, it.clone())));
+        let requests = all
+            .iter()
+            .map(|it| unsure(self.session.next_request(method, it.clone())));
         let requests = Vec::from_iter(requests);
         self.expect(requests).await;
     }

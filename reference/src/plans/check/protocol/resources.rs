@@ -22,25 +22,36 @@ pub(super) const MOST_TRIED: usize = 20;
 const LARGEST_READ_BYTES: u64 = 1 << 20;
 
 /// A template's variable in its plain or its reserved form (RFC 6570).
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{(\+?)([A-Za-z0-9_.]+)\*?\}").expect("the tests use it"));
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{(\+?)([A-Za-z0-9_.]+)\*?\}").expect("the tests use it"));
 
 /// What a completion can be asked for: a reference, and one of its arguments.
 pub type Completable = (Value, String);
 
 /// Gives the variables of the templates.
-pub async fn try_all(caller: &mut Caller<'_, '_>, tools: &[Tool]) -> Result<Vec<Completable>, Stop> {
+pub async fn try_all(
+    caller: &mut Caller<'_, '_>,
+    tools: &[Tool],
+) -> Result<Vec<Completable>, Stop> {
     let listed = lists::offered(caller, RESOURCES).await?;
     let apps = HashSet::<&str>::from_iter(tools.iter().filter_map(|it| Some(it.app()?.0)));
     let mut reads = Vec::new();
     for (entry, request) in &listed {
-        let Some(uri) = entry["uri"].as_str() else { continue };
+        let Some(uri) = entry["uri"].as_str() else {
+            continue;
+        };
         offers::uri(uri, *request, caller.findings());
         // A client fetches a web page by itself.
         let is_for_the_server = !uri.starts_with("http://") && !uri.starts_with("https://");
-        let is_small = entry["size"].as_u64().is_none_or(|it| it <= LARGEST_READ_BYTES);
+        let is_small = entry["size"]
+            .as_u64()
+            .is_none_or(|it| it <= LARGEST_READ_BYTES);
         if is_for_the_server && !apps.contains(uri) && !uri.starts_with("ui://") && is_small {
             if reads.len() == MOST_TRIED {
-                caller.skip("any further resources", &format!("The check reads {MOST_TRIED}."));
+                caller.skip(
+                    "any further resources",
+                    &format!("The check reads {MOST_TRIED}."),
+                );
             } else if may_be_read(caller, entry).is_some() {
                 reads.push(json!({ "uri": uri }));
             }
@@ -49,7 +60,11 @@ pub async fn try_all(caller: &mut Caller<'_, '_>, tools: &[Tool]) -> Result<Vec<
     caller.expect_asks(READ, &reads).await;
     for params in &reads {
         let exchange = caller.ask(READ, params).await?;
-        offers::read(params["uri"].as_str().unwrap_or_default(), &exchange, caller.findings());
+        offers::read(
+            params["uri"].as_str().unwrap_or_default(),
+            &exchange,
+            caller.findings(),
+        );
     }
     try_apps(caller, tools).await?;
     if caller.session.offers("resources") != Some(true) {
@@ -66,7 +81,9 @@ pub async fn try_all(caller: &mut Caller<'_, '_>, tools: &[Tool]) -> Result<Vec<
         offers::unknown_resource(&exchange, caller.findings());
         offers::guessed(what, &exchange, caller.findings());
         let what = "A read of a text that is no URI";
-        let exchange = caller.dare(what, READ, &json!({ "uri": caller.names.of("no uri") })).await?;
+        let exchange = caller
+            .dare(what, READ, &json!({ "uri": caller.names.of("no uri") }))
+            .await?;
         offers::validated("resource-uri-validated", what, &exchange, caller.findings());
     }
     Ok(completables)
@@ -76,14 +93,20 @@ pub async fn try_all(caller: &mut Caller<'_, '_>, tools: &[Tool]) -> Result<Vec<
 /// words may forbid that. Gives it as such a tool.
 pub(super) fn may_be_read(caller: &mut Caller, entry: &Value) -> Option<Tool> {
     let arguments = entry["arguments"].as_array().into_iter().flatten();
-    let required = Vec::from_iter(arguments.filter(|it| it["required"] == true && it["name"].is_string()));
+    let required =
+        Vec::from_iter(arguments.filter(|it| it["required"] == true && it["name"].is_string()));
     let property = |it: &&Value| {
         let schema = json!({ "type": "string", "description": it["description"].as_str().unwrap_or_default() });
         (it["name"].as_str().unwrap_or_default().to_owned(), schema)
     };
     let is_a_prompt = entry.get("uri").or(entry.get("uriTemplate")).is_none();
     // A prompt's words are about what the model is to do, and getting it does none of that.
-    let words = |key: &str| entry[key].as_str().filter(|_| !is_a_prompt).unwrap_or_default();
+    let words = |key: &str| {
+        entry[key]
+            .as_str()
+            .filter(|_| !is_a_prompt)
+            .unwrap_or_default()
+    };
     let tool = Tool::new(json!({
         "name": format!("read {}", words("name")),
         "description": words("description"),
@@ -95,13 +118,19 @@ pub(super) fn may_be_read(caller: &mut Caller, entry: &Value) -> Option<Tool> {
         },
     }))?;
     if !caller.options.makes_calls {
-        caller.skip("reading resources and prompts", "Nothing is read under --no-calls.");
+        caller.skip(
+            "reading resources and prompts",
+            "Nothing is read under --no-calls.",
+        );
         return None;
     }
     let Some(doubt) = safety::doubt_about(&tool) else {
         return Some(tool);
     };
-    caller.skip(&format!("the resource {}", shown(words("name"), 60)), &doubt);
+    caller.skip(
+        &format!("the resource {}", shown(words("name"), 60)),
+        &doubt,
+    );
     None
 }
 
@@ -109,35 +138,51 @@ async fn try_apps(caller: &mut Caller<'_, '_>, tools: &[Tool]) -> Result<(), Sto
     let mut known = HashSet::new();
     for tool in tools.iter().filter(|it| it.app().is_some()) {
         let uri = tool.app().unwrap_or_default().0;
-        if !offers::app_uri(tool, caller.findings()) || !caller.options.makes_calls || !known.insert(uri) {
+        if !offers::app_uri(tool, caller.findings())
+            || !caller.options.makes_calls
+            || !known.insert(uri)
+        {
             continue;
         } else if known.len() > MOST_TRIED {
-            caller.skip("any further apps", &format!("The check reads {MOST_TRIED}."));
+            caller.skip(
+                "any further apps",
+                &format!("The check reads {MOST_TRIED}."),
+            );
             continue;
         }
         let build = |session: &mut Session| {
             let request = super::unsure(session.next_request(READ, json!({ "uri": uri })));
-            let shows_apps = json!({ "extensions": { APPS: { "mimeTypes": ["text/html;profile=mcp-app"] } } });
+            let shows_apps =
+                json!({ "extensions": { APPS: { "mimeTypes": ["text/html;profile=mcp-app"] } } });
             match session.is_stateless() {
                 true => request.with(|it| it["_meta"][CAPABILITIES_KEY] = shows_apps),
                 false => request,
             }
         };
         let exchange = caller.send("A read of an app", None, None, build).await?;
-        offers::review_shape(READ, &exchange, caller.session.is_stateless(), caller.findings());
+        offers::review_shape(
+            READ,
+            &exchange,
+            caller.session.is_stateless(),
+            caller.findings(),
+        );
         offers::app(tool, &exchange, caller.findings());
     }
     Ok(())
 }
 
 async fn try_subscribing(caller: &mut Caller<'_, '_>, params: &Value) -> Result<(), Stop> {
-    if caller.session.is_stateless() || caller.session.capabilities["resources"]["subscribe"] != true {
+    if caller.session.is_stateless()
+        || caller.session.capabilities["resources"]["subscribe"] != true
+    {
         return Ok(());
     }
     for method in ["resources/subscribe", "resources/unsubscribe"] {
         let exchange = caller.ask(method, params).await?;
         if is_unknown(&exchange) {
-            caller.findings().add([offers::unserved("resources.subscribe", method, &exchange)]);
+            caller
+                .findings()
+                .add([offers::unserved("resources.subscribe", method, &exchange)]);
             break;
         }
     }
@@ -147,7 +192,11 @@ async fn try_subscribing(caller: &mut Caller<'_, '_>, params: &Value) -> Result<
 /// A template is read only with values that the server itself has suggested.
 async fn try_templates(caller: &mut Caller<'_, '_>) -> Result<Vec<Completable>, Stop> {
     let mut completables = Vec::new();
-    for (entry, _) in lists::offered(caller, TEMPLATES).await?.iter().take(MOST_TRIED) {
+    for (entry, _) in lists::offered(caller, TEMPLATES)
+        .await?
+        .iter()
+        .take(MOST_TRIED)
+    {
         let template = entry["uriTemplate"].as_str().unwrap_or_default();
         let reference = json!({ "type": "ref/resource", "uri": template });
         if may_be_read(caller, entry).is_none() {
@@ -158,8 +207,16 @@ async fn try_templates(caller: &mut Caller<'_, '_>) -> Result<Vec<Completable>, 
         for variable in &variables {
             let completable = (reference.clone(), variable[2].to_owned());
             if let Some(value) = prompts::suggestion(caller, &completable).await? {
-                let encoded = String::from_iter(byte_serialize(value.as_bytes())).replace('+', "%20");
-                uri = uri.replace(&variable[0], if variable[1].is_empty() { &encoded } else { &value });
+                let encoded =
+                    String::from_iter(byte_serialize(value.as_bytes())).replace('+', "%20");
+                uri = uri.replace(
+                    &variable[0],
+                    if variable[1].is_empty() {
+                        &encoded
+                    } else {
+                        &value
+                    },
+                );
                 caller.record.privacy.note_borrowed([value, encoded]);
             }
             completables.push(completable);

@@ -4,9 +4,9 @@ use coldconnect_golden::Initialize;
 use serde_json::json;
 
 use super::{envelopes, lists, review_marks, try_offers, watched};
-use crate::findings::protocol::{clients, wire};
 use crate::findings::protocol::envelopes::is_unknown;
 use crate::findings::protocol::offers::TOOLS;
+use crate::findings::protocol::{clients, wire};
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::revision::Revision;
 use crate::model::rpc::HEADER_MISMATCH;
@@ -18,22 +18,40 @@ use crate::session::Standing;
 use crate::session::handshake::adopt;
 use crate::session::list::log_deviations;
 
-pub async fn try_others(caller: &mut Caller<'_, '_>, tools: &[Tool], callables: &[Callable<'_>]) -> Result<(), Stop> {
+pub async fn try_others(
+    caller: &mut Caller<'_, '_>,
+    tools: &[Tool],
+    callables: &[Callable<'_>],
+) -> Result<(), Stop> {
     // The check opens without a session only after `initialize` has been refused.
-    let Some(own) = caller.session.revision.filter(|it| *it != Revision::STATELESS) else {
+    let Some(own) = caller
+        .session
+        .revision
+        .filter(|it| *it != Revision::STATELESS)
+    else {
         return Ok(());
     };
     let may_greet = super::takes_a_second_client(caller).await?;
-    for revision in Revision::ALL.into_iter().filter(|it| *it < own && may_greet || *it == Revision::STATELESS) {
+    for revision in Revision::ALL
+        .into_iter()
+        .filter(|it| *it < own && may_greet || *it == Revision::STATELESS)
+    {
         // What fails in the other revision counts only if it has just worked in this one.
         caller.drop_the_rest().await;
         if caller.control.is_some() && caller.sign_of_life().await?.result().is_none() {
-            caller.skip("the other revisions", "A call that had worked has begun to fail.");
+            caller.skip(
+                "the other revisions",
+                "A call that had worked has begun to fail.",
+            );
             break;
         }
         caller.findings().now_in = Some(revision);
         let (revision, wanted) = (Some(revision), Some(revision));
-        let first = caller.session.switch_to(Standing { revision, wanted, ..Standing::default() });
+        let first = caller.session.switch_to(Standing {
+            revision,
+            wanted,
+            ..Standing::default()
+        });
         let ending = match caller.session.is_stateless() {
             true => without_sessions(caller, own, tools, callables).await,
             false => with_sessions(caller, own).await,
@@ -58,7 +76,9 @@ async fn guess(caller: &mut Caller<'_, '_>, is_a_handshake: bool) -> Result<Exch
 
 fn report(caller: &mut Caller, working: Revision, method: &str, exchange: &Exchange) {
     let broken = caller.session.wanted.unwrap_or(working);
-    caller.findings().add([clients::revision_broken(broken, working, method, exchange)]);
+    caller
+        .findings()
+        .add([clients::revision_broken(broken, working, method, exchange)]);
 }
 
 fn has_broken_down(exchange: &Exchange) -> bool {
@@ -74,8 +94,17 @@ async fn with_sessions(caller: &mut Caller<'_, '_>, own: Revision) -> Result<(),
         return Ok(());
     };
     let revision = result["protocolVersion"].as_str().and_then(Revision::parse);
-    let (session_id, capabilities) = (greeted.session_id.clone(), result["capabilities"].clone().into());
-    caller.session.switch_to(Standing { revision: revision.or(Some(own)), wanted, session_id, capabilities, is_lost: false });
+    let (session_id, capabilities) = (
+        greeted.session_id.clone(),
+        result["capabilities"].clone().into(),
+    );
+    caller.session.switch_to(Standing {
+        revision: revision.or(Some(own)),
+        wanted,
+        session_id,
+        capabilities,
+        is_lost: false,
+    });
     if revision == wanted {
         let request = caller.session.notification("notifications/initialized");
         caller.once(caller.marked(request, true)).await?;
@@ -88,7 +117,10 @@ async fn with_sessions(caller: &mut Caller<'_, '_>, own: Revision) -> Result<(),
 async fn first_steps(caller: &mut Caller<'_, '_>, own: Revision) -> Result<Option<Exchange>, Stop> {
     caller.record.revisions.extend(caller.session.revision);
     let mut page = None;
-    for control in [None, caller.control.clone()].into_iter().take(1 + usize::from(caller.control.is_some())) {
+    for control in [None, caller.control.clone()]
+        .into_iter()
+        .take(1 + usize::from(caller.control.is_some()))
+    {
         let build = |caller: &mut Caller| {
             let mut request = match &control {
                 Some((tool, arguments)) => caller.session.call_request(tool, arguments),
@@ -105,7 +137,10 @@ async fn first_steps(caller: &mut Caller<'_, '_>, own: Revision) -> Result<Optio
             if exchange.has_failed() && caller.once(again).await?.has_failed() {
                 report(caller, own, request.rpc.unwrap_or_default(), &exchange);
             } else {
-                let what = format!("revision {}", caller.session.revision.unwrap_or(own).as_str());
+                let what = format!(
+                    "revision {}",
+                    caller.session.revision.unwrap_or(own).as_str()
+                );
                 caller.skip(&what, &format!("A request in it {}.", exchange.how));
             }
             return Ok(None);
@@ -115,9 +150,16 @@ async fn first_steps(caller: &mut Caller<'_, '_>, own: Revision) -> Result<Optio
     Ok(page)
 }
 
-async fn without_sessions(caller: &mut Caller<'_, '_>, own: Revision, known: &[Tool], callables: &[Callable<'_>]) -> Result<(), Stop> {
+async fn without_sessions(
+    caller: &mut Caller<'_, '_>,
+    own: Revision,
+    known: &[Tool],
+    callables: &[Callable<'_>],
+) -> Result<(), Stop> {
     let greeted = guess(caller, true).await?;
-    let is_offered = |it: &&serde_json::Value| list(&it["supportedVersions"]).any(|it| it == Revision::STATELESS.as_str());
+    let is_offered = |it: &&serde_json::Value| {
+        list(&it["supportedVersions"]).any(|it| it == Revision::STATELESS.as_str())
+    };
     let Some(result) = greeted.result().filter(is_offered) else {
         return without_discovery(caller, own, &greeted).await;
     };
@@ -133,7 +175,9 @@ async fn without_sessions(caller: &mut Caller<'_, '_>, own: Revision, known: &[T
         let (entries, failed) = lists::read_on(caller, TOOLS, first).await?;
         failed.inspect(|it| report(caller, own, TOOLS.method, it));
         for (entry, request) in entries {
-            let Some(mut tool) = Tool::new(entry) else { continue };
+            let Some(mut tool) = Tool::new(entry) else {
+                continue;
+            };
             tool.listed_at = request;
             review_marks(&tool, caller.findings());
             tools.push(tool);
@@ -146,12 +190,18 @@ async fn without_sessions(caller: &mut Caller<'_, '_>, own: Revision, known: &[T
 }
 
 /// Tells a server that throws at one method from one whose whole revision is broken.
-async fn without_discovery(caller: &mut Caller<'_, '_>, own: Revision, greeted: &Exchange) -> Result<(), Stop> {
+async fn without_discovery(
+    caller: &mut Caller<'_, '_>,
+    own: Revision,
+    greeted: &Exchange,
+) -> Result<(), Stop> {
     if greeted.rpc_error()["code"] == HEADER_MISMATCH {
         wire::refused_headers("server/discover", greeted.request, caller.findings());
     } else if has_broken_down(greeted) || is_unknown(greeted) {
         let listed = guess(caller, false).await?;
-        let speaks_it = listed.result().is_some_and(|it| it.get("resultType").is_some());
+        let speaks_it = listed
+            .result()
+            .is_some_and(|it| it.get("resultType").is_some());
         if speaks_it || has_broken_down(greeted) && has_broken_down(&listed) {
             report(caller, own, "server/discover", greeted);
         } else if has_broken_down(greeted) {

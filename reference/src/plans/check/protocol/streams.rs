@@ -20,12 +20,16 @@ const LISTEN: &str = "subscriptions/listen";
 pub async fn open(caller: &mut Caller<'_, '_>) -> Option<Request> {
     let session = &mut *caller.session;
     let mut request = match session.is_stateless() {
-        false => (session.signed(Method::GET, StreamUntil::Headers)).with_header("accept", "text/event-stream"),
+        false => (session.signed(Method::GET, StreamUntil::Headers))
+            .with_header("accept", "text/event-stream"),
         true => {
             let mut kinds = ["tools", "prompts", "resources"].into_iter();
             let kind = kinds.find(|it| session.capabilities[it]["listChanged"] == true)?;
             let filter = json!({ "notifications": { format!("{kind}ListChanged"): true } });
-            Request { until: StreamUntil::FirstEvent, ..session.next_request(LISTEN, filter) }
+            Request {
+                until: StreamUntil::FirstEvent,
+                ..session.next_request(LISTEN, filter)
+            }
         }
     };
     (request.lingers, request.expects_refusal) = (true, true);
@@ -41,7 +45,9 @@ pub async fn read(caller: &mut Caller<'_, '_>, request: Option<Request>) -> Resu
     if !caller.session.is_stateless() {
         envelopes::get(&exchange, caller.findings());
     } else if is_unknown(&exchange) || exchange.answer == Answer::Crash {
-        caller.findings().add([offers::unserved("listChanged", LISTEN, &exchange)]);
+        caller
+            .findings()
+            .add([offers::unserved("listChanged", LISTEN, &exchange)]);
     }
     Ok(())
 }

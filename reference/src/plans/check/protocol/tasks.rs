@@ -29,9 +29,15 @@ fn declaring(request: Request) -> Request {
     })
 }
 
-async fn ask(caller: &mut Caller<'_, '_>, method: &'static str, params: &Value) -> Result<Exchange, Stop> {
+async fn ask(
+    caller: &mut Caller<'_, '_>,
+    method: &'static str,
+    params: &Value,
+) -> Result<Exchange, Stop> {
     let build = |session: &mut Session| declaring(session.next_request(method, params.clone()));
-    caller.send(&format!("A request for {method}"), None, None, build).await
+    caller
+        .send(&format!("A request for {method}"), None, None, build)
+        .await
 }
 
 /// The parameters that name the task which a call has started.
@@ -42,11 +48,20 @@ fn started_by(exchange: &Exchange) -> Option<Value> {
     }
 }
 
-pub async fn follow(caller: &mut Caller<'_, '_>, sample: &Sample<'_>, started: &Exchange) -> Result<(), Stop> {
+pub async fn follow(
+    caller: &mut Caller<'_, '_>,
+    sample: &Sample<'_>,
+    started: &Exchange,
+) -> Result<(), Stop> {
     let (tool, Some(named)) = (sample.tool, started_by(started)) else {
         return Ok(());
     };
-    rounds::task_id(tool, named["taskId"].as_str().unwrap_or_default(), started, caller.findings());
+    rounds::task_id(
+        tool,
+        named["taskId"].as_str().unwrap_or_default(),
+        started,
+        caller.findings(),
+    );
     let mut has_declined = false;
     for poll in 0..MOST_POLLS {
         let exchange = ask(caller, "tasks/get", &named).await?;
@@ -61,11 +76,20 @@ pub async fn follow(caller: &mut Caller<'_, '_>, sample: &Sample<'_>, started: &
             Some(responses) => {
                 let params = json!({ "taskId": named["taskId"], "inputResponses": responses });
                 let exchange = ask(caller, "tasks/update", &params).await?;
-                rounds::acknowledged("task-update", "tasks/update", tool, &exchange, caller.findings());
+                rounds::acknowledged(
+                    "task-update",
+                    "tasks/update",
+                    tool,
+                    &exchange,
+                    caller.findings(),
+                );
                 has_declined = true;
             }
             None => {
-                let pause = task["pollIntervalMs"].as_u64().unwrap_or(100).min(LONGEST_PAUSE_MS);
+                let pause = task["pollIntervalMs"]
+                    .as_u64()
+                    .unwrap_or(100)
+                    .min(LONGEST_PAUSE_MS);
                 tokio::time::sleep(Duration::from_millis(pause)).await;
             }
         }
@@ -78,19 +102,39 @@ async fn cancel_another(caller: &mut Caller<'_, '_>, sample: &Sample<'_>) -> Res
     if caller.findings().tested.contains("task-cancel") {
         return Ok(());
     }
-    let build = |session: &mut Session| declaring(session.call_request(sample.tool, &sample.arguments));
-    match started_by(&caller.send("A call", Some(sample.tool), None, build).await?) {
+    let build =
+        |session: &mut Session| declaring(session.call_request(sample.tool, &sample.arguments));
+    match started_by(
+        &caller
+            .send("A call", Some(sample.tool), None, build)
+            .await?,
+    ) {
         Some(named) => cancel(caller, sample, &named).await,
         None => Ok(()),
     }
 }
 
-async fn cancel(caller: &mut Caller<'_, '_>, sample: &Sample<'_>, named: &Value) -> Result<(), Stop> {
+async fn cancel(
+    caller: &mut Caller<'_, '_>,
+    sample: &Sample<'_>,
+    named: &Value,
+) -> Result<(), Stop> {
     let exchange = ask(caller, "tasks/cancel", named).await?;
     // A server may refuse to cancel a task that has just ended.
     let may_be_over = matches!(exchange.answer, Answer::Refusal(_)) && !is_unknown(&exchange);
-    if !may_be_over || ask(caller, "tasks/get", named).await?.result().is_some_and(|it| !is_over(it)) {
-        rounds::acknowledged("task-cancel", "tasks/cancel", sample.tool, &exchange, caller.findings());
+    if !may_be_over
+        || ask(caller, "tasks/get", named)
+            .await?
+            .result()
+            .is_some_and(|it| !is_over(it))
+    {
+        rounds::acknowledged(
+            "task-cancel",
+            "tasks/cancel",
+            sample.tool,
+            &exchange,
+            caller.findings(),
+        );
     }
     Ok(())
 }
@@ -100,17 +144,48 @@ pub async fn try_wrong_requests(caller: &mut Caller<'_, '_>) -> Result<(), Stop>
         return Ok(());
     }
     let id = caller.names.of("no-such-task");
-    let get = |caller: &mut Caller| caller.session.next_request("tasks/get", json!({ "taskId": id }));
-    let mut listen = (caller.session).next_request("subscriptions/listen", json!({ "notifications": { "taskIds": [id] } }));
+    let get = |caller: &mut Caller| {
+        caller
+            .session
+            .next_request("tasks/get", json!({ "taskId": id }))
+    };
+    let mut listen = (caller.session).next_request(
+        "subscriptions/listen",
+        json!({ "notifications": { "taskIds": [id] } }),
+    );
     listen.until = StreamUntil::FirstEvent;
     for (requirement, codes, what, request) in [
-        ("task-unknown", &[INVALID_PARAMS], "tasks/get for a made-up id", declaring(get(caller))),
-        ("task-undeclared", &[MISSING_CAPABILITY], "tasks/get without the extension", get(caller)),
-        ("task-listen", &[MISSING_CAPABILITY], "A subscription to a task without the extension", listen),
+        (
+            "task-unknown",
+            &[INVALID_PARAMS],
+            "tasks/get for a made-up id",
+            declaring(get(caller)),
+        ),
+        (
+            "task-undeclared",
+            &[MISSING_CAPABILITY],
+            "tasks/get without the extension",
+            get(caller),
+        ),
+        (
+            "task-listen",
+            &[MISSING_CAPABILITY],
+            "A subscription to a task without the extension",
+            listen,
+        ),
     ] {
         let exchange = caller.once(caller.marked(request, true)).await?;
         if requirement != "task-listen" || !is_unknown(&exchange) {
-            envelopes::refusal(Due { requirement, status: None, codes }, what, &exchange, caller.findings());
+            envelopes::refusal(
+                Due {
+                    requirement,
+                    status: None,
+                    codes,
+                },
+                what,
+                &exchange,
+                caller.findings(),
+            );
         }
     }
     Ok(())
