@@ -14,3 +14,5 @@ pub const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
 pub const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionId";
 pub const TASKS: &str = "io.modelcontextprotocol/tasks";
 pub const APPS: &str = "io.modelcontextprotocol/ui";
+
+pub const MAY_ASK_FOR_INPUT: [&str; 3] = ["tools/call", "resources/read", "prompts/get"];

@@ -15,7 +15,7 @@ use crate::model::http::reply::Reply;
 use crate::model::http::request::Request;
 use crate::model::log::Log;
 use crate::model::request_error::{NoReply, RequestError};
-use crate::model::rpc::{INVALID_PARAMS, MISSING_CAPABILITY};
+use crate::model::rpc::{INVALID_PARAMS, MAY_ASK_FOR_INPUT, MISSING_CAPABILITY};
 use crate::model::tools::tool::Tool;
 
 impl Session<'_> {
@@ -99,7 +99,7 @@ impl Exchange {
         }
         let wants_more = has_asked
             || exchange.error_code() == Some(MISSING_CAPABILITY)
-            || asked.method == "tools/call" && wants_a_capability(&exchange.text);
+            || MAY_ASK_FOR_INPUT.contains(&asked.method) && wants_a_capability(&exchange.text);
         if wants_more && matches!(exchange.answer, Answer::Refusal(_)) {
             exchange.answer = Answer::Unequipped;
         }

@@ -391,7 +391,12 @@ impl<'a> Session<'a> {
         request
     }
 
-    pub fn signed(&self, method: Method, until: StreamUntil) -> Request {
+    /// The GET for the stream on which a server speaks unasked.
+    pub fn stream_request(&self, until: StreamUntil) -> Request {
+        (self.signed(Method::GET, until)).with_header("accept", "text/event-stream")
+    }
+
+    fn signed(&self, method: Method, until: StreamUntil) -> Request {
         let mut request = Request::new(method, self.headers(), until);
         request.is_signed = true;
         request

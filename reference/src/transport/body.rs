@@ -249,7 +249,8 @@ impl Reply {
             notice => self.keep(notice.filter(|_| self.arrival.weight <= room / MAX_NOTICES)),
         }
         self.arrival.event = self.json.is_some().then_some(event.name);
-        Ok(self.json.is_some() || until == StreamUntil::FirstEvent || self.is_legacy_sse())
+        let is_asked = until == StreamUntil::Question && !self.questions.is_empty();
+        Ok(self.json.is_some() || until == StreamUntil::FirstEvent || is_asked || self.is_legacy_sse())
     }
 }
 

@@ -244,7 +244,9 @@ impl Transport {
         self.log.return_to(place);
         let (mut reply, rest) = result.map_err(|failure| {
             self.spent -= usize::from(failure.is_before_http());
-            self.log.error(failure.to_string());
+            if !request.only_listens() {
+                self.log.error(failure.to_string());
+            }
             NoReply::Failed(failure)
         })?;
         (reply.request, reply.arrival.took) = (place, took);

@@ -39,7 +39,7 @@ impl Transport {
     }
 
     pub fn note_the_wait(&mut self, request: &Request, reply: &Reply) {
-        if reply.failure.is_none() && !reply.arrival.is_left_open {
+        if reply.failure.is_none() && !reply.arrival.is_left_open && !request.only_listens() {
             self.log.see(Incident::Replied {
                 rpc: request.rpc,
                 took: reply.arrival.took,
@@ -73,7 +73,7 @@ impl Transport {
         let is_error = reply.rpc_error().is_some() && !request.expects_refusal;
         if block.is_some() || reply.status >= 500 || is_error {
             self.log.error(reply.error_text());
-        } else if let Some(failure) = &reply.failure {
+        } else if let Some(failure) = reply.failure.as_ref().filter(|_| !request.only_listens()) {
             self.log.error(failure.to_string());
         }
         let Some(block) = block else {

@@ -105,7 +105,8 @@ pub fn late_cancellation(exchange: &Exchange, findings: &mut Findings) {
 }
 
 pub fn get(exchange: &Exchange, findings: &mut Findings) {
-    let Some(status) = exchange.status.filter(|_| is_telling(exchange)) else {
+    // A server may allow one such stream, and not have seen yet that an earlier one is closed.
+    let Some(status) = exchange.status.filter(|it| is_telling(exchange) && *it != 409) else {
         return;
     };
     let is_a_stream = status == 200 && exchange.reply().is_none_or(|it| it.is_event_stream());

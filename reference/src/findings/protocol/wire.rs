@@ -11,13 +11,12 @@ use serde_json::Value;
 
 use super::{input, notices, word};
 use crate::findings::list::Findings;
-use crate::model::rpc::{APPS, TASKS, UNSUPPORTED_PROTOCOL_VERSION};
+use crate::model::rpc::{APPS, MAY_ASK_FOR_INPUT, TASKS, UNSUPPORTED_PROTOCOL_VERSION};
 use crate::model::rpc::{HEADER_MISMATCH, INVALID_PARAMS, METHOD_NOT_FOUND, MISSING_CAPABILITY};
 use crate::model::transcript::Transcript;
 
 const MOST_REMEMBERED: usize = 100_000;
 const RETIRED: [i64; 2] = [-32002, -32042];
-const MAY_ASK_FOR_INPUT: [&str; 3] = ["tools/call", "resources/read", "prompts/get"];
 const PREFIX: &str =
     r"[A-Za-z]([A-Za-z0-9-]*[A-Za-z0-9])?(\.[A-Za-z]([A-Za-z0-9-]*[A-Za-z0-9])?)*/";
 

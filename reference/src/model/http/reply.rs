@@ -36,6 +36,7 @@ pub enum StreamUntil {
     Headers,
     FirstEvent,
     RpcResponse,
+    Question,
 }
 
 /// What the bytes were like, for telling why a reply cannot be read.

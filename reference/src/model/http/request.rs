@@ -60,6 +60,11 @@ impl Request {
         }
     }
 
+    /// Whether it opens a stream on which a server may well stay silent.
+    pub fn only_listens(&self) -> bool {
+        self.until == StreamUntil::Question || self.lingers && self.until != StreamUntil::RpcResponse
+    }
+
     /// Null where the body is no JSON.
     pub fn message(&self) -> Value {
         serde_json::from_str(self.body.as_deref().unwrap_or_default()).unwrap_or_default()

@@ -9,8 +9,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::callable::Callable;
-use super::caller::{Caller, greeting};
+use super::caller::{Caller, Stop, greeting};
 use super::options::Event;
+use crate::model::http::reply::StreamUntil;
 use crate::model::http::request::Request;
 use crate::model::text::shown;
 use crate::transport::ahead::MOST_AHEAD;
@@ -20,6 +21,17 @@ const AT_ONCE: usize = 8;
 const PROOF: Duration = Duration::from_secs(2);
 /// How long a first call may take before the check goes on without it, and the same once one has.
 const GRACE: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(250)];
+
+/// How a first call has begun.
+#[derive(Clone, Copy)]
+pub enum Start {
+    /// Its reply has come, or must be awaited now.
+    InTurn,
+    /// It is slow, and the check can go on without it.
+    Parked,
+    /// The server has asked the client something on the session's own stream.
+    AsksAside,
+}
 
 #[derive(Default)]
 pub struct Ahead {
@@ -32,6 +44,9 @@ pub struct Ahead {
     /// Whether a call was parked with no proof that the server runs another beside it.
     pub may_have_queued: bool,
     has_parked: bool,
+    /// The GET on which a server may ask something in the course of a call.
+    listener: Option<Request>,
+    has_no_listener: bool,
 }
 
 impl Ahead {
@@ -111,27 +126,63 @@ impl Caller<'_, '_> {
         }
     }
 
-    /// Starts a tool's first call. True where that is slow, and the check can go on without it.
-    pub async fn parks(&mut self, callable: &Callable<'_>, arguments: &Value) -> bool {
-        let is_full = self.ahead.parked.len() == MOST_AHEAD - AT_ONCE;
+    /// Starts a tool's first call, and waits a short while for it.
+    pub async fn begin(&mut self, callable: &Callable<'_>, arguments: &Value) -> Result<Start, Stop> {
+        let is_full = self.ahead.parked.len() >= MOST_AHEAD - AT_ONCE - 1;
         if callable.writes() || is_full || self.ahead.is_possible == Some(false) {
-            return false;
+            return Ok(Start::InTurn);
         }
+        self.listen().await;
         let grace = GRACE[usize::from(self.ahead.has_parked)].max(2 * self.quickest());
         let request = self.session.call_request(callable.tool, arguments);
         let Some(call) = self.launch(request).await else {
-            return false;
+            return Ok(Start::InTurn);
         };
-        let is_quick = self.lands_within(&call, grace).await;
-        let is_parked = !is_quick && self.answers_meanwhile(grace).await;
-        if !is_quick {
-            (self.options.on_event)(Event::Waiting {
-                tool: &shown(&callable.tool.name, 60),
-            });
+        let mut start = Start::InTurn;
+        if !self.lands_within(&call, grace).await {
+            if self.was_asked().await? {
+                self.lands_within(&call, grace).await;
+                self.session.transport.abandon(call.ahead.unwrap_or_default());
+                return Ok(Start::AsksAside);
+            }
+            (self.options.on_event)(Event::Waiting { tool: &shown(&callable.tool.name, 60) });
+            if self.answers_meanwhile(grace).await {
+                (start, self.ahead.has_parked) = (Start::Parked, true);
+            }
         }
-        self.ahead.has_parked |= is_parked;
         self.ahead.parked.push(call);
-        is_parked
+        Ok(start)
+    }
+
+    /// Real clients keep this stream open, so a tool that asks on it does not hang for them.
+    async fn listen(&mut self) {
+        if self.ahead.listener.is_none() && !self.ahead.has_no_listener && self.session.id().is_some() && self.takes_two().await {
+            let mut request = self.session.stream_request(StreamUntil::Question);
+            request.expects_refusal = true;
+            self.ahead.listener = self.launch(request).await;
+        }
+    }
+
+    /// Answers what the server has asked on that stream, if anything.
+    async fn was_asked(&mut self) -> Result<bool, Stop> {
+        let Some(listener) = self.ahead.listener.take() else {
+            return Ok(false);
+        };
+        if !self.lands_within(&listener, Duration::ZERO).await {
+            self.ahead.listener = Some(listener);
+            return Ok(false);
+        }
+        let exchange = self.once(listener).await?;
+        let mut notices = exchange.reply().into_iter().flat_map(|it| &it.notices);
+        self.ahead.has_no_listener = exchange.status.is_some_and(|it| it >= 400 && it != 409);
+        Ok(notices.any(|it| it.get("id").is_some()))
+    }
+
+    pub async fn stop_listening(&mut self) {
+        if let Some(listener) = self.ahead.listener.take() {
+            self.lands_within(&listener, Duration::ZERO).await;
+            self.session.transport.abandon(listener.ahead.unwrap_or_default());
+        }
     }
 
     /// A server that is busy with one call must not have the next blamed for the wait.

@@ -300,6 +300,7 @@ impl<'a, 'g> Caller<'a, 'g> {
 
     pub async fn reopen(&mut self) -> bool {
         self.drop_the_rest().await;
+        self.stop_listening().await;
         self.session.forget();
         handshake(self.session, &mut None).await.is_ok()
             && announce_ready(self.session).await.is_ok()

@@ -100,6 +100,7 @@ pub async fn take<'a>(
                     continue;
                 }
                 if !caller.record.agenda.is_next(Step::FirstCall) {
+                    caller.stop_listening().await;
                     caller.explain_refusals().await?;
                 }
             }

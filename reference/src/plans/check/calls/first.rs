@@ -12,6 +12,7 @@ use crate::model::exchange::{Answer, Exchange};
 use crate::model::secrets::masked_name;
 use crate::model::tools::inputs::{Input, inputs};
 use crate::model::{error_text, words};
+use crate::plans::check::ahead::Start;
 use crate::plans::check::callable::{Base, Callable};
 use crate::plans::check::caller::{Caller, Stop};
 use crate::plans::check::steps::Step;
@@ -19,6 +20,7 @@ use crate::plans::check::writers::{Writing, is_an_id};
 
 const MAX_CALLS_IN_THE_REPORT: usize = 200;
 const MAX_REPAIRS: usize = 8;
+const NEEDS_MORE: &str = "It asks the client for something, or runs only as a task, so its output was not seen.";
 
 pub async fn find_base<'a>(
     caller: &mut Caller<'a, '_>,
@@ -50,11 +52,19 @@ pub async fn find_base<'a>(
     let start = tries.first().map(|it| it.values.clone());
     tries.retain(|it| is_given || fits(callable, &it.values));
 
-    if let Some(first) = tries.first().filter(|_| !was_parked)
-        && caller.parks(callable, &first.values).await
-    {
-        callable.tries = Some(tries);
-        return Ok(());
+    if let Some(first) = tries.first().filter(|_| !was_parked) {
+        match caller.begin(callable, &first.values).await? {
+            Start::InTurn => {}
+            Start::Parked => {
+                callable.tries = Some(tries);
+                return Ok(());
+            }
+            Start::AsksAside => {
+                skip(caller, "its results, choices and bounds", NEEDS_MORE);
+                callable.wants_more = Some(first.values.clone());
+                return Ok(());
+            }
+        }
     }
 
     let (mut failed, mut worked) = (None, None);
@@ -68,8 +78,7 @@ pub async fn find_base<'a>(
         known.has_a_slow_answer |= was_parked && exchange.answer != Answer::Silence;
         note_call(caller, callable, &exchange);
         if matches!(exchange.answer, Answer::Interim(_) | Answer::Unequipped) {
-            let reason = "It needs input from the user or the model, or runs only as a task, so its output was not seen.";
-            skip(caller, "its results, choices and bounds", reason);
+            skip(caller, "its results, choices and bounds", NEEDS_MORE);
             callable.wants_more = Some(arguments.values);
             return Ok(());
         }

@@ -189,7 +189,7 @@ async fn try_subscribing(caller: &mut Caller<'_, '_>, params: &Value) -> Result<
     Ok(())
 }
 
-/// A template is read only with values that the server itself has suggested.
+/// A failed read counts only where the server itself has suggested the value.
 async fn try_templates(caller: &mut Caller<'_, '_>) -> Result<Vec<Completable>, Stop> {
     let mut completables = Vec::new();
     for (entry, _) in lists::offered(caller, TEMPLATES)
@@ -203,34 +203,29 @@ async fn try_templates(caller: &mut Caller<'_, '_>) -> Result<Vec<Completable>, 
             continue;
         }
         let variables = Vec::from_iter(VARIABLE.captures_iter(template).take(MOST_TRIED));
-        let mut uri = template.to_owned();
+        // Two suggestions need not go together.
+        let (mut uri, mut is_guessed) = (template.to_owned(), variables.len() > 1);
         for variable in &variables {
             let completable = (reference.clone(), variable[2].to_owned());
-            if let Some(value) = prompts::suggestion(caller, &completable).await? {
-                let encoded =
-                    String::from_iter(byte_serialize(value.as_bytes())).replace('+', "%20");
-                uri = uri.replace(
-                    &variable[0],
-                    if variable[1].is_empty() {
-                        &encoded
-                    } else {
-                        &value
-                    },
-                );
-                caller.record.privacy.note_borrowed([value, encoded]);
-            }
+            let suggested = prompts::suggestion(caller, &completable).await?;
+            is_guessed |= suggested.is_none();
+            let value = suggested.unwrap_or_else(|| "1".into());
+            let encoded = String::from_iter(byte_serialize(value.as_bytes())).replace('+', "%20");
+            uri = uri.replace(&variable[0], if variable[1].is_empty() { &encoded } else { &value });
+            caller.record.privacy.note_borrowed([value, encoded]);
             completables.push(completable);
         }
+        let what = format!("the template {}", shown(template, 60));
         if uri.contains('{') {
-            let reason = "The server suggests no value for one of its variables.";
-            caller.skip(&format!("the template {}", shown(template, 60)), reason);
+            caller.skip(&what, "The check fills in only plain variables.");
             continue;
         }
         let exchange = caller.ask(READ, &json!({ "uri": uri })).await?;
-        // Two suggestions need not go together.
-        match exchange.has_failed() && variables.len() > 1 {
-            true => offers::guessed("A read by a template", &exchange, caller.findings()),
-            false => offers::read(template, &exchange, caller.findings()),
+        if exchange.has_failed() && is_guessed {
+            offers::guessed("A read by a template", &exchange, caller.findings());
+            caller.skip(&what, "It failed on a made-up value.");
+        } else {
+            offers::read(template, &exchange, caller.findings());
         }
     }
     Ok(completables)

@@ -3,7 +3,6 @@
 
 use std::time::Duration;
 
-use reqwest::Method;
 use serde_json::json;
 
 use crate::findings::protocol::envelopes::{self, is_unknown};
@@ -20,8 +19,7 @@ const LISTEN: &str = "subscriptions/listen";
 pub async fn open(caller: &mut Caller<'_, '_>) -> Option<Request> {
     let session = &mut *caller.session;
     let mut request = match session.is_stateless() {
-        false => (session.signed(Method::GET, StreamUntil::Headers))
-            .with_header("accept", "text/event-stream"),
+        false => session.stream_request(StreamUntil::Headers),
         true => {
             let mut kinds = ["tools", "prompts", "resources"].into_iter();
             let kind = kinds.find(|it| session.capabilities[it]["listChanged"] == true)?;
