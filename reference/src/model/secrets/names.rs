@@ -50,6 +50,11 @@ const SETTING_WORDS: &str = "agent algorithm args backend bundle cache color com
     seconds shell size sock socket store term timeout transport ttl type tz uri url user username \
     version";
 
+/// How a name ends that can only be a credential's. A bare token or key is as often a coin or an id.
+const CREDENTIAL_ENDINGS: &str = "2facode accesstoken apikey apisecret apitoken authtoken \
+    bearertoken clientsecret mfacode onetimecode otpcode passcode passphrase passwd password \
+    privatekey refreshtoken secretaccesskey secretkey twofactorcode";
+
 fn is_among(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
 }
@@ -65,6 +70,15 @@ pub fn is_secret(name: &str) -> bool {
         is_among(SECRET_WORDS, word) || is_secret_in_text(word, false)
     });
     has_the_word && !is_switch && !is_setting(&name)
+}
+
+/// For an accusation, where a doubt is settled for the server.
+pub fn is_credential(name: &str) -> bool {
+    let name = name.to_snake_case();
+    let last = name.rsplit('_').next().unwrap_or_default();
+    let joined = name.replace('_', "");
+    let mut endings = CREDENTIAL_ENDINGS.split_whitespace();
+    is_among("otp totp", last) || endings.any(|ending| joined.ends_with(ending))
 }
 
 pub fn is_setting(name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! What a tool says that it does itself. A word of writing counts only where it is the tool's own
 //! verb, so "progress updates" and "date created" say nothing.
 
+use super::inputs::{Input, inputs};
 use super::tool::Tool;
 use crate::model::words;
 use crate::model::words::{has_phrase, is_among};
@@ -37,6 +38,10 @@ const NOUN_LIKE_VERBS: &[&str] = &[
     "register", "reserve", "reset", "restart", "save", "schedule", "sell", "set", "store",
     "transfer", "update", "upload", "withdraw",
 ];
+
+const DESTROYING_VERBS: &[&str] = &["delete", "destroy", "erase", "overwrite", "purge", "wipe"];
+/// These destroy only what is stored: to remove a picture's background loses nothing.
+const TAKING_VERBS: &[&str] = &["clear", "drop", "remove", "revoke", "terminate"];
 
 const OBJECT_STARTS: &[&str] = &[
     "a", "all", "an", "any", "each", "every", "existing", "it", "its", "new", "one", "the",
@@ -170,11 +175,28 @@ pub fn own_verb(tool: &Tool) -> Option<String> {
     {
         return None;
     }
+    verb_of_description(tool, &name).or_else(|| verb_of_name(&name, &prose))
+}
+
+/// The tool's own verb, if it says that something is lost.
+pub fn destroying_verb(tool: &Tool) -> Option<String> {
+    let (verb, name) = (own_verb(tool)?, tool.name_words());
+    // Later in a name the word may be another verb's object, as in `undo_delete`.
+    let is_its_own = name.first() == Some(&verb) || verb_of_description(tool, &name).is_some();
+    let changes_a_record = || {
+        let is_an_id = |it: &Input| it.words().last().is_some_and(|it| is_among(it, &["id"]));
+        !tool.is_marked_read_only() && inputs(tool.input_schema()).iter().any(is_an_id)
+    };
+    let destroys =
+        is_among(&verb, DESTROYING_VERBS) || (is_among(&verb, TAKING_VERBS) && changes_a_record());
+    (is_its_own && destroys).then_some(verb)
+}
+
+fn verb_of_description(tool: &Tool, name: &[String]) -> Option<String> {
     let mut sentences = words::sentences(tool.prose()).map(words_and_commas);
     let first = sentences.next().unwrap_or_default();
-    (verb_of_sentence(&first, Some(&name)))
+    verb_of_sentence(&first, Some(name))
         .or_else(|| sentences.find_map(|sentence| verb_of_sentence(&sentence, None)))
-        .or_else(|| verb_of_name(&name, &prose))
 }
 
 pub fn starts_an_object(word: &str) -> bool {
