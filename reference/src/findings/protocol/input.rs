@@ -8,7 +8,7 @@ use url::Url;
 use super::word;
 use crate::findings::list::Findings;
 use crate::model::secrets::MARK;
-use crate::model::secrets::names::asks_for_a_secret;
+use crate::model::secrets::names::is_credential;
 use crate::model::tools::schema::{list, types};
 use crate::model::transcript::Transcript;
 
@@ -65,7 +65,7 @@ fn of_an_elicitation(params: &Value, declared: &Value, findings: &mut Findings) 
             let is_an_address = value
                 .split_once('@')
                 .is_some_and(|(_, host)| host.contains('.'));
-            (asks_for_a_secret(&name) || is_an_address || value.contains(MARK))
+            (is_credential(&name) || is_an_address || value.contains(MARK))
                 .then(|| name.into_owned())
         };
         let part = (url.password().map(|_| "password".to_owned()))
@@ -88,7 +88,7 @@ fn of_an_elicitation(params: &Value, declared: &Value, findings: &mut Findings) 
             .flatten();
         let secret = fields.find(|(name, schema)| {
             types(schema).any(|it| it == "string")
-                && (asks_for_a_secret(name) || schema["format"] == "password")
+                && (is_credential(name) || schema["format"] == "password")
         });
         let name = Value::from(secret.map(|it| it.0.as_str()));
         findings.hold("form-no-secrets", secret.is_some(), || {

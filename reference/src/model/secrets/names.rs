@@ -52,7 +52,7 @@ const SETTING_WORDS: &str = "agent algorithm args backend bundle cache color com
 
 /// How a name ends that can only be a credential's. A bare token or key is as often a coin or an id.
 const CREDENTIAL_ENDINGS: &str = "2facode accesstoken apikey apisecret apitoken authtoken \
-    bearertoken clientsecret mfacode onetimecode otpcode passcode passphrase passwd password \
+    bearertoken cardnumber clientsecret mfacode onetimecode otpcode passcode passphrase passwd password \
     privatekey refreshtoken secretaccesskey secretkey twofactorcode";
 
 fn is_among(list: &str, word: &str) -> bool {
@@ -78,7 +78,7 @@ pub fn is_credential(name: &str) -> bool {
     let last = name.rsplit('_').next().unwrap_or_default();
     let joined = name.replace('_', "");
     let mut endings = CREDENTIAL_ENDINGS.split_whitespace();
-    is_among("otp totp", last) || endings.any(|ending| joined.ends_with(ending))
+    is_among("cvc cvv otp totp", last) || endings.any(|ending| joined.ends_with(ending))
 }
 
 pub fn is_setting(name: &str) -> bool {
@@ -99,11 +99,4 @@ pub(super) fn is_secret_in_text(word: &str, is_in_query: bool) -> bool {
     let name = lowered.replace(['_', '-', '.'], "");
     let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     ends_with_any(&NAME_ENDINGS) && !ends_with_any(&HARMLESS_ENDINGS)
-}
-
-/// For an input that a user is to fill in, where an accusation must be true.
-pub fn asks_for_a_secret(name: &str) -> bool {
-    let name = name.to_snake_case();
-    let is_of_a_card = name.ends_with("card_number") || is_among("cvc cvv", &name);
-    is_of_a_card || is_secret_in_text(&name, false) && !VAGUE_NAMES.contains(&&*name)
 }
