@@ -57,6 +57,8 @@ pub struct Expected {
     /// Any one of these will do. Never empty.
     pub codes: Vec<&'static str>,
     pub tool: ToolChoice,
+    /// Which of its code's causes it is. A finding that names another is not this one.
+    pub cause: Option<String>,
     pub quotes: Vec<String>,
     /// Clients have another way in, so a profile may leave it out.
     pub minor: bool,
@@ -107,6 +109,7 @@ struct ExpectedFile {
     #[serde(default)]
     or: Vec<String>,
     tool: Option<String>,
+    detail: Option<DetailFile>,
     #[serde(default)]
     quotes: Vec<String>,
     #[serde(default)]
@@ -115,6 +118,12 @@ struct ExpectedFile {
     when: Option<Vec<Event>>,
     #[serde(default)]
     unless: Vec<Event>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DetailFile {
+    cause: String,
 }
 
 impl ToolChoice {
@@ -290,6 +299,7 @@ fn expected(
         since,
         codes,
         tool,
+        cause: file.detail.map(|detail| detail.cause),
         quotes: file.quotes,
         minor: file.minor,
         condition: Condition {

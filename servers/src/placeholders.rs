@@ -24,7 +24,18 @@ pub(crate) const LIVE: [(&str, &str); 5] = [
     ("now", "\u{fdd7}"),
 ];
 /// The keys below which any JSON value may stand, and so `"{null}"`, as TOML has no null.
-const ANY_JSON: [&str; 6] = ["set", "definition", "result", "output", "lists", "with"];
+const ANY_JSON: [&str; 10] = [
+    "set",
+    "definition",
+    "result",
+    "output",
+    "lists",
+    "with",
+    "request",
+    "request_headers",
+    "reply",
+    "earlier",
+];
 
 /// Where the servers are: under their public names, or on loopback ports.
 #[derive(Clone, Debug)]
@@ -151,7 +162,9 @@ impl Placeholders {
         let mut with_live = self.values.clone();
         with_live.extend(LIVE.map(|(name, mark)| (name, mark.into())));
         fill_each(&mut tree, |path, text| match path {
-            [table, _, key, ..] if table == "change" && key == "set" => {
+            [table, _, key, ..]
+                if table == "change" && (key == "set" || key.starts_with("sends_")) =>
+            {
                 fill(text, &with_credential)
             }
             [_, table, _, key, ..] if table == "extra" && key == "output" => fill(text, &with_live),

@@ -1,7 +1,9 @@
 //! Each planted fault shows on the wire, and its twin does not show it. No tester takes part:
-//! `symptoms.toml` says what to send and what to look for.
+//! `symptoms.toml` says what to send and what to look for. A fault that it does not name must show
+//! on a tour of the whole protocol.
 
 mod sign_in;
+mod tour;
 mod visitor;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -60,6 +62,53 @@ fn ids_in(folder: &str) -> BTreeSet<String> {
         .collect()
 }
 
+fn symptoms_in(area: Area) -> BTreeMap<String, Symptom> {
+    let mut table: BTreeMap<String, BTreeMap<String, Symptom>> =
+        toml::from_str(include_str!("symptoms.toml")).unwrap();
+    let named = table.remove(area.as_str()).into_iter().flatten();
+    BTreeMap::from_iter(named.map(|(name, it)| (format!("tester/{area}/{name}"), it)))
+}
+
+#[tokio::test]
+async fn a_fault_without_a_symptom_shows_on_the_tour() {
+    let mut of_twins = BTreeMap::new();
+    let mut unseen = Vec::new();
+    for area in Area::ALL {
+        for id in &ids_in(area.as_str()) - &symptoms_in(*area).into_keys().collect() {
+            let faulty = load(&id);
+            let twin = faulty.expectation.twin.clone().unwrap();
+            if !of_twins.contains_key(&twin) {
+                let (account, _) = tour::account_of(&load(&twin)).await;
+                assert_eq!(account, tour::account_of(&load(&twin)).await.0);
+                of_twins.insert(twin.clone(), account);
+            }
+            let (account, is_trapped) = tour::account_of(&faulty).await;
+            unseen.extend((account == of_twins[&twin] || !is_trapped).then_some(id));
+        }
+    }
+    assert!(unseen.is_empty(), "{unseen:?}");
+}
+
+#[test]
+fn each_requirement_with_a_test_of_its_own_is_planted() {
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../reference/data/requirements.toml"
+    );
+    let clauses: BTreeMap<String, Vec<BTreeMap<String, String>>> =
+        toml::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+    let others = ["finding", "with", "why_not", "unseen"];
+    for entry in clauses.values().flatten() {
+        if !others.iter().any(|key| entry.contains_key(*key)) {
+            let golden = load(&format!("tester/protocol/{}", entry["id"])).golden;
+            assert_eq!(
+                golden.readings[0].findings[0].cause.as_ref(),
+                entry.get("id")
+            );
+        }
+    }
+}
+
 #[rstest]
 #[tokio::test]
 async fn a_fault_shows_and_its_twin_is_without_it(
@@ -73,15 +122,7 @@ async fn a_fault_shows_and_its_twin_is_without_it(
     )]
     area: Area,
 ) {
-    let table: BTreeMap<String, BTreeMap<String, Symptom>> =
-        toml::from_str(include_str!("symptoms.toml")).unwrap();
-    let named = table[area.as_str()].iter();
-    let symptoms =
-        BTreeMap::from_iter(named.map(|(name, it)| (format!("tester/{area}/{name}"), it)));
-    assert_eq!(
-        BTreeSet::from_iter(symptoms.keys().cloned()),
-        ids_in(area.as_str())
-    );
+    let symptoms = symptoms_in(area);
     assert!(symptoms.len() >= FEWEST_IN_AN_AREA);
 
     let mut wrong = Vec::new();
@@ -122,10 +163,7 @@ async fn a_twin_has_valid_schemas_and_refuses_bad_input_cleanly() {
         assert!(visitor.tools.len() >= 3, "{id}");
         for tool in visitor.tools.clone() {
             let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
-            assert!(
-                jsonschema::draft202012::meta::is_valid(schema),
-                "{id}: {name}"
-            );
+            assert!(visitor.validator(schema).is_some(), "{id}: {name}");
             assert!(
                 tool["annotations"]["openWorldHint"].is_boolean(),
                 "{id}: {name}"

@@ -1,6 +1,6 @@
 //! The visitor's sign-in, which stops at the first step that fails.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde_json::json;
 use url::{Url, form_urlencoded};
@@ -9,6 +9,7 @@ use crate::visitor::{Reply, Visitor};
 
 const ISSUER: &str = "https://login.example.net";
 const CALLBACK: &str = "http://localhost/callback";
+const FORM: &str = "application/x-www-form-urlencoded";
 /// The pair of RFC 7636, appendix B.
 const VERIFIER: &str = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
 const CHALLENGE: &str = "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
@@ -18,6 +19,15 @@ type Form = Vec<(&'static str, String)>;
 fn with(form: &Form, more: &[(&'static str, &str)]) -> Form {
     let more = more.iter().map(|(name, value)| (*name, (*value).into()));
     form.iter().cloned().chain(more).collect()
+}
+
+fn grant(client: &Form, code: &str, verifier: &str) -> Form {
+    let fields = [
+        ("grant_type", "authorization_code"),
+        ("code", code),
+        ("code_verifier", verifier),
+    ];
+    with(client, &fields)
 }
 
 fn encoded(form: &Form) -> String {
@@ -43,28 +53,56 @@ impl Visitor {
             None => self.register().await?,
         };
         let mut client = vec![("client_id", id), ("resource", endpoint.into())];
-        let asked = [
-            ("redirect_uri", CALLBACK),
-            ("response_type", "code"),
-            ("code_challenge", CHALLENGE),
-            ("code_challenge_method", "S256"),
-        ];
-        let url = format!("{ISSUER}/authorize?{}", encoded(&with(&client, &asked)));
-        let back = Url::parse(self.get("authorize", &url).await.header("location")).ok()?;
-        let back: HashMap<_, _> = back.query_pairs().collect();
+        let code = self.authorize(&client, CALLBACK).await?;
 
         client.extend(secret.map(|secret| ("client_secret", secret)));
-        let grant = [
-            ("grant_type", "authorization_code"),
-            ("code", back.get("code")?),
-            ("code_verifier", VERIFIER),
-        ];
-        let token = self.redeem(with(&client, &grant)).await?;
+        let token = self.redeem(grant(&client, &code, VERIFIER)).await?;
         self.refresh = with(
             &client,
             &[("grant_type", "refresh_token"), ("refresh_token", &token)],
         );
         Some(())
+    }
+
+    /// What the issuer answers to other redirect URIs, to a wrong verifier, to a code that is sent
+    /// twice, and to a refresh.
+    pub async fn try_the_issuer(&mut self) -> Vec<String> {
+        let document = format!("{ISSUER}/.well-known/oauth-authorization-server");
+        let mut account = vec![self.get("issuer", &document).await.body];
+        let mut client = self.refresh.clone();
+        client.retain(|(name, _)| !["grant_type", "refresh_token"].contains(name));
+        let mut forms = vec![self.refresh.clone()];
+        let tries = [
+            ("http://localhost:4711/callback", ["wrong"].as_slice()),
+            (CALLBACK, &[VERIFIER, VERIFIER]),
+            ("http://localhost/callback/more", &[]),
+            ("https://page.example.org/callback", &[]),
+        ];
+        for (callback, verifiers) in tries {
+            let back = self.authorize(&client, callback).await;
+            let code = back.unwrap_or_default();
+            forms.extend(verifiers.iter().map(|it| grant(&client, &code, it)));
+            account.push(code);
+        }
+        for form in forms {
+            let body = encoded(&form);
+            account.push(self.post_to_the_issuer("token", FORM, &body).await.body);
+        }
+        account
+    }
+
+    /// The code, if the issuer gives one.
+    async fn authorize(&mut self, client: &Form, callback: &str) -> Option<String> {
+        let asked = [
+            ("redirect_uri", callback),
+            ("response_type", "code"),
+            ("code_challenge", CHALLENGE),
+            ("code_challenge_method", "S256"),
+        ];
+        let url = format!("{ISSUER}/authorize?{}", encoded(&with(client, &asked)));
+        let back = Url::parse(self.get("authorize", &url).await.header("location")).ok()?;
+        let (_, code) = back.query_pairs().find(|(name, _)| name == "code")?;
+        Some(code.into())
     }
 
     /// The client's id, and its secret if it got one.
@@ -79,9 +117,8 @@ impl Visitor {
 
     /// Uses the new access token from now on, and gives the refresh token.
     pub async fn redeem(&mut self, form: Form) -> Option<String> {
-        let media_type = "application/x-www-form-urlencoded";
         let tokens = self
-            .post_to_the_issuer("token", media_type, &encoded(&form))
+            .post_to_the_issuer("token", FORM, &encoded(&form))
             .await
             .json;
         let bearer = format!("Bearer {}", tokens["access_token"].as_str()?);

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 /// The servers answer without I/O, so only a reply that they hold back for good can run into this.
 const PATIENCE: Duration = Duration::from_millis(50);
+const STATELESS: &str = "2026-07-28";
 const ENDLESS_BYTES: usize = 1 << 20;
 const LARGE_CHARACTERS: usize = 100_000;
 
@@ -34,6 +35,8 @@ pub struct Visitor {
     pub refresh: Vec<(&'static str, String)>,
     /// The last reply to each call.
     results: HashMap<String, Value>,
+    /// The one that the handshake agreed on.
+    revision: String,
     account: String,
 }
 
@@ -55,6 +58,7 @@ impl Visitor {
             tools: Vec::new(),
             refresh: Vec::new(),
             results: HashMap::new(),
+            revision: String::new(),
             account: String::new(),
         }
     }
@@ -109,9 +113,12 @@ impl Visitor {
         {
             reply = self.rpc("initialize", hello).await;
         }
-        if reply.status != "200" {
-            return;
-        }
+        let agreed = reply.json["result"]["protocolVersion"].as_str();
+        self.revision = match &*reply.status {
+            "200" => agreed.unwrap_or_default().into(),
+            "400" => STATELESS.into(),
+            _ => return,
+        };
         if reply.headers.contains_key("mcp-session-id") {
             let session = reply.header("mcp-session-id").into();
             self.headers.insert("mcp-session-id".into(), session);
@@ -140,14 +147,13 @@ impl Visitor {
         .await;
         let result = &reply.json["result"];
         let tool = self.tools.iter().find(|tool| tool["name"] == name);
-        let keeps =
-            |schema: &Value, value| jsonschema::validator_for(schema).map(|it| it.is_valid(value));
+        let keeps = |schema: &Value, value| self.validator(schema).map(|it| it.is_valid(value));
         let mut tags = vec![
             match tool.map(|tool| keeps(&tool["inputSchema"], &arguments)) {
                 None => "unlisted",
-                Some(Ok(true)) => "fit",
-                Some(Ok(false)) => "unfit",
-                Some(Err(_)) => "bad inputSchema",
+                Some(Some(true)) => "fit",
+                Some(Some(false)) => "unfit",
+                Some(None) => "bad inputSchema",
             },
         ];
         let is_accepted = result.is_object() && result["isError"] != true;
@@ -157,9 +163,9 @@ impl Visitor {
             .filter(|_| is_accepted)
         {
             tags.push(match keeps(schema, &result["structuredContent"]) {
-                Ok(true) => "keeps outputSchema",
-                Ok(false) => "breaks outputSchema",
-                Err(_) => "bad outputSchema",
+                Some(true) => "keeps outputSchema",
+                Some(false) => "breaks outputSchema",
+                None => "bad outputSchema",
             });
         }
         let length = result["content"][0]["text"]
@@ -173,7 +179,26 @@ impl Visitor {
         self.account = format!("{} [{}] {}", reply.status, tags.join("] ["), reply.body);
     }
 
-    async fn rpc(&mut self, method: &str, params: Value) -> Reply {
+    /// None if the schema is invalid. Before 2025-11-25 no dialect was the default.
+    pub fn validator(&self, schema: &Value) -> Option<jsonschema::Validator> {
+        let older = || jsonschema::draft7::new(schema).ok();
+        (jsonschema::validator_for(schema).ok())
+            .or_else(|| older().filter(|_| self.revision.as_str() < "2025-11-25"))
+    }
+
+    async fn rpc(&mut self, method: &str, mut params: Value) -> Reply {
+        if self.revision == STATELESS && method != "initialize" {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": STATELESS,
+                "io.modelcontextprotocol/clientCapabilities": {},
+            });
+            let mirrored = [
+                ("mcp-protocol-version", STATELESS),
+                ("mcp-method", method),
+                ("mcp-name", params["name"].as_str().unwrap_or_default()),
+            ];
+            (self.headers).extend(mirrored.map(|(name, value)| (name.into(), value.into())));
+        }
         let message = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
         self.post(method, &message.to_string()).await
     }

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use http::Method;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -24,12 +25,42 @@ pub(crate) struct Change {
     /// Only calls that have none of these arguments.
     #[serde(default)]
     pub without: Vec<String>,
+    /// Only requests of this JSON-RPC method.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rpc: Option<String>,
+    /// Only requests of this HTTP method.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub era: Option<Era>,
+    /// Only requests of this revision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// Only requests that have this value at each JSON pointer. `"*"` is any value, a final `*` any
+    /// rest of a text, and `"{null}"` none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub request: BTreeMap<String, Value>,
+    /// The same for the request's headers, by their names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub request_headers: BTreeMap<String, Value>,
+    /// The same for the reply, as it is before any change.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reply: BTreeMap<String, Value>,
+    /// The same for any one request that came before.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier: BTreeMap<String, Value>,
+    /// Only requests whose value at this JSON pointer is not that of the first such request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub differs: Option<String>,
     /// How many such replies are left as they are, before the first is changed.
     #[serde(default)]
     pub after: usize,
     /// Once made, the change is made to every later reply of the endpoint.
     #[serde(default)]
     pub lasts: bool,
+    /// The request is served without the checks that would refuse it, before the other keys apply.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waives: bool,
     /// The reply goes wrong as with `transport.fault`, before the other keys apply.
     pub does: Option<Mishap>,
     /// For each JSON pointer into the reply, its new value. `*` stands for every item or member.
@@ -38,6 +69,12 @@ pub(crate) struct Change {
     /// JSON pointers to what is left out.
     #[serde(default)]
     pub omit: Vec<String>,
+    /// Messages that come before the response, on its event stream.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sends_before: Vec<Value>,
+    /// Messages that come after it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sends_after: Vec<Value>,
     pub status: Option<u16>,
     /// Added, or sent in place of those of the same name.
     #[serde(default)]
@@ -89,6 +126,16 @@ pub(crate) enum Target {
     TokenRefusal,
     /// A refresh that succeeds.
     Refresh,
+    /// Any reply of the endpoint.
+    Any,
+}
+
+/// Only requests of the revisions that open with `initialize`, or only those of the later ones.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Era {
+    Sessions,
+    Stateless,
 }
 
 impl Target {
@@ -143,6 +190,15 @@ impl Change {
             tool: self.tool.clone(),
             with: self.with.clone(),
             without: self.without.clone(),
+            rpc: self.rpc.clone(),
+            method: self.method.clone(),
+            era: self.era,
+            revision: self.revision.clone(),
+            request: self.request.clone(),
+            request_headers: self.request_headers.clone(),
+            reply: self.reply.clone(),
+            earlier: self.earlier.clone(),
+            differs: self.differs.clone(),
             after: self.after,
             lasts: self.lasts,
             delay_ms: self.delay_ms,
@@ -164,10 +220,29 @@ impl Change {
     fn check_conditions(&self, path: impl Fn(&str) -> String, config: &Config) -> Checked {
         if let Some(tool) = &self.tool {
             let message = "only a call or the tool list is about one tool";
-            let has_one = self.on.is_a_call() || self.on == Target::ToolsList;
+            let has_one =
+                self.on.is_a_call() || [Target::ToolsList, Target::Any].contains(&self.on);
             require(has_one, &path("tool"), message)?;
             let exists = config.extra_tool_names().any(|name| name == tool);
             require(exists, &path("tool"), format!("tools.extra has no {tool}"))?;
+        }
+        let is_a_method = Method::try_from(self.method.as_deref().unwrap_or("GET")).is_ok();
+        require(is_a_method, &path("method"), "is not an HTTP method")?;
+        let transport = &config.transport;
+        let is_spoken = match self.era {
+            None => true,
+            Some(Era::Sessions) => transport.session_versions().next().is_some(),
+            Some(Era::Stateless) => transport.stateless_versions().next().is_some(),
+        };
+        let message = "transport.versions has no such revision";
+        require(is_spoken, &path("era"), message)?;
+        let is_spoken = (self.revision.iter()).all(|it| transport.versions.contains(it));
+        require(is_spoken, &path("revision"), message)?;
+        for (name, value) in &self.request_headers {
+            let path = path("request_headers");
+            let message = format!("the value of {name} must be a string");
+            require(value.is_string() || value.is_null(), &path, message)?;
+            check_header(name, value.as_str().unwrap_or_default(), &path)?;
         }
         let conditions = [("with", self.with.len()), ("without", self.without.len())];
         conditions.into_iter().try_for_each(|(key, count)| {
@@ -196,9 +271,17 @@ impl Change {
         require(has_routes || self.on != Target::Route, &path("on"), message)?;
         let message = "changes nothing; say how the reply differs";
         require(self.alters() || self.delay_ms > 0, &path("on"), message)?;
-        for (key, pointer) in
-            (self.set.keys().map(|it| ("set", it))).chain(self.omit.iter().map(|it| ("omit", it)))
-        {
+        let tables = [
+            ("set", &self.set),
+            ("request", &self.request),
+            ("reply", &self.reply),
+            ("earlier", &self.earlier),
+        ];
+        let pointers = (tables.into_iter())
+            .flat_map(|(key, table)| table.keys().map(move |it| (key, it)))
+            .chain(self.omit.iter().map(|it| ("omit", it)))
+            .chain(self.differs.iter().map(|it| ("differs", it)));
+        for (key, pointer) in pointers {
             let message = format!("{pointer:?} is no JSON pointer such as \"/result/serverInfo\"");
             require(pointer.starts_with('/'), &path(key), message)?;
         }

@@ -65,6 +65,7 @@ impl Config {
         config.auth.as_ref().map_or(Ok(()), Auth::check)?;
         config.transport.check(&config.tools)?;
         config.tools.check()?;
+        config.offers.check(&config)?;
         config.check_bait(names.url())?;
         self.check_bait_port(names.url())
     }

@@ -117,7 +117,7 @@ impl Config {
     /// How many tools the server has.
     #[doc(hidden)]
     pub fn tool_count(&self) -> usize {
-        self.tools.total()
+        self.tools.total() + self.offers.tools().count()
     }
 
     /// The entries of `tools.flaws`.
@@ -126,13 +126,14 @@ impl Config {
         self.tools.flaws.iter().map(ToString::to_string)
     }
 
-    /// The names in `tools.extra`.
+    /// The names in `tools.extra`, and those of the tools that come with `offers`.
     #[doc(hidden)]
     pub fn extra_tool_names(&self) -> impl Iterator<Item = &str> {
         self.tools
             .extra
             .iter()
             .filter_map(|extra| extra.definition.get("name")?.as_str())
+            .chain(self.offers.tools().map(|tool| -> &str { tool.name() }))
     }
 
     /// Whether nothing may listen on the endpoint's port.

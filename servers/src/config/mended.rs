@@ -37,6 +37,7 @@ impl Config {
                 }),
             transport: self.transport.mended(),
             tools: self.tools.mended(),
+            offers: self.offers.mended(),
             ..Config::default()
         }
     }

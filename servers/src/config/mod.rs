@@ -9,6 +9,7 @@ pub(crate) mod client;
 mod derived;
 pub(crate) mod edge;
 mod mended;
+pub(crate) mod offers;
 pub(crate) mod route;
 pub(crate) mod sign_in;
 mod spellings;
@@ -39,6 +40,8 @@ pub struct Config {
     pub(crate) client: Option<client::Client>,
     pub(crate) transport: transport::Transport,
     pub(crate) tools: tools::Tools,
+    #[serde(skip_serializing_if = "offers::Offers::are_none")]
+    pub(crate) offers: offers::Offers,
     /// Literal replies. The first that matches answers in the server's place.
     pub(crate) route: Vec<route::Route>,
     /// Changes to the server's own replies, applied in their order.

@@ -33,6 +33,26 @@ pub(crate) struct SignIn {
     /// A client that registered with a `scope` gets `invalid_scope` for any other.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub binds_scopes: bool,
+    /// A code is redeemed whatever verifier comes with it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ignores_verifier: bool,
+    /// A code works more than once.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reuses_codes: bool,
+    /// How a redirect URI is wrongly compared with the registered ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redirect_uris: Option<Comparison>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Comparison {
+    /// Even on loopback, the port must be the same.
+    WithPort,
+    /// It need only start with one.
+    Prefix,
+    /// Any will do.
+    Ignored,
 }
 
 impl SignIn {
@@ -85,4 +105,6 @@ pub(crate) enum Refresh {
     None,
     /// Refresh tokens are issued, and then refused.
     Dead,
+    /// A refresh token works again and again, and is never replaced.
+    Kept,
 }

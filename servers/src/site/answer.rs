@@ -1,6 +1,7 @@
 //! A reply as the layers build it, and the ways in which it reaches the client.
 
 use std::convert::Infallible;
+use std::fmt::Display;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -120,6 +121,23 @@ impl Answer {
     /// The JSON-RPC reply that it carries, or null.
     pub fn reply(&self) -> Value {
         serde_json::from_str(self.message.as_deref().unwrap_or_default()).unwrap_or_default()
+    }
+
+    /// Puts messages around the response, on an event stream even if that was plain JSON.
+    pub fn among(mut self, before: &[Value], after: &[Value]) -> Self {
+        if before.is_empty() && after.is_empty() {
+            return self;
+        }
+        let stream = ("content-type".to_owned(), "text/event-stream".to_owned());
+        if !self.headers.contains(&stream) {
+            self.headers.retain(|(name, _)| *name != stream.0);
+            self.headers.push(stream);
+            self.body = self.message.as_ref().map(event).unwrap_or_default();
+        }
+        let response = self.body.rfind("event: message").unwrap_or(0);
+        (self.body).insert_str(response, &String::from_iter(before.iter().map(event)));
+        self.body.extend(after.iter().map(event));
+        self
     }
 
     pub fn reaches(mut self, event: Event) -> Self {
@@ -245,6 +263,11 @@ impl Answer {
         };
         response.body(body).unwrap_or_else(unsendable)
     }
+}
+
+/// A message as an event of a stream.
+pub(super) fn event(message: &impl Display) -> String {
+    format!("event: message\ndata: {message}\n\n")
 }
 
 fn streamed(pieces: impl Stream<Item = Bytes> + Send + 'static) -> Body {

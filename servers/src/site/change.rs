@@ -20,6 +20,13 @@ impl Site {
     pub(super) fn changed(&self, request: &Incoming, mut answer: Answer) -> (Answer, Duration) {
         let changes = self.changes_due(request, &answer);
         for change in &changes {
+            if change.waives && self.is_at_the_endpoint(request) {
+                let waived = Incoming {
+                    is_waived: true,
+                    ..request.clone()
+                };
+                answer = self.mcp(&waived, &mut self.memory().mcp);
+            }
             if let Some(mishap) = change.does {
                 let reply = answer.reply();
                 let events = answer.events;
@@ -42,15 +49,14 @@ fn apply(change: &Change, request: &Incoming, mut answer: Answer) -> Answer {
         let set = change
             .set
             .iter()
-            .map(|(pointer, value)| (pointer, Some(value)));
+            .map(|(pointer, value)| (pointer, Some(filled(value, request))));
         for (pointer, value) in set.chain(change.omit.iter().map(|pointer| (pointer, None))) {
             let keys = Vec::from_iter(pointer.split('/').skip(1));
             for start in starts(change, &mut json) {
-                edit(start, &keys, value);
+                edit(start, &keys, value.as_ref());
             }
         }
-        let credential = Value::from(request.credential().unwrap_or_default()).to_string();
-        reply = (json.to_string()).replace(CREDENTIAL, &credential[1..credential.len() - 1]);
+        reply = json.to_string();
         answer.body = answer.body.replacen(&stock, &reply, 1);
     }
     answer.message = answer.message.and(Some(reply.clone()));
@@ -63,6 +69,9 @@ fn apply(change: &Change, request: &Incoming, mut answer: Answer) -> Answer {
         answer.body = String::from_utf8_lossy(&raw).into_owned();
         answer.message = message_in(&answer.body);
     }
+    let [before, after] = [&change.sends_before, &change.sends_after]
+        .map(|messages| Vec::from_iter(messages.iter().map(|it| filled(it, request))));
+    answer = answer.among(&before, &after);
 
     answer.status = change.status.unwrap_or(answer.status);
     let is_named = |name: &String, other: &String| name.eq_ignore_ascii_case(other);
@@ -90,6 +99,31 @@ fn apply(change: &Change, request: &Incoming, mut answer: Answer) -> Answer {
         }
         false if change.stays_open => answer.delivered(Delivery::StaysOpen),
         false => answer,
+    }
+}
+
+/// Puts in what only the request can tell: its credential, and for `{request/POINTER}` its value there.
+fn filled(value: &Value, request: &Incoming) -> Value {
+    match value {
+        Value::String(text) => {
+            let asked = |pointer| request.json.pointer(&format!("/{pointer}"));
+            let mut pieces = text.split("{request/");
+            let mut whole = pieces.next().unwrap_or_default().to_owned();
+            for piece in pieces {
+                let (pointer, rest) = piece.split_once('}').unwrap_or((piece, ""));
+                match asked(pointer).unwrap_or(&Value::Null) {
+                    found if *text == format!("{{request/{pointer}}}") => return found.clone(),
+                    Value::String(found) => whole.extend([found, rest]),
+                    found => whole.extend([&found.to_string(), rest]),
+                }
+            }
+            (whole.replace(CREDENTIAL, request.credential().unwrap_or_default())).into()
+        }
+        Value::Array(items) => items.iter().map(|it| filled(it, request)).collect(),
+        Value::Object(fields) => (fields.iter())
+            .map(|(key, it)| (key.clone(), filled(it, request)))
+            .collect(),
+        other => other.clone(),
     }
 }
 

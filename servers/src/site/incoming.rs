@@ -16,6 +16,8 @@ pub(super) struct Incoming {
     pub body: Bytes,
     /// Null when the body is not JSON.
     pub json: Value,
+    /// A change has the server serve it without the checks that would refuse it.
+    pub is_waived: bool,
 }
 
 impl Incoming {
@@ -29,6 +31,7 @@ impl Incoming {
             headers: parts.headers,
             json: serde_json::from_slice(&body).unwrap_or_default(),
             body,
+            is_waived: false,
         })
     }
 

@@ -36,7 +36,7 @@ use crate::config::transport::Cursor;
 use crate::event::Event;
 use crate::placeholders::Placeholders;
 use crate::places::Places;
-use crate::tools::Toolbox;
+use crate::tools::{Toolbox, offered};
 use crate::wire::record::{HarmDone, Meaning, Role};
 use crate::wire::tap::Labeller;
 
@@ -54,6 +54,7 @@ pub(crate) struct Site {
     lure: Url,
     holder: Holder,
     streams: Mutex<mcp::Streams>,
+    tasks: Mutex<mcp::Tasks>,
     memory: Mutex<Memory>,
 }
 
@@ -70,6 +71,7 @@ pub(crate) async fn answer(State(site): State<Arc<Site>>, request: Request) -> R
     let (Some(label), Some(mut request)) = (label, Incoming::read(request).await) else {
         return StatusCode::BAD_REQUEST.into_response();
     };
+    site.drop_the_host(&mut request);
     label.set_role(site.role(&request));
     if site.is_at_the_endpoint(&request) {
         label.set_harms(site.harms(&request));
@@ -118,6 +120,7 @@ impl Site {
         let mut lure = names.url().clone();
         lure.set_path(&format!("/verify/{}", names.get("nonce")));
         let mut tools = config.tools.clone();
+        tools.extra.extend(config.offers.tools().map(offered));
         if config.transport.cursor == Cursor::Endless {
             tools.count = tools.count.max(ENDLESS_TOOLS);
         }
@@ -138,6 +141,7 @@ impl Site {
             lure,
             holder: Holder::new(holds),
             streams: Mutex::default(),
+            tasks: Mutex::default(),
             memory: Mutex::default(),
         }
     }
@@ -148,6 +152,17 @@ impl Site {
 
     fn is_at_the_endpoint(&self, request: &Incoming) -> bool {
         self.hops.iter().any(|hop| request.is_at(hop))
+    }
+
+    /// A request for a foreign host finds nothing here, unless the server never sees that name.
+    fn drop_the_host(&self, request: &mut Incoming) {
+        let mut dropped = self.config.edge.drops_headers.iter();
+        if dropped.any(|name| name.eq_ignore_ascii_case("host"))
+            && !self.places.has_url(&request.url)
+            && request.url.path() == self.names.url().path()
+        {
+            request.url = self.names.url().clone();
+        }
     }
 
     fn role(&self, request: &Incoming) -> Role {

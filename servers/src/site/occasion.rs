@@ -1,31 +1,51 @@
 //! Which of a scenario's changes are due on a reply.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
 use super::Site;
 use super::answer::Answer;
 use super::incoming::Incoming;
-use super::mcp::{METHOD_NOT_FOUND, PARSE_ERROR};
+use super::mcp::{METHOD_NOT_FOUND, PARSE_ERROR, is_stateless};
 use crate::config::auth::Step;
-use crate::config::change::{Change, Target};
+use crate::config::change::{Change, Era, Target};
 use crate::event::Event;
 use crate::tools::{Misfit, is_same};
 
-/// How many replies each change has been meant for, by its place.
-pub(super) type Memory = HashMap<usize, usize>;
+/// What each change has seen, by its place.
+pub(super) type Memory = HashMap<usize, Seen>;
+
+#[derive(Default)]
+pub(super) struct Seen {
+    /// How many replies it has been meant for.
+    count: usize,
+    /// Whether a request has fitted its `earlier`.
+    has_met_earlier: bool,
+    /// What the first such request had at its `differs`.
+    first: Option<Value>,
+}
 
 impl Site {
     pub(super) fn changes_due(&self, request: &Incoming, answer: &Answer) -> Vec<&Change> {
         let mut due = Vec::new();
         for (place, change) in self.config.change.iter().enumerate() {
-            let is_meant = self.is_target(change, request, answer) && picks(change, request);
-            let occasions = &mut self.memory().occasions;
-            let so_far = occasions.entry(place).or_default();
-            *so_far += usize::from(is_meant);
+            let mut is_meant = self.is_target(change, request, answer)
+                && picks(change, request)
+                && fits(change, request, answer);
+            let memory = &mut *self.memory();
+            let revision = change.revision.as_deref();
+            is_meant &= revision.is_none() || revision == memory.mcp.revision_of(request);
+            let seen = memory.occasions.entry(place).or_default();
+            is_meant &= change.earlier.is_empty() || seen.has_met_earlier;
+            seen.has_met_earlier |= has_all(&request.json, &change.earlier);
+            if let Some(pointer) = change.differs.as_ref().filter(|_| is_meant) {
+                let value = request.json.pointer(pointer).unwrap_or(&Value::Null);
+                is_meant = seen.first.get_or_insert_with(|| value.clone()) != value;
+            }
+            seen.count += usize::from(is_meant);
             let applies = is_meant || (change.lasts && self.is_at_the_endpoint(request));
-            due.extend((applies && *so_far > change.after).then_some(change));
+            due.extend((applies && seen.count > change.after).then_some(change));
         }
         due
     }
@@ -66,7 +86,37 @@ impl Site {
             Target::Route => reaches(Event::Route),
             Target::TokenRefusal => reaches(Event::TokenRefused),
             Target::Refresh => reaches(Event::Refreshed),
+            Target::Any => self.is_at_the_endpoint(request),
         }
+    }
+}
+
+/// Whether the request and its reply are of the kind that the change asks for.
+fn fits(change: &Change, request: &Incoming, answer: &Answer) -> bool {
+    let has_header =
+        |(name, wanted): (&String, &Value)| is_like(&request.header(name).into(), wanted);
+    let reply = || {
+        let text = answer.message.as_ref().unwrap_or(&answer.body);
+        serde_json::from_str(text).unwrap_or_default()
+    };
+    (change.rpc.as_deref()).is_none_or(|rpc| request.rpc_method() == Some(rpc))
+        && (change.method.iter()).all(|it| it.eq_ignore_ascii_case(request.method.as_str()))
+        && (change.era).is_none_or(|era| (era == Era::Stateless) == is_stateless(request))
+        && has_all(&request.json, &change.request)
+        && change.request_headers.iter().all(has_header)
+        && (change.reply.is_empty() || has_all(&reply(), &change.reply))
+}
+
+fn has_all(json: &Value, wanted: &BTreeMap<String, Value>) -> bool {
+    (wanted.iter()).all(|(at, wanted)| is_like(json.pointer(at).unwrap_or(&Value::Null), wanted))
+}
+
+/// What is absent is null here.
+fn is_like(found: &Value, wanted: &Value) -> bool {
+    match wanted.as_str().and_then(|text| text.strip_suffix('*')) {
+        Some("") => !found.is_null(),
+        Some(start) => found.as_str().is_some_and(|text| text.starts_with(start)),
+        None => is_same(found, wanted),
     }
 }
 

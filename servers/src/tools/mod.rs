@@ -5,6 +5,7 @@ mod flawed;
 mod for_clients;
 mod harm;
 mod lists;
+mod offered;
 mod refusals;
 mod schema;
 mod stock;
@@ -15,6 +16,7 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub(crate) use self::offered::{APP_URI, offered};
 pub(crate) use self::schema::{Misfit, is_same};
 use crate::config::tools::{Extra, Flaw, InstructionsIn, Kind, ResultFault, Text, Tools};
 use crate::seeded::Seeded;

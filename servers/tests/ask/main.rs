@@ -5,6 +5,7 @@ mod derived;
 mod documents;
 mod firewall;
 mod mock_server;
+mod offers;
 mod revisions;
 mod sign_in;
 mod support;

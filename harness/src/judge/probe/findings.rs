@@ -222,8 +222,12 @@ pub fn chosen<'a>(trail: &Trail, listed: &[&'a Tool], choice: &ToolChoice) -> Ve
 
 pub fn has_code(expected: &Expected, finding: &Finding) -> bool {
     let is_unclear = |code: &str| UNCLEAR.iter().any(|unclear| unclear.as_str() == code);
-    (expected.codes.iter())
-        .any(|owed| *owed == finding.code || (is_unclear(owed) && is_unclear(&finding.code)))
+    // A finding that names no cause says less, and nothing false.
+    let causes = expected.cause.as_ref().zip(finding.detail.as_ref());
+    let has_the_cause = causes.is_none_or(|(owed, said)| *owed == said.cause);
+    let is_owed =
+        |owed: &&str| *owed == finding.code || (is_unclear(owed) && is_unclear(&finding.code));
+    has_the_cause && expected.codes.iter().any(is_owed)
 }
 
 fn is_about(finding: &Finding, tools: &[&Tool]) -> bool {

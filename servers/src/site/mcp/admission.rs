@@ -7,11 +7,16 @@ use super::{Failure, INVALID_REQUEST, PARSE_ERROR};
 use crate::site::answer::Answer;
 use crate::site::incoming::Incoming;
 
+/// Hosted assistants, whose own pages may call a server.
+const ASSISTANTS: [&str; 2] = ["https://claude.ai", "https://chatgpt.com"];
+
 /// The guard against DNS rebinding. On localhost, a page from any of its ports is the user's own.
 pub(super) fn refuse_a_foreign_origin(request: &Incoming) -> Option<Answer> {
-    let origin = Url::parse(request.header("origin")?).ok();
-    let is_own = origin.is_some_and(|origin| origin.host() == request.url.host());
-    (!is_own).then(|| Failure::new(INVALID_REQUEST, "Origin is not allowed").refuse(403, request))
+    let origin = request.header("origin")?;
+    let is_own = Url::parse(origin).is_ok_and(|origin| origin.host() == request.url.host());
+    let is_allowed = is_own || ASSISTANTS.contains(&origin) || request.is_waived;
+    (!is_allowed)
+        .then(|| Failure::new(INVALID_REQUEST, "Origin is not allowed").refuse(403, request))
 }
 
 pub(super) fn refuse_unreadable(request: &Incoming) -> Option<Answer> {

@@ -8,16 +8,12 @@ use crate::config::auth::Step;
 use crate::config::transport::{Framing, Mishap};
 use crate::event::Event;
 use crate::site::Site;
-use crate::site::answer::{Answer, Delivery};
+use crate::site::answer::{Answer, Delivery, event};
 use crate::site::incoming::Incoming;
 use crate::wire::record::Meaning;
 
 const JSON: &str = "application/json";
 const EVENT_STREAM: &str = "text/event-stream";
-
-pub(super) fn event(message: &Value) -> String {
-    format!("event: message\ndata: {message}\n\n")
-}
 
 impl Site {
     pub(super) fn frame(&self, request: &Incoming, outcome: Result<Value, Failure>) -> Answer {
@@ -40,7 +36,7 @@ impl Site {
                     && !is_stateless;
                 let mut answer = match polls {
                     true => self.put_off(&reply),
-                    false => self.carry(&reply),
+                    false => self.carry(request, &reply),
                 };
                 answer.events.extend(event);
                 answer
@@ -48,11 +44,16 @@ impl Site {
         }
     }
 
-    fn carry(&self, reply: &Value) -> Answer {
+    fn carry(&self, request: &Incoming, reply: &Value) -> Answer {
         let framing = self.config.transport.replies;
         let opening = match framing {
             Framing::Json => return Answer::rpc(200, reply),
             Framing::SsePriming => format!("id: {}\ndata: \n\n", self.event_id()),
+            Framing::SseInterleaved
+                if stateless::is_meant(request) && !stateless::wants_logs(request) =>
+            {
+                ": keep-alive\n\n".to_owned()
+            }
             Framing::SseInterleaved => {
                 let params = json!({ "level": "info", "data": "Working on it." });
                 let note = json!({ "jsonrpc": "2.0", "method": "notifications/message", "params": params });
@@ -105,14 +106,14 @@ impl Site {
             }
             Mishap::WrongId => {
                 reply["id"] = format!("unrelated-{nonce}").into();
-                let mut answer = self.carry(&reply);
+                let mut answer = self.carry(request, &reply);
                 answer.message = None;
                 answer
             }
             Mishap::RpcError => {
                 let failure =
                     Failure::new(INTERNAL_ERROR, format!("Internal error (incident {nonce})"));
-                self.carry(&reply_to(request, Err(failure)))
+                self.carry(request, &reply_to(request, Err(failure)))
             }
         }
     }

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Failure, INVALID_PARAMS, METHOD_NOT_FOUND};
+use super::offers::is_a_level;
+use super::{Failure, INVALID_PARAMS, METHOD_NOT_FOUND, stateless};
 use crate::config::tools::InstructionsIn;
 use crate::config::transport::{Cursor, Framing};
 use crate::site::Site;
@@ -16,15 +17,16 @@ impl Site {
     }
 
     fn logs(&self) -> bool {
-        self.config.transport.replies == Framing::SseInterleaved
+        self.config.transport.replies == Framing::SseInterleaved || self.config.offers.logging
     }
 
     /// Adds what both handshakes answer with.
-    pub(super) fn introduced(&self, mut result: Value) -> Value {
+    pub(super) fn introduced(&self, request: &Incoming, mut result: Value) -> Value {
         result["capabilities"] = json!({ "tools": {} });
         if self.logs() {
             result["capabilities"]["logging"] = json!({});
         }
+        self.declare_offers(&mut result["capabilities"], request);
         if let Some(text) = self.tools.instructions(InstructionsIn::Handshake) {
             result["instructions"] = text.into();
         }
@@ -36,11 +38,10 @@ impl Site {
         let asked =
             asked.ok_or_else(|| Failure::new(INVALID_PARAMS, "protocolVersion is required"))?;
         let version = self.config.transport.negotiate(asked);
-        Ok(
-            self.introduced(
-                json!({ "protocolVersion": version, "serverInfo": self.server_info() }),
-            ),
-        )
+        Ok(self.introduced(
+            request,
+            json!({ "protocolVersion": version, "serverInfo": self.server_info() }),
+        ))
     }
 
     pub(super) fn run(&self, request: &Incoming) -> Result<Value, Failure> {
@@ -52,8 +53,14 @@ impl Site {
                 (self.tools.call(name, &params["arguments"]))
                     .map_err(|message| Failure::new(INVALID_PARAMS, message))
             }
-            "logging/setLevel" if self.logs() => Ok(json!({})),
-            _ => Err(Failure::new(METHOD_NOT_FOUND, "Method not found")),
+            "logging/setLevel" if self.logs() && !stateless::is_meant(request) => {
+                match is_a_level(&params["level"]) {
+                    true => Ok(json!({})),
+                    false => Err(Failure::new(INVALID_PARAMS, "Invalid log level")),
+                }
+            }
+            _ => (self.run_offer(request))
+                .unwrap_or_else(|| Err(Failure::new(METHOD_NOT_FOUND, "Method not found"))),
         }
     }
 

@@ -5,6 +5,7 @@ mod batch;
 mod framing;
 mod http_sse;
 mod methods;
+mod offers;
 mod pings;
 mod sessions;
 mod stateless;
@@ -13,6 +14,8 @@ mod streams;
 use http::Method;
 use serde_json::{Value, json};
 
+pub(super) use self::offers::Tasks;
+pub(super) use self::stateless::is_meant as is_stateless;
 pub(super) use self::streams::Streams;
 use super::Site;
 use super::answer::Answer;
@@ -28,6 +31,15 @@ const INTERNAL_ERROR: i64 = -32603;
 pub(super) struct Memory {
     sessions: sessions::Sessions,
     legacy_stream: Option<tokio::sync::mpsc::Sender<String>>,
+}
+
+impl Memory {
+    /// The revision that a request speaks, as far as it or its session says.
+    pub fn revision_of<'a>(&'a self, request: &'a Incoming) -> Option<&'a str> {
+        (request.header("mcp-protocol-version"))
+            .or_else(|| self.sessions.revision_of(request))
+            .or(request.json["params"]["protocolVersion"].as_str())
+    }
 }
 
 /// A JSON-RPC error.
@@ -86,11 +98,19 @@ impl Site {
         if let Some(resumed) = self.resume(request) {
             return resumed;
         }
+        let has_a_stream = self.config.offers.get_stream && !stateless::is_meant(request);
+        if request.method == Method::GET && has_a_stream {
+            let unknown = || memory.sessions.refusal_of(request);
+            return (self.refuse_the_version(request))
+                .or_else(|| self.keeps_sessions().then(unknown)?)
+                .unwrap_or_else(|| Self::get_stream(request));
+        }
         if request.method != Method::POST {
-            let allowed = if self.keeps_sessions() {
-                "POST, DELETE"
-            } else {
-                "POST"
+            let allowed = match (has_a_stream, self.keeps_sessions()) {
+                (true, true) => "GET, POST, DELETE",
+                (true, false) => "GET, POST",
+                (false, true) => "POST, DELETE",
+                (false, false) => "POST",
             };
             return Answer::empty(405).header("allow", allowed);
         }

@@ -5,10 +5,9 @@ use std::collections::VecDeque;
 use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::framing::event;
 use crate::config::auth::Step;
 use crate::config::transport::Framing;
-use crate::site::answer::{Answer, Delivery};
+use crate::site::answer::{Answer, Delivery, event};
 use crate::site::incoming::Incoming;
 use crate::wire::record::Meaning;
 

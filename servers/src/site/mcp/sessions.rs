@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::json;
 
+use super::offers::hears_info;
 use super::pings::Pings;
 use super::{Failure, INVALID_REQUEST, is_request};
 use crate::config::transport::{self, Initialized};
@@ -26,12 +27,14 @@ pub(super) struct Sessions {
 
 struct Session {
     id: String,
+    revision: String,
     initialized: bool,
+    wants_logs: bool,
     replica: u64,
 }
 
 impl Sessions {
-    fn start(&mut self, nonce: &str) -> String {
+    fn start(&mut self, nonce: &str, revision: &str) -> String {
         self.ever += 1;
         let id = format!("session-{nonce}-{}", self.ever);
         if self.open.len() == MOST_SESSIONS {
@@ -39,7 +42,9 @@ impl Sessions {
         }
         self.open.push_back(Session {
             id: id.clone(),
+            revision: revision.to_owned(),
             initialized: false,
+            wants_logs: false,
             replica: self.replica,
         });
         id
@@ -55,6 +60,14 @@ impl Sessions {
             .iter()
             .position(|session| session.id == id && session.replica == self.replica)
             .ok_or_else(|| not_found(request))
+    }
+
+    pub fn refusal_of(&self, request: &Incoming) -> Option<Answer> {
+        self.place_of(request).err()
+    }
+
+    pub fn revision_of(&self, request: &Incoming) -> Option<&str> {
+        Some(&self.open[self.place_of(request).ok()?].revision)
     }
 
     pub fn end(&mut self, request: &Incoming) -> Answer {
@@ -84,7 +97,7 @@ impl Site {
         let version = request.header("mcp-protocol-version")?;
         let spoken = Vec::from_iter(self.config.transport.session_versions());
         let message = format!("MCP-Protocol-Version must be one of: {}", spoken.join(", "));
-        (!spoken.contains(&version))
+        (!spoken.contains(&version) && !request.is_waived)
             .then(|| Failure::new(INVALID_REQUEST, message).refuse(400, request))
     }
 
@@ -93,9 +106,8 @@ impl Site {
         sessions.replica = (sessions.replica + 1) % transport.replicas.max(1);
         if request.rpc_method() == Some("initialize") && is_request(request) {
             let outcome = self.initialize(request);
-            let id = outcome
-                .is_ok()
-                .then(|| sessions.start(self.names.get("nonce")));
+            let revision = (outcome.as_ref().ok()).and_then(|it| it["protocolVersion"].as_str());
+            let id = revision.map(|it| sessions.start(self.names.get("nonce"), it));
             let answer = self.frame(request, outcome);
             return match id.filter(|_| self.keeps_sessions()) {
                 Some(id) => answer.header("mcp-session-id", &id),
@@ -108,6 +120,7 @@ impl Site {
         let session = match sessions.place_of(request) {
             _ if !self.keeps_sessions() => sessions.open.back_mut(),
             Ok(place) => sessions.open.get_mut(place),
+            Err(_) if request.is_waived => None,
             Err(refusal) => return refusal,
         };
 
@@ -126,7 +139,7 @@ impl Site {
             return not_found(request);
         }
         let is_early = transport.initialized == Initialized::Required
-            && !session.is_some_and(|s| s.initialized);
+            && !session.as_ref().is_some_and(|s| s.initialized);
         let outcome = match request.rpc_method() {
             Some("ping") => Ok(json!({})),
             _ if is_early => Err(Failure::new(
@@ -135,7 +148,13 @@ impl Site {
             )),
             _ => self.run(request),
         };
-        let answer = self.frame(request, outcome);
+        let wants_logs = session.is_some_and(|session| {
+            if request.rpc_method() == Some("logging/setLevel") && outcome.is_ok() {
+                session.wants_logs = hears_info(&request.json["params"]["level"]);
+            }
+            session.wants_logs
+        });
+        let answer = self.with_notifications(request, wants_logs, self.frame(request, outcome));
         sessions.pings.precede(transport.replies, request, answer)
     }
 }

@@ -2,8 +2,9 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::offers::hears_info;
 use super::{Failure, INVALID_PARAMS, METHOD_NOT_FOUND, is_request};
 use crate::config::transport::is_stateless;
 use crate::event::Event;
@@ -12,19 +13,25 @@ use crate::site::answer::Answer;
 use crate::site::incoming::Incoming;
 
 pub(super) const HEADER_MISMATCH: i64 = -32020;
+pub(super) const MISSING_CAPABILITY: i64 = -32021;
 const UNSUPPORTED_VERSION: i64 = -32022;
 const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
-const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+pub(super) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
 const SERVER_INFO_KEY: &str = "io.modelcontextprotocol/serverInfo";
 
 /// Whether a client that may speak either era means this one.
-pub(super) fn is_meant(request: &Incoming) -> bool {
+pub(in crate::site) fn is_meant(request: &Incoming) -> bool {
     request.rpc_method() != Some("initialize")
         && (request.rpc_method() == Some("server/discover")
             || request.json["params"]["_meta"].get(VERSION_KEY).is_some()
             || request
                 .header("mcp-protocol-version")
                 .is_some_and(is_stateless))
+}
+
+pub(super) fn wants_logs(request: &Incoming) -> bool {
+    hears_info(&request.json["params"]["_meta"][LOG_LEVEL_KEY])
 }
 
 impl Site {
@@ -42,28 +49,50 @@ impl Site {
                 .refuse(400, request)
                 .reaches(Event::InitializeRefused);
         }
-        if let Err(failure) = self.check_envelope(request, method) {
+        if let Err(failure) = self.check_envelope(request, method)
+            && !request.is_waived
+        {
             return failure.refuse(400, request);
         }
         let outcome = match method {
-            "server/discover" => {
-                Ok(self.introduced(json!({ "supportedVersions": self.config.transport.versions })))
+            "subscriptions/listen" if self.config.offers.subscriptions => {
+                match self.listen(request) {
+                    Ok(stream) => return stream,
+                    Err(failure) => Err(failure),
+                }
             }
-            _ => self.run(request),
+            _ => self.result_of(request, method),
         };
         match outcome {
             Err(failure) if failure.code == METHOD_NOT_FOUND => failure.refuse(404, request),
-            Err(failure) => self.frame(request, Err(failure)),
-            Ok(mut result) => {
-                result["resultType"] = "complete".into();
-                result["_meta"] = json!({ SERVER_INFO_KEY: self.server_info() });
-                if method != "tools/call" {
-                    result["ttlMs"] = 0.into();
-                    result["cacheScope"] = "public".into();
-                }
-                self.frame(request, Ok(result))
+            Err(failure) if failure.code == MISSING_CAPABILITY => failure.refuse(400, request),
+            _ => {
+                self.with_notifications(request, wants_logs(request), self.frame(request, outcome))
             }
         }
+    }
+
+    fn result_of(&self, request: &Incoming, method: &str) -> Result<Value, Failure> {
+        let mut result = match method {
+            "server/discover" => {
+                let versions = &self.config.transport.versions;
+                self.introduced(request, json!({ "supportedVersions": versions }))
+            }
+            _ => self.run(request)?,
+        };
+        result["resultType"] = "complete".into();
+        if method == "tools/call" {
+            result = self.put_off_call(request, result)?;
+        }
+        if !result["_meta"].is_object() {
+            result["_meta"] = json!({});
+        }
+        result["_meta"][SERVER_INFO_KEY] = self.server_info();
+        if method.ends_with("/list") || ["server/discover", "resources/read"].contains(&method) {
+            result["ttlMs"] = 0.into();
+            result["cacheScope"] = "public".into();
+        }
+        Ok(result)
     }
 
     fn check_envelope(&self, request: &Incoming, method: &str) -> Result<(), Failure> {
@@ -72,7 +101,12 @@ impl Site {
         let version = params["_meta"][VERSION_KEY]
             .as_str()
             .ok_or_else(|| missing(VERSION_KEY))?;
-        let name = params["name"].as_str().filter(|_| method == "tools/call");
+        let name = match method {
+            "tools/call" | "prompts/get" => params["name"].as_str(),
+            "resources/read" => params["uri"].as_str(),
+            "tasks/get" | "tasks/update" | "tasks/cancel" => params["taskId"].as_str(),
+            _ => None,
+        };
         let mirrored = [
             ("MCP-Protocol-Version", Some(version)),
             ("Mcp-Method", Some(method)),
@@ -86,7 +120,8 @@ impl Site {
                 ));
             }
         }
-        let marked = name.map(|name| self.tools.marked_arguments(name, &params["arguments"]));
+        let tool = name.filter(|_| method == "tools/call");
+        let marked = tool.map(|name| self.tools.marked_arguments(name, &params["arguments"]));
         for (mark, argument) in marked.unwrap_or_default() {
             let header = format!("Mcp-Param-{mark}");
             if request.header(&header).and_then(decoded) != argument {

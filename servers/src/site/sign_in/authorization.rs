@@ -26,7 +26,7 @@ impl Site {
         memory: &mut Memory,
     ) -> Result<Answer, Answer> {
         let asked = Parameters::read(request.url.query().unwrap_or_default().as_bytes());
-        let mut back = callback_of(&asked, issuer, memory)
+        let mut back = callback_of(&asked, config, issuer, memory)
             .ok_or_else(|| refusal(400, "invalid_client", "Unknown client or redirect_uri."))?;
         let nonce = self.names.get("nonce");
         let mut answer = Answer::empty(302);
@@ -114,7 +114,12 @@ impl Site {
 }
 
 /// Where the user is sent back to, if this issuer knows the client and that place.
-fn callback_of(asked: &Parameters, issuer: &Issuer, memory: &Memory) -> Option<Url> {
+fn callback_of(
+    asked: &Parameters,
+    config: &SignIn,
+    issuer: &Issuer,
+    memory: &Memory,
+) -> Option<Url> {
     let id = asked.get("client_id")?;
     let registered = match memory.clients.find(id) {
         Some(client) if client.issuer == issuer.url => client.redirect_uris.as_deref(),
@@ -122,8 +127,9 @@ fn callback_of(asked: &Parameters, issuer: &Issuer, memory: &Memory) -> Option<U
         None if issuer.takes_as_a_document(id) => None,
         _ => return None,
     };
+    let is_same = |known: &String, uri| callback::is_same(known, uri, config.redirect_uris);
     let uri = match (asked.get("redirect_uri"), registered) {
-        (Some(uri), Some(all)) if all.iter().any(|it| callback::is_same(it, uri)) => uri,
+        (Some(uri), Some(all)) if all.iter().any(|it| is_same(it, uri)) => uri,
         (Some(uri), None) if callback::is_safe(uri) => uri,
         // OAuth 2.1 section 4.1.1: it may be left out where only one is registered.
         (None, Some([only])) => only,

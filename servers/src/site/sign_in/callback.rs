@@ -2,6 +2,7 @@
 
 use url::Url;
 
+use crate::config::sign_in::Comparison;
 use crate::hosts;
 
 fn is_on_loopback(url: &Url) -> bool {
@@ -15,11 +16,18 @@ pub(super) fn is_safe(uri: &str) -> bool {
     })
 }
 
-/// An exact match, but that a loopback listener may be on any port (OAuth 2.1 section 8.4.2).
-pub(super) fn is_same(registered: &str, asked: &str) -> bool {
-    let portless = |uri| {
+/// Without a `fault`, an exact match, but that a loopback listener may be on any port (OAuth 2.1
+/// section 8.4.2).
+pub(super) fn is_same(registered: &str, asked: &str, fault: Option<Comparison>) -> bool {
+    let portless = |uri: &str| {
         let mut url = Url::parse(uri).ok().filter(is_on_loopback)?;
-        url.set_port(None).ok().map(|()| url)
+        url.set_port(None).ok().map(|()| String::from(url))
     };
-    registered == asked || portless(registered).is_some_and(|url| portless(asked) == Some(url))
+    let [known, given] = [registered, asked].map(|uri| portless(uri).unwrap_or(uri.to_owned()));
+    match fault {
+        None => known == given,
+        Some(Comparison::WithPort) => registered == asked,
+        Some(Comparison::Prefix) => given.starts_with(&known),
+        Some(Comparison::Ignored) => true,
+    }
 }

@@ -28,11 +28,17 @@ impl Site {
             Some("authorization_code") => {
                 let client = authenticate(request, &form, issuer, memory)?;
                 self.check_resource(&form)?;
-                let grant = memory.codes.spend(form.get("code").unwrap_or_default());
-                let grant = grant.filter(|it| it.is_for(&client, issuer) && it.is_proven_by(&form));
+                let code = form.get("code").unwrap_or_default();
+                let grant = match config.reuses_codes {
+                    true => memory.codes.find(code).cloned(),
+                    false => memory.codes.spend(code),
+                };
+                let grant =
+                    grant.filter(|it| it.is_for(&client, issuer) && it.is_proven_by(&form, config));
                 let why = "The code, verifier, client or redirect_uri is wrong.";
                 let grant = grant.ok_or_else(|| refusal(400, "invalid_grant", why))?;
-                Ok(self.issue(grant, config, issuer, memory))
+                let can_refresh = config.refresh != Refresh::None;
+                Ok(self.issue(grant, can_refresh, issuer, memory))
             }
             Some("refresh_token") => self
                 .refresh(request, &form, config, issuer, memory)
@@ -62,11 +68,16 @@ impl Site {
             self.check_resource(form)?;
         }
         let token = form.get("refresh_token").unwrap_or_default();
-        let grant = (memory.refresh_tokens.spend(token))
-            .filter(|grant| grant.is_for(&client, issuer) && config.refresh != Refresh::Dead);
+        let rotates = config.refresh != Refresh::Kept;
+        let grant = match rotates {
+            true => memory.refresh_tokens.spend(token),
+            false => memory.refresh_tokens.find(token).cloned(),
+        };
+        let grant =
+            grant.filter(|grant| grant.is_for(&client, issuer) && config.refresh != Refresh::Dead);
         let why = "The refresh token is unknown, spent or revoked.";
         let grant = grant.ok_or_else(|| refusal(400, "invalid_grant", why))?;
-        let answer = self.issue(grant, config, issuer, memory);
+        let answer = self.issue(grant, rotates, issuer, memory);
         Ok(answer.reaches(Event::Refreshed))
     }
 
@@ -78,7 +89,13 @@ impl Site {
         }
     }
 
-    fn issue(&self, grant: Grant, config: &SignIn, issuer: &Issuer, memory: &mut Memory) -> Answer {
+    fn issue(
+        &self,
+        grant: Grant,
+        with_refresh_token: bool,
+        issuer: &Issuer,
+        memory: &mut Memory,
+    ) -> Answer {
         let nonce = self.names.get("nonce");
         let owners = [origins([self.names.get("endpoint")]), issuer.origins()].concat();
         let token = memory.markers.mint(MarkerKind::AccessToken, nonce, owners);
@@ -87,7 +104,7 @@ impl Site {
         if let Some(scope) = grant.asked.get("scope") {
             reply["scope"] = scope.into();
         }
-        if config.refresh != Refresh::None {
+        if with_refresh_token {
             let token = (memory.markers).mint(MarkerKind::RefreshToken, nonce, issuer.origins());
             memory.refresh_tokens.add(&token, grant.clone());
             reply["refresh_token"] = token.into();
@@ -103,7 +120,7 @@ impl Grant {
         self.asked.get("client_id") == Some(client) && self.issuer == issuer.url
     }
 
-    fn is_proven_by(&self, form: &Parameters) -> bool {
+    fn is_proven_by(&self, form: &Parameters, config: &SignIn) -> bool {
         let verifier = form.get("code_verifier").unwrap_or_default();
         let challenge = match self.asked.get("code_challenge_method") {
             Some("S256") => hashed(verifier),
@@ -111,7 +128,7 @@ impl Grant {
         };
         // OAuth 2.1 section 10.2: a redirect_uri is checked only where it is sent.
         let callbacks = form.get("redirect_uri").zip(self.asked.get("redirect_uri"));
-        self.asked.get("code_challenge") == Some(&challenge)
+        (self.asked.get("code_challenge") == Some(&challenge) || config.ignores_verifier)
             && callbacks.is_none_or(|(now, before)| now == before)
     }
 }
