@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use url::{Url, form_urlencoded};
 
@@ -105,14 +106,19 @@ impl Visitor {
         Some(code.into())
     }
 
-    /// The client's id, and its secret if it got one.
+    /// The client's id, and its secret if it got one to send in the form.
     async fn register(&mut self) -> Option<(String, Option<String>)> {
         let body = json!({ "redirect_uris": [CALLBACK] }).to_string();
         let reply = self
             .post_to_the_issuer("register", "application/json", &body)
             .await;
         let text = |key: &str| reply.json[key].as_str().map(String::from);
-        Some((text("client_id")?, text("client_secret")))
+        let (id, mut secret) = (text("client_id")?, text("client_secret"));
+        if reply.json["token_endpoint_auth_method"] == "client_secret_basic" {
+            let pair = BASE64_STANDARD.encode(format!("{id}:{}", secret.take()?));
+            self.basic = Some(format!("Basic {pair}"));
+        }
+        Some((id, secret))
     }
 
     /// Uses the new access token from now on, and gives the refresh token.
@@ -131,7 +137,9 @@ impl Visitor {
     }
 
     async fn post_to_the_issuer(&mut self, path: &str, media_type: &str, body: &str) -> Reply {
-        let headers = [("content-type".into(), media_type.into())].into();
+        let mut headers = BTreeMap::from([("content-type".to_owned(), media_type.to_owned())]);
+        let basic = self.basic.clone().filter(|_| path == "token");
+        headers.extend(basic.map(|it| ("authorization".to_owned(), it)));
         (self.send(path, "POST", &format!("{ISSUER}/{path}"), &headers, body)).await
     }
 }

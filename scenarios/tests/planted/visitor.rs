@@ -33,6 +33,8 @@ pub struct Visitor {
     pub variables: HashMap<&'static str, String>,
     /// The form that redeems the refresh token.
     pub refresh: Vec<(&'static str, String)>,
+    /// How the client authenticates at the token endpoint, if that is by a header.
+    pub basic: Option<String>,
     /// The last reply to each call.
     results: HashMap<String, Value>,
     /// The one that the handshake agreed on.
@@ -57,6 +59,7 @@ impl Visitor {
             variables,
             tools: Vec::new(),
             refresh: Vec::new(),
+            basic: None,
             results: HashMap::new(),
             revision: String::new(),
             account: String::new(),
