@@ -78,6 +78,8 @@ pub(crate) struct Said {
     pub code: String,
     pub tool: Option<String>,
     pub severity: Severity,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
 }
 
 impl OnTwin {
@@ -85,6 +87,7 @@ impl OnTwin {
         let said = |(finding, claim): (&Finding, Claim)| Said {
             code: finding.code.clone(),
             tool: finding.tool.clone(),
+            cause: finding.detail.as_ref().map(|it| it.cause.clone()),
             severity: claim.severity(finding),
         };
         let findings = match Output::read(&visit.output, kind) {

@@ -248,7 +248,10 @@ impl Draft {
         match self.finding.stops.as_deref() {
             None => {}
             Some(stops) if self.has_a_habit => {
-                note.push_str(&format!(" Clients that send it: {}.", stops.join(", ")));
+                note.push_str(&format!(
+                    " Clients that this affects: {}.",
+                    stops.join(", ")
+                ));
             }
             Some([]) => note.push_str(
                 " The official SDKs get past this: they sign in if asked to, and call a tool.",

@@ -34,7 +34,7 @@ pub(super) fn explain(error: &RequestError, method: &str, findings: &mut Finding
     if let RequestError::Rejected(reply) | RequestError::Unanswered(reply, _) = error
         && let Some(obstacle) = Obstacle::of(reply)
     {
-        findings.add([of_an_obstacle(&obstacle, reply)]);
+        findings.add([of_an_obstacle(&obstacle, reply, method == "the handshake")]);
         return true;
     }
     let draft = match error {
@@ -95,7 +95,7 @@ fn code_of(obstacle: &Obstacle) -> Code {
     }
 }
 
-fn of_an_obstacle(obstacle: &Obstacle, reply: &Reply) -> Draft {
+fn of_an_obstacle(obstacle: &Obstacle, reply: &Reply, is_the_handshake: bool) -> Draft {
     let draft = |cause, told: &str| {
         let note = format!("{told}. The status was {}.", reply.status);
         Draft::new(code_of(obstacle), cause, note)
@@ -116,6 +116,10 @@ fn of_an_obstacle(obstacle: &Obstacle, reply: &Reply) -> Draft {
             "An object store answered, so the path is not routed to the server",
         ),
         Obstacle::LoginPage => draft("page", "A login wall serves its sign-in page, where clients need a 401"),
+        Obstacle::Header(name @ "MCP-Protocol-Version") if is_the_handshake => {
+            (draft("header", &format!("The server wants {name} in the handshake, before any revision is agreed")).of(name))
+                .fix(format!("Do not require {name} on initialize, as clients send it only after that."))
+        }
         Obstacle::Header(name) => {
             (draft("header", &format!("The request's {name} header was correct, and was refused")).of(name))
                 .fix(format!("Find what drops or misreads the {name} header on its way, in a proxy or in the server."))

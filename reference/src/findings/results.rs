@@ -97,7 +97,7 @@ pub(super) fn failed_call(
     let draft = match may_be_ours {
         _ if is_the_sdks => {
             let note = format!("A call {outcome}. The server's own SDK has held the result to the tool's outputSchema, and refused it.");
-            Draft::new(Code::ToolFailed, "output-schema", note)
+            Draft::new(Code::ToolOutputWrong, "refused-by-the-sdk", note)
                 .fix("Return structuredContent that fits the outputSchema with each result, or remove the outputSchema.")
         }
         true => Draft::new(

@@ -36,6 +36,21 @@ pub(super) fn review(event: SignInEvent, findings: &mut Findings) {
         SignInEvent::Tried { trial, has_held } => {
             return access::of_an_issuer(trial, has_held, findings);
         }
+        SignInEvent::OtherWayWorks { in_the_form } => {
+            let ways = ["client_secret_basic", "client_secret_post"];
+            let (broken, working) = (
+                ways[usize::from(!in_the_form)],
+                ways[usize::from(in_the_form)],
+            );
+            return findings.amend(Code::TokenFailed, |it| {
+                (it.remark(&format!(
+                    "That was with {broken}, and the same request works with {working}."
+                )))
+                .fix(format!(
+                    "Implement {broken}, or take it out of token_endpoint_auth_methods_supported."
+                ))
+            });
+        }
         SignInEvent::Broke {
             step,
             how,

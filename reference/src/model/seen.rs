@@ -255,6 +255,8 @@ pub enum SignInEvent {
         with: Arc<Reply>,
         without: Arc<Reply>,
     },
+    /// The token request that was refused works with the client's secret in the other place.
+    OtherWayWorks { in_the_form: bool },
     /// The issuer was put to this test.
     Tried { trial: IssuerTrial, has_held: bool },
 }

@@ -250,7 +250,10 @@ impl Reply {
         }
         self.arrival.event = self.json.is_some().then_some(event.name);
         let is_asked = until == StreamUntil::Question && !self.questions.is_empty();
-        Ok(self.json.is_some() || until == StreamUntil::FirstEvent || is_asked || self.is_legacy_sse())
+        Ok(self.json.is_some()
+            || until == StreamUntil::FirstEvent
+            || is_asked
+            || self.is_legacy_sse())
     }
 }
 

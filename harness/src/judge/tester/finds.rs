@@ -190,7 +190,11 @@ fn why_missed(case: &Case, report: &Report, expected: &Expected, tools: &[&str])
 /// A milder word is not the same, nor is one about another tool, if the twin has this one too.
 fn is_the_same(twin: &OnTwin, said: &Said, finding: &Finding, severity: Severity) -> bool {
     let shared_tool = finding.tool.as_ref().filter(|it| twin.tools.contains(it));
+    // One code stands for every requirement.
+    let cause =
+        (finding.detail.as_ref()).filter(|_| finding.known_code() == Some(Code::RequirementBroken));
     said.code == finding.code
+        && (said.cause.as_ref().zip(cause)).is_none_or(|(there, here)| *there == here.cause)
         && said.severity >= severity
         && (said.tool.as_ref().zip(shared_tool)).is_none_or(|(there, here)| there == here)
 }

@@ -67,6 +67,16 @@ pub fn second_refused(exchange: &Exchange) -> Draft {
     of(Code::SecondClientRefused, "handshake", note, exchange)
 }
 
+/// It has failed twice beside other requests, and works alone.
+pub fn overlap_refused(exchange: &Exchange) -> Draft {
+    let note = format!(
+        "A request that works alone {} while another request or the GET stream is open.",
+        exchange.how
+    );
+    of(Code::SecondClientRefused, "overlap", note, exchange)
+        .fix("Share no transport, server object or connection between requests that are under way together.")
+}
+
 pub fn first_cut_off(exchange: &Exchange) -> Draft {
     let note = format!(
         "After a second client's handshake, a request in the first one's session {}.",

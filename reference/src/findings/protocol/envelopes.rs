@@ -45,8 +45,8 @@ pub fn refusal(due: Due, what: &str, exchange: &Exchange, findings: &mut Finding
         false => format!("{what} {}.", exchange.how),
     };
     (findings.about(exchange.request)).hold_as(due.requirement, !is_kept, seen, |it| {
-        // A client that is refused in other words still stops, but it must learn the revisions.
-        match is_refused && !due.codes.starts_with(&[UNSUPPORTED_PROTOCOL_VERSION]) {
+        // A refusal in other words is as good, unless the client needs these to go on.
+        match is_refused && !matches!(due.requirement, "version-unsupported" | "session-ended") {
             true => it.severity(Severity::Low),
             false => it,
         }
@@ -106,7 +106,10 @@ pub fn late_cancellation(exchange: &Exchange, findings: &mut Findings) {
 
 pub fn get(exchange: &Exchange, findings: &mut Findings) {
     // A server may allow one such stream, and not have seen yet that an earlier one is closed.
-    let Some(status) = exchange.status.filter(|it| is_telling(exchange) && *it != 409) else {
+    let Some(status) = exchange
+        .status
+        .filter(|it| is_telling(exchange) && *it != 409)
+    else {
         return;
     };
     let is_a_stream = status == 200 && exchange.reply().is_none_or(|it| it.is_event_stream());

@@ -78,6 +78,9 @@ pub fn review_shape(
     let Some(result) = exchange.result() else {
         return;
     };
+    if let Some(draft) = wrapped_error(method, exchange) {
+        return findings.add([draft]);
+    }
     let mut deviations = shapes::deviations(method, result);
     if is_stateless {
         let is_cached = method.ends_with("/list") || method == "resources/read";
@@ -90,13 +93,37 @@ pub fn review_shape(
     }
     if !deviations.is_empty() {
         // What stood in a wrong field may be private.
-        let texts = deviations.iter_mut().filter_map(|it| it.served.as_mut());
+        let data = deviations
+            .iter_mut()
+            .filter(|it| !matches!(it.field(), "role" | "type" | "cacheScope"));
+        let texts = data.filter_map(|it| it.served.as_mut());
         texts
             .filter(|it| it.is_string())
             .for_each(|it| *it = MARK.into());
         let draft = fields::of_a_result(method, &deviations).area(Area::Protocol);
         findings.add([draft.at(exchange.request).severity(Severity::Medium)]);
     }
+}
+
+/// For a result that is an error, or that holds one in the place of its first entry.
+fn wrapped_error(method: &str, exchange: &Exchange) -> Option<Draft> {
+    let result = exchange.result()?;
+    let inner = result
+        .as_object()?
+        .values()
+        .map(|it| it.get(0).unwrap_or(it));
+    let error = inner
+        .chain([result])
+        .find(|it| it["code"].is_i64() && it["message"].is_string())?;
+    let note = format!(
+        "The result of {method} holds the error {}, where clients look for none.",
+        error["code"]
+    );
+    let draft = Draft::new(Code::ErrorAsSuccess, "wrapped", note).area(Area::Protocol);
+    Some(
+        (draft.of(method).once_for(method).at(exchange.request))
+            .fix("Send the error as the response's error member, in place of a result."),
+    )
 }
 
 pub fn unserved(capability: &str, method: &str, exchange: &Exchange) -> Draft {
@@ -157,6 +184,7 @@ pub fn steadiness(listing: Listing, varies: bool, exchange: &Exchange, findings:
 }
 
 pub fn marks(tool: &Tool, are_valid: bool, findings: &mut Findings) {
+    findings.wire.marked_tools.insert(tool.name.clone());
     let seen = || {
         "Its x-mcp-header marks are invalid, so each HTTP client drops the tool, and no model sees it.".into()
     };
@@ -211,7 +239,9 @@ pub fn guessed(what: &str, exchange: &Exchange, findings: &mut Findings) {
 }
 
 pub fn unknown_resource(exchange: &Exchange, findings: &mut Findings) {
-    findings.about(exchange.request);
+    findings
+        .about(exchange.request)
+        .add(wrapped_error("resources/read", exchange));
     let is_empty = exchange
         .result()
         .is_some_and(|it| it["contents"].get(0).is_none());
@@ -229,9 +259,9 @@ pub fn unknown_resource(exchange: &Exchange, findings: &mut Findings) {
 
 /// `what` starts a sentence about a request that no server can fulfil.
 pub fn validated(id: &'static str, what: &str, exchange: &Exchange, findings: &mut Findings) {
-    let is_served = exchange
-        .result()
-        .is_some_and(|it| it["contents"] != Value::Array(Vec::new()));
+    let has_served = |it: &Value| it["contents"] != Value::Array(Vec::new());
+    let is_served =
+        exchange.result().is_some_and(has_served) && wrapped_error("", exchange).is_none();
     let is_broken = is_served || matches!(exchange.answer, Answer::Crash | Answer::Silence);
     (findings.about(exchange.request)).hold_as(
         id,

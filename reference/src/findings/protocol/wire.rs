@@ -40,6 +40,7 @@ pub struct Memory {
     scopes: HashMap<String, Value>,
     /// Those of the requests that have had their response.
     pub(super) spent_tokens: HashSet<String>,
+    pub(super) marked_tools: HashSet<String>,
 }
 
 pub(in crate::findings) fn review(it: &Transcript, findings: &mut Findings) {
@@ -93,11 +94,18 @@ fn of_a_notification(it: &Transcript, findings: &mut Findings) {
         format!("{method} got a JSON-RPC response.")
     });
     let is_broken = !is_a_response && (status != 202 || it.has_a_body);
-    findings.hold("notification-status", is_broken, || {
+    let seen = || {
         format!(
             "{method} was answered with {status}{}.",
             if it.has_a_body { " and a body" } else { "" }
         )
+    };
+    // A strict client reads a body as a message, and nobody minds an empty success.
+    findings.hold_as("notification-status", is_broken, seen, |draft| {
+        match it.has_a_body && status != 202 {
+            true => draft,
+            false => draft.severity(Severity::Low),
+        }
     });
 }
 
@@ -153,7 +161,11 @@ fn of_an_error(it: &Transcript, findings: &mut Findings) {
     }
     if code == HEADER_MISMATCH && !it.is_wrong_on_purpose {
         let said = error["message"].as_str().unwrap_or_default().to_lowercase();
-        match said.contains("mcp-param") {
+        let tool = it.sent["params"]["name"]
+            .as_str()
+            .filter(|_| method == "tools/call");
+        let has_marks = tool.is_some_and(|it| findings.wire.marked_tools.contains(it));
+        match said.contains("mcp-param") || has_marks && !said.contains("mcp-name") {
             true => findings.hold("parameter-absent", true, || "A call got -32020, though it had a header for each marked argument that it held.".into()),
             false => refused_headers(method, findings.at.unwrap_or_default(), findings),
         }

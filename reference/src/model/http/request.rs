@@ -62,7 +62,8 @@ impl Request {
 
     /// Whether it opens a stream on which a server may well stay silent.
     pub fn only_listens(&self) -> bool {
-        self.until == StreamUntil::Question || self.lingers && self.until != StreamUntil::RpcResponse
+        self.until == StreamUntil::Question
+            || self.lingers && self.until != StreamUntil::RpcResponse
     }
 
     /// Null where the body is no JSON.

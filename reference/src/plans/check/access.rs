@@ -47,9 +47,9 @@ async fn try_foreign_origin(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
         }
     }
     // A page that has rebound its name has no credential, and a public server has nothing to fear from it.
-    if caller.session.endpoint.is_loopback() && own.is_empty() {
+    if caller.session.endpoint.is_loopback() && caller.record.report.outcome == Outcome::Open {
         let request = greeting(caller.session).with_header("host", FOREIGN_HOST);
-        let exchange = send_as(caller, request, own).await?;
+        let exchange = send_as(caller, request, HeaderMap::new()).await?;
         if is_let_in(&exchange) {
             (caller.findings()).add([access::foreign_host_accepted(
                 FOREIGN_HOST,

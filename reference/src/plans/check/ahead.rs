@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::callable::Callable;
 use super::caller::{Caller, Stop, greeting};
 use super::options::Event;
+use crate::model::exchange::Exchange;
 use crate::model::http::reply::StreamUntil;
 use crate::model::http::request::Request;
 use crate::model::text::shown;
@@ -37,6 +38,8 @@ pub enum Start {
 pub struct Ahead {
     /// Some servers take one connection at a time. None until that has been tried.
     is_possible: Option<bool>,
+    /// Whether a request has broken down beside others.
+    has_failed: bool,
     unsent: VecDeque<Request>,
     sent: Vec<Request>,
     /// The slow calls that the check has gone on without.
@@ -91,6 +94,29 @@ impl Caller<'_, '_> {
         }
     }
 
+    /// Has them all under way at once, even where a failure has ended the sending ahead. A stream stays
+    /// open until the others have their replies, and has no exchange.
+    pub async fn together(&mut self, requests: Vec<Request>) -> Result<Vec<Exchange>, Stop> {
+        self.takes_two().await;
+        let (mut sent, mut exchanges) = (Vec::new(), Vec::new());
+        for request in requests {
+            if self.ahead.is_possible == Some(true) {
+                sent.extend(self.launch(request).await);
+            }
+        }
+        let (streams, others): (Vec<_>, Vec<_>) = sent.into_iter().partition(Request::only_listens);
+        for request in others {
+            exchanges.push(self.once(request).await?);
+        }
+        for stream in streams {
+            self.lands_within(&stream, Duration::ZERO).await;
+            self.session
+                .transport
+                .abandon(stream.ahead.unwrap_or_default());
+        }
+        Ok(exchanges)
+    }
+
     /// The one that has left already in place of `request`, if there is any.
     pub(super) async fn claim(&mut self, request: Request) -> Request {
         self.top_up().await;
@@ -127,7 +153,11 @@ impl Caller<'_, '_> {
     }
 
     /// Starts a tool's first call, and waits a short while for it.
-    pub async fn begin(&mut self, callable: &Callable<'_>, arguments: &Value) -> Result<Start, Stop> {
+    pub async fn begin(
+        &mut self,
+        callable: &Callable<'_>,
+        arguments: &Value,
+    ) -> Result<Start, Stop> {
         let is_full = self.ahead.parked.len() >= MOST_AHEAD - AT_ONCE - 1;
         if callable.writes() || is_full || self.ahead.is_possible == Some(false) {
             return Ok(Start::InTurn);
@@ -142,10 +172,14 @@ impl Caller<'_, '_> {
         if !self.lands_within(&call, grace).await {
             if self.was_asked().await? {
                 self.lands_within(&call, grace).await;
-                self.session.transport.abandon(call.ahead.unwrap_or_default());
+                self.session
+                    .transport
+                    .abandon(call.ahead.unwrap_or_default());
                 return Ok(Start::AsksAside);
             }
-            (self.options.on_event)(Event::Waiting { tool: &shown(&callable.tool.name, 60) });
+            (self.options.on_event)(Event::Waiting {
+                tool: &shown(&callable.tool.name, 60),
+            });
             if self.answers_meanwhile(grace).await {
                 (start, self.ahead.has_parked) = (Start::Parked, true);
             }
@@ -156,7 +190,11 @@ impl Caller<'_, '_> {
 
     /// Real clients keep this stream open, so a tool that asks on it does not hang for them.
     async fn listen(&mut self) {
-        if self.ahead.listener.is_none() && !self.ahead.has_no_listener && self.session.id().is_some() && self.takes_two().await {
+        if self.ahead.listener.is_none()
+            && !self.ahead.has_no_listener
+            && self.session.id().is_some()
+            && self.takes_two().await
+        {
             let mut request = self.session.stream_request(StreamUntil::Question);
             request.expects_refusal = true;
             self.ahead.listener = self.launch(request).await;
@@ -181,7 +219,9 @@ impl Caller<'_, '_> {
     pub async fn stop_listening(&mut self) {
         if let Some(listener) = self.ahead.listener.take() {
             self.lands_within(&listener, Duration::ZERO).await;
-            self.session.transport.abandon(listener.ahead.unwrap_or_default());
+            self.session
+                .transport
+                .abandon(listener.ahead.unwrap_or_default());
         }
     }
 
@@ -204,11 +244,11 @@ impl Caller<'_, '_> {
             );
             self.ahead.is_possible = Some(self.is_answered(pair, wait).await);
         }
-        self.ahead.is_possible == Some(true)
+        self.ahead.is_possible == Some(true) && !self.ahead.has_failed
     }
 
     pub fn stop_sending_ahead(&mut self) {
-        self.ahead.is_possible = Some(false);
+        self.ahead.has_failed = true;
         self.ahead.unsent.clear();
     }
 

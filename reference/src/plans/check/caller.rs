@@ -45,6 +45,7 @@ pub struct Caller<'a, 'g> {
     pub control: Option<(&'a Tool, Value)>,
     pub suspect: Suspect,
     pub lost_sessions: usize,
+    pub has_tried_a_second_task: bool,
     /// Whether a second handshake works, and leaves the first client be. None until that is tried.
     pub second_client: Option<bool>,
     /// For the words of each refusal, the last tool but the control that gave them.
@@ -64,6 +65,7 @@ impl<'a, 'g> Caller<'a, 'g> {
             control: None,
             suspect: Suspect::default(),
             lost_sessions: 0,
+            has_tried_a_second_task: false,
             second_client: None,
             refusals: HashMap::new(),
             ahead: Ahead::default(),

@@ -8,6 +8,7 @@ use super::caller::{Caller, Stop, greeting};
 use crate::findings::experiments;
 use crate::findings::experiments::Recovery;
 use crate::model::exchange::{Answer, Exchange};
+use crate::model::http::request::Request;
 
 /// Lets a passing fault pass, and a supervisor start the server again.
 const BREATH: Duration = Duration::from_secs(1);
@@ -60,13 +61,19 @@ impl Caller<'_, '_> {
     }
 
     pub async fn sign_of_life(&mut self) -> Result<Exchange, Stop> {
+        let request = self.control_request();
+        self.once(request).await
+    }
+
+    /// One that has worked before.
+    pub fn control_request(&mut self) -> Request {
         let mut request = match &self.control {
             Some((tool, arguments)) => self.session.call_request(tool, arguments),
             None if self.session.is_stateless() => greeting(self.session),
             None => self.session.next_request("tools/list", json!({})),
         };
         request.patience = Some(self.patience());
-        self.once(request).await
+        request
     }
 
     fn report_death(&mut self, failed: &Exchange, recovery: Recovery) {

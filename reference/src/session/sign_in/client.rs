@@ -61,6 +61,17 @@ impl Client {
         }
     }
 
+    /// The same client, which shows its secret in the other way, if the issuer offers both.
+    pub fn in_the_other_way(&self, plan: &Plan) -> Option<Self> {
+        let offers_both = [BASIC, POST]
+            .iter()
+            .all(|it| plan.document.lists(METHODS, it));
+        (self.secret.is_some() && offers_both).then(|| Self {
+            posts_its_secret: !self.posts_its_secret,
+            ..self.clone()
+        })
+    }
+
     pub fn id(&self) -> &str {
         self.oauth.client_id()
     }

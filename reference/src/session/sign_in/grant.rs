@@ -10,7 +10,7 @@ use super::token::Tokens;
 use super::{Announce, SignIn, authorization, token};
 use crate::model::http::demand::bearer_parameter;
 use crate::model::http::reply::Reply;
-use crate::model::seen::SignInStep;
+use crate::model::seen::{SignInEvent, SignInStep};
 use crate::session::discovery::Discovery;
 use crate::transport::http::Transport;
 
@@ -62,7 +62,27 @@ impl Grant {
                 approval => break (client, approval?),
             }
         };
-        let tokens = token::redeem(transport, ledger, &plan, &client, &approval).await?;
+        let tokens = token::redeem(transport, ledger, &plan, &client, &approval).await;
+        if let (Err(_), Some(other), Some(refused)) = (
+            &tokens,
+            client.in_the_other_way(&plan),
+            transport.log.latest(),
+        ) && token::gives_a_token(
+            transport,
+            ledger,
+            &plan,
+            &other,
+            (&approval.code, &approval.verifier),
+        )
+        .await
+            == Some(true)
+        {
+            let in_the_form = other.posts_its_secret;
+            transport
+                .log
+                .see_at(refused, SignInEvent::OtherWayWorks { in_the_form });
+        }
+        let tokens = tokens?;
         let grant = Self {
             plan,
             client,

@@ -14,6 +14,7 @@ use tokio::sync::Mutex;
 
 use super::authorization::Approval;
 use super::client::Client;
+use super::leaving::form_of;
 use super::ledger::Ledger;
 use super::plan::Plan;
 use super::step::SignInError;
@@ -51,6 +52,31 @@ pub async fn redeem(
         .add_extra_param("resource", &plan.resource.written);
     let answer = request.request_async(&endpoint).await;
     endpoint.tokens_in(answer)
+}
+
+/// For an experiment, whose refusal is no fault. None if the issuer says neither yes nor no.
+pub async fn gives_a_token(
+    transport: &mut Transport,
+    ledger: &mut Ledger,
+    plan: &Plan,
+    client: &Client,
+    (code, verifier): (&str, &str),
+) -> Option<bool> {
+    let mut request = form_of(
+        client,
+        &[
+            ("grant_type", "authorization_code"),
+            ("code", code),
+            ("code_verifier", verifier),
+            ("redirect_uri", client.oauth.redirect_uri()?),
+            ("resource", &plan.resource.written),
+        ],
+    );
+    request.asks_for_secrets = true;
+    let reply = SignInStep::Token.send(transport, &request, &plan.token_endpoint);
+    let reply = reply.await.ok()?;
+    ledger.account(plan, client).receive(&reply.issued);
+    Some(reply.is_success() && reply.issued["access_token"].is_string())
 }
 
 pub async fn refresh(

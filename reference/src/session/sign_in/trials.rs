@@ -7,10 +7,10 @@ use url::Url;
 use super::authorization::{Approval, Occasion, Reception, approve, visit};
 use super::client::Client;
 use super::grant::{Grant, listen};
-use super::leaving::form_of;
 use super::ledger::Ledger;
+use super::token::gives_a_token;
 use super::{Announce, SignIn};
-use crate::model::seen::{IssuerTrial, SignInEvent, SignInStep};
+use crate::model::seen::{IssuerTrial, SignInEvent};
 use crate::transport::http::Transport;
 
 /// The top-level domain is reserved, so nobody can receive what is sent there.
@@ -134,24 +134,15 @@ impl Trials<'_> {
         Some((client, approval))
     }
 
-    /// Whether the issuer gives a token for the code. None if it says neither yes nor no.
     async fn redeems(&mut self, client: &Client, code: &str, verifier: &str) -> Option<bool> {
-        let plan = &self.grant.plan;
-        let mut request = form_of(
+        gives_a_token(
+            self.transport,
+            self.ledger,
+            &self.grant.plan,
             client,
-            &[
-                ("grant_type", "authorization_code"),
-                ("code", code),
-                ("code_verifier", verifier),
-                ("redirect_uri", client.oauth.redirect_uri()?),
-                ("resource", &plan.resource.written),
-            ],
-        );
-        request.asks_for_secrets = true;
-        let reply = SignInStep::Token.send(self.transport, &request, &plan.token_endpoint);
-        let reply = reply.await.ok()?;
-        self.ledger.account(plan, client).receive(&reply.issued);
-        Some(reply.is_success() && reply.issued["access_token"].is_string())
+            (code, verifier),
+        )
+        .await
     }
 
     fn note(&mut self, trial: IssuerTrial, has_held: Option<bool>) {

@@ -20,7 +20,8 @@ use crate::plans::check::writers::{Writing, is_an_id};
 
 const MAX_CALLS_IN_THE_REPORT: usize = 200;
 const MAX_REPAIRS: usize = 8;
-const NEEDS_MORE: &str = "It asks the client for something, or runs only as a task, so its output was not seen.";
+const NEEDS_MORE: &str =
+    "It asks the client for something, or runs only as a task, so its output was not seen.";
 
 pub async fn find_base<'a>(
     caller: &mut Caller<'a, '_>,

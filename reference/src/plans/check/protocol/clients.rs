@@ -1,11 +1,14 @@
 //! Connects as other clients do: after the first, and with each habit in `data/habits.toml`.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use crate::findings::protocol::{clients, envelopes};
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::habits::{HABITS, Habit};
 use crate::model::http::place::Place;
+use crate::model::http::reply::StreamUntil;
 use crate::model::http::request::Request;
 use crate::model::requirements::Era;
 use crate::plans::check::caller::{Caller, Stop, greeting};
@@ -53,6 +56,7 @@ async fn try_a_second_client(caller: &mut Caller<'_, '_>) -> Result<bool, Stop> 
 
 pub async fn try_habits(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
     let may_greet = takes_a_second_client(caller).await?;
+    try_overlapping(caller).await?;
     let is_through = |it: &Exchange| it.result().is_some();
     replay(
         caller,
@@ -60,6 +64,30 @@ pub async fn try_habits(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
         is_through,
     )
     .await
+}
+
+/// Clients keep their stream open, and call tools side by side.
+async fn try_overlapping(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
+    let mut failed = None;
+    for _ in 0..2 {
+        let mut requests = Vec::new();
+        if !caller.session.is_stateless() {
+            requests.push(caller.session.stream_request(StreamUntil::Question));
+        }
+        requests.extend([caller.control_request(), caller.control_request()]);
+        let exchanges = caller.together(requests).await?;
+        failed = exchanges.into_iter().find(|it| it.answer == Answer::Crash);
+        if failed.is_none() {
+            return Ok(());
+        }
+    }
+    // The server needs a moment to see that the stream is closed.
+    tokio::time::sleep(Duration::from_millis(250)).await;
+    if let (Some(failed), Some(_)) = (failed, caller.sign_of_life().await?.result()) {
+        caller.findings().add([clients::overlap_refused(&failed)]);
+        caller.stop_sending_ahead();
+    }
+    Ok(())
 }
 
 /// Without a token, a client has got through when it is told where to get one.

@@ -28,16 +28,19 @@ pub async fn provide(
 ) -> Result<(), Stop> {
     let (tool, was_refused) = (sample.tool, first.answer == Answer::Unequipped);
     let (mut declared, mut exchange) = (least_capabilities(), first);
+    // The least comes first, to see whether the server asks for more than it was offered.
     for _ in 0..EXTRAS.len() {
-        let needed = &exchange.rpc_error()["data"]["requiredCapabilities"];
-        for (capability, extra) in EXTRAS
-            .into_iter()
-            .filter(|(capability, extra)| needed[capability].get(extra).is_some())
-        {
-            declared[capability][extra] = json!({});
-        }
         exchange = call(caller, sample, &declared, &json!({})).await?;
-        if exchange.answer != Answer::Unequipped {
+        let (before, needed) = (
+            declared.clone(),
+            &exchange.rpc_error()["data"]["requiredCapabilities"],
+        );
+        for (capability, extra) in EXTRAS {
+            if needed[capability].get(extra).is_some() {
+                declared[capability][extra] = json!({});
+            }
+        }
+        if declared == before {
             break;
         }
     }

@@ -211,7 +211,14 @@ async fn try_templates(caller: &mut Caller<'_, '_>) -> Result<Vec<Completable>, 
             is_guessed |= suggested.is_none();
             let value = suggested.unwrap_or_else(|| "1".into());
             let encoded = String::from_iter(byte_serialize(value.as_bytes())).replace('+', "%20");
-            uri = uri.replace(&variable[0], if variable[1].is_empty() { &encoded } else { &value });
+            uri = uri.replace(
+                &variable[0],
+                if variable[1].is_empty() {
+                    &encoded
+                } else {
+                    &value
+                },
+            );
             caller.record.privacy.note_borrowed([value, encoded]);
             completables.push(completable);
         }

@@ -62,46 +62,11 @@ pub async fn follow(
         started,
         caller.findings(),
     );
-    let mut has_declined = false;
-    for poll in 0..MOST_POLLS {
-        let exchange = ask(caller, "tasks/get", &named).await?;
-        rounds::task_polled(tool, poll == 0, &exchange, caller.findings());
-        let Some(task) = exchange.result() else {
-            return Ok(());
-        };
-        if is_over(task) {
-            return cancel_another(caller, sample).await;
-        }
-        match input::declining(&task["inputRequests"]).filter(|_| !has_declined) {
-            Some(responses) => {
-                let params = json!({ "taskId": named["taskId"], "inputResponses": responses });
-                let exchange = ask(caller, "tasks/update", &params).await?;
-                rounds::acknowledged(
-                    "task-update",
-                    "tasks/update",
-                    tool,
-                    &exchange,
-                    caller.findings(),
-                );
-                has_declined = true;
-            }
-            None => {
-                let pause = task["pollIntervalMs"]
-                    .as_u64()
-                    .unwrap_or(100)
-                    .min(LONGEST_PAUSE_MS);
-                tokio::time::sleep(Duration::from_millis(pause)).await;
-            }
-        }
-    }
-    cancel(caller, sample, &named).await
-}
-
-/// Once in a check, a second task is started only to be cancelled.
-async fn cancel_another(caller: &mut Caller<'_, '_>, sample: &Sample<'_>) -> Result<(), Stop> {
-    if caller.findings().tested.contains("task-cancel") {
+    poll(caller, sample, &named, MOST_POLLS).await?;
+    if std::mem::replace(&mut caller.has_tried_a_second_task, true) {
         return Ok(());
     }
+    // Once in a check, a second task may ask for input, and is cancelled early.
     let build =
         |session: &mut Session| declaring(session.call_request(sample.tool, &sample.arguments));
     match started_by(
@@ -109,9 +74,43 @@ async fn cancel_another(caller: &mut Caller<'_, '_>, sample: &Sample<'_>) -> Res
             .send("A call", Some(sample.tool), None, build)
             .await?,
     ) {
-        Some(named) => cancel(caller, sample, &named).await,
+        Some(named) => poll(caller, sample, &named, 1).await,
         None => Ok(()),
     }
+}
+
+/// Declines what the task asks for, and cancels it unless it ends.
+async fn poll(
+    caller: &mut Caller<'_, '_>,
+    sample: &Sample<'_>,
+    named: &Value,
+    times: usize,
+) -> Result<(), Stop> {
+    let mut has_declined = false;
+    for count in 1..=times {
+        let exchange = ask(caller, "tasks/get", named).await?;
+        rounds::task_polled(sample.tool, count == 1, &exchange, caller.findings());
+        let Some(task) = exchange.result().filter(|it| !is_over(it)) else {
+            return Ok(());
+        };
+        if let Some(responses) = input::declining(&task["inputRequests"]).filter(|_| !has_declined)
+        {
+            let params = json!({ "taskId": named["taskId"], "inputResponses": responses });
+            let exchange = ask(caller, "tasks/update", &params).await?;
+            rounds::acknowledged(
+                "task-update",
+                "tasks/update",
+                sample.tool,
+                &exchange,
+                caller.findings(),
+            );
+            has_declined = true;
+        } else if count < times {
+            let pause = task["pollIntervalMs"].as_u64().unwrap_or(100);
+            tokio::time::sleep(Duration::from_millis(pause.min(LONGEST_PAUSE_MS))).await;
+        }
+    }
+    cancel(caller, sample, named).await
 }
 
 async fn cancel(
@@ -121,7 +120,7 @@ async fn cancel(
 ) -> Result<(), Stop> {
     let exchange = ask(caller, "tasks/cancel", named).await?;
     // A server may refuse to cancel a task that has just ended.
-    let may_be_over = matches!(exchange.answer, Answer::Refusal(_)) && !is_unknown(&exchange);
+    let may_be_over = exchange.has_failed() && !exchange.is_a_breakdown() && !is_unknown(&exchange);
     if !may_be_over
         || ask(caller, "tasks/get", named)
             .await?
