@@ -43,6 +43,14 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// Whether a program that sent it may log it under `url`. One that tries a foreign `Host` on a
+    /// local server has still sent its request to that server.
+    pub fn was_sent_to(&self, url: &Url) -> bool {
+        let is_local = self.exchange.address.is_some_and(|it| it.is_loopback());
+        let names_loopback = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+        *url == self.url || is_local && names_loopback && url.path() == self.url.path()
+    }
+
     /// What a message calls it.
     pub fn number(&self) -> usize {
         self.logged_as.unwrap_or(self.index + 1)

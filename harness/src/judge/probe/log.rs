@@ -43,7 +43,7 @@ impl<'a> Fact<'a> {
     fn is_same_request(&self, entry: &Entry) -> bool {
         match self {
             Self::Request(request) => {
-                entry.url.as_ref() == Some(&request.url)
+                entry.url.as_ref().is_some_and(|it| request.was_sent_to(it))
                     && entry
                         .written
                         .method

@@ -85,7 +85,9 @@ fn defect(case: &Case, report: &Report, shown: &Shown) -> Option<String> {
         {
             return None;
         }
-        fitting.retain(|it| Some(&it.url) == url.as_ref() && is_logged_as(it, entry));
+        fitting.retain(|it| {
+            url.as_ref().is_some_and(|url| it.was_sent_to(url)) && is_logged_as(it, entry)
+        });
         if fitting.is_empty() {
             return Some(format!("names requests[{index}], which was never sent"));
         }
