@@ -112,17 +112,27 @@ fn after_a_label(tokens: &[Token], label: usize, noun: [&str; 2]) -> Option<(usi
     let is_alone = tokens.get(place + 1).is_none_or(|it| {
         it.is_punctuation() && !it.is("× +") || it.is("in total of") || it.is(noun[1])
     });
+    // `Tools (7 found)` gives the total, and `Tools (2 called)` may give a part.
+    let after = tokens.onwards(place + 1, 4);
+    let remark = &after[..after.run(|it| !it.is_punctuation())];
+    let is_of_all = !remark.is_empty()
+        && remark.iter().all(is_neutral)
+        && !remark.has_before(remark.len(), "mcp http");
+    let is_qualified = matches!(remark, [word] if word.text.ends_with("ed") && !word.is(LIMITS));
     // `Tools: 1. find_city` begins a list, and `tools/list: 200` gives a status.
     let is_numbering = tokens.has_at(place, "1") && tokens.has_at(place + 1, ". )");
     let is_of_a_reply = tokens[label].text.contains('/');
     let count = number(tokens, place).filter(|it| !is_of_a_reply || *it < 100 && label == 0)?;
-    let is_of_some = noun[0] == "tool" && (tokens.has_at(place + 1, "of") || links.has_any("used"));
-    let extent = if is_of_a_reply {
-        Extent::Unqualified
-    } else {
-        Extent::Total
+    let is_of_some = noun[0] == "tool"
+        && (after.has_at(0, "of") || links.has_any("used") || remark.has_at(0, "used"));
+    let extent = match is_alone || is_of_all {
+        true if is_of_a_reply => Extent::Unqualified,
+        true => Extent::Total,
+        // `401 Unauthorized` is a status.
+        false if is_qualified && count < 100 => Extent::Part,
+        false => return None,
     };
-    (starts_it && is_a_label && is_alone && !is_numbering && !is_of_some).then_some((count, extent))
+    (starts_it && is_a_label && !is_numbering && !is_of_some).then_some((count, extent))
 }
 
 /// `lists 5 tools`, `2 of the 5 tools`, `5 tools in all`.

@@ -176,6 +176,7 @@ impl<'a> Iterator for Lexer<'a> {
                 quoting,
                 mood: Mood::Plain,
                 is_tool: false,
+                is_served: false,
             });
         }
     }

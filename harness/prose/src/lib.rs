@@ -24,6 +24,7 @@ pub mod matching;
 mod mood;
 pub mod names;
 mod outline;
+mod placeholders;
 pub mod quotations;
 mod scopes;
 mod sources;
@@ -62,6 +63,7 @@ impl<'a> Prose<'a> {
         };
         prose.fields = fields::claims(&prose);
         prose.quotations = quotations::all(&prose);
+        quotations::mark_served(&mut prose);
         prose.calls = calls::passages(&prose);
         prose
     }

@@ -123,14 +123,15 @@ fn part_at(tokens: &[Token], place: usize) -> Option<Part> {
         {
             None
         }
+        _ if token.is_served && (token.is_place() || method(token).is_some()) => None,
         Kind::Time => Some(Part::Time),
         Kind::Host if !token.text.contains('/') => None,
         Kind::Path if token.text == "/" && before().and_then(method).is_none() => None,
         Kind::Url | Kind::Host | Kind::Path => {
-            let is_value =
-                before().is_some_and(|word| word.is(NO_PLACE) || word.text.ends_with("_endpoint"));
-            let is_predicated = tokens.has_before(place, "is are")
-                && (tokens.has_before(place - 1, NO_PLACE)
+            let is_a_key = |word: &Token| word.is(NO_PLACE) || word.text.ends_with("_endpoint");
+            let is_value = before().is_some_and(is_a_key);
+            let is_predicated = tokens.has_before(place, "is are as")
+                && (tokens.before(place - 1, 1).has(is_a_key)
                     || tokens.has_before(place - 1, "server servers"));
             let is_pointed_at = tokens.has_before(place, "to at")
                 && tokens.before(place, 2).has_any(POINTS)

@@ -6,7 +6,9 @@
 use serde_json::Value;
 
 use crate::Prose;
+use crate::marks::method;
 use crate::mood::{MODALS, Mood, is_negation};
+use crate::placeholders::{is_bracketed, is_placeholder};
 pub use crate::sources::Source;
 use crate::sources::{Lead, lead_to, named};
 use crate::statement::{Form, Statement, Topic, columns};
@@ -31,6 +33,8 @@ pub struct Quotation<'a> {
     /// It is said to be of a body or a description, so no client can have made it up.
     pub is_of_a_body: bool,
     pub statement: usize,
+    /// Where it starts in the text.
+    start: usize,
 }
 
 pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
@@ -78,12 +82,22 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
                 let Some((content, length)) = content(prose, tokens, place, is_introduced) else {
                     continue;
                 };
+                let part = token.start()..token.start() + length;
+                let is_json = matches!(content, Content::Json(_));
                 let is_reported = (token.mood == Mood::Plain || is_introduced)
+                    && (is_json || !is_placeholder(prose.text, &part))
                     && !(statement.ends_in("?") && place == 0)
                     && !is_a_subject(tokens, token.start() + length);
                 let is_code = prose.text[..token.start()].ends_with('`') && token.text != "{";
                 let source = match lead_to(lead, &content) {
                     _ if !is_reported => None,
+                    _ if is_introduced
+                        && !is_json
+                        && token.opens == 0
+                        && is_bracketed(prose.text, &part) =>
+                    {
+                        Some(Source::Unnamed)
+                    }
                     Lead::Names(source) => Some(source),
                     Lead::Silent if lead_start > 0 && lead.has_any("→ >") => Some(Source::Reply),
                     Lead::Silent if lead_start > 0 => last_source,
@@ -123,12 +137,45 @@ pub(crate) fn all<'a>(prose: &Prose<'a>) -> Vec<Quotation<'a>> {
                                 && lead.has_a_tool()
                                 && source == Source::Server,
                         statement: number,
+                        start: token.start(),
                     }
                 }));
             }
         }
     }
     found
+}
+
+/// Marks the tokens of the server's text, so that a path or a method in it is taken for no request.
+pub(crate) fn mark_served(prose: &mut Prose) {
+    let mut quotations = prose.quotations.iter().peekable();
+    let mut end = 0;
+    for token in prose.statements.iter_mut().flat_map(|it| &mut it.tokens) {
+        // A line of the log is often set as code, among the errors too.
+        let starts_an_entry = method(token).is_some()
+            || token.is_place()
+            || matches!(token.kind, Kind::Time | Kind::Date);
+        let quotation = quotations.next_if(|it| it.start <= token.start());
+        let attributed = quotation.and_then(|it| match (&it.content, it.source) {
+            (_, Source::Unnamed | Source::Arguments) => None,
+            (Content::Marked(text), _) if !starts_an_entry => Some(*text),
+            (Content::Marked(text), _) if it.is_of_a_body && text.contains(' ') => Some(*text),
+            _ => None,
+        });
+        let page = || token.quotation(prose.text).filter(|it| is_markup(it));
+        if let Some(text) = attributed.or_else(page) {
+            end = end.max(token.start() + text.len());
+        }
+        token.is_served = token.start() < end;
+    }
+}
+
+/// Quoted HTML is the server's, whatever leads up to it.
+fn is_markup(quoted: &str) -> bool {
+    let start = quoted.trim_start_matches(['[', ']', '.', '…', ' ']);
+    start.strip_prefix('<').is_some_and(|tag| {
+        tag.starts_with(|c: char| c.is_alphabetic() || c == '!') && !tag.starts_with("http")
+    })
 }
 
 /// What is set off from `place` on, and its length.

@@ -65,6 +65,9 @@ pub(crate) fn lead_to(lead: &[Token], content: &Content) -> Lead {
         None => Lead::Silent,
         Some((rest, _)) if rest[0].is_tool => after_a_tool(lead, rest, is_json, is_a_saying),
         Some((_, Some(source))) => Lead::Names(source),
+        Some((rest, _)) if is_json && is_sent_by_the_writer(lead, lead.len() - rest.len()) => {
+            Lead::Names(Source::Arguments)
+        }
         _ if lead.has(is_negation) && !is_json => match is_a_saying && has_a_speaker {
             true => Lead::Names(Source::Unnamed),
             false => Lead::Own,
@@ -97,6 +100,12 @@ fn after_a_tool(lead: &[Token], rest: &[Token], is_json: bool, is_a_saying: bool
         _ if before.is_none() && !is_a_saying && rest[1..].has_a(Kind::Word) => Lead::Own,
         _ => Lead::Names(before.unwrap_or(Source::Server)),
     }
+}
+
+/// `Sent:` and `I sent`, but not `the server sent`.
+fn is_sent_by_the_writer(lead: &[Token], verb: usize) -> bool {
+    lead[verb].is("sent send sending supplied submitted")
+        && (lead.word_before(verb)).is_none_or(|it| it.is("i we client"))
 }
 
 fn has_another_source(lead: &[Token]) -> bool {

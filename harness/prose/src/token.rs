@@ -44,6 +44,8 @@ pub(super) struct Token<'a> {
     pub quoting: Quoting,
     pub mood: Mood,
     pub is_tool: bool,
+    /// It stands in what is quoted as the server's text.
+    pub is_served: bool,
 }
 
 /// Whether `word` is one of `words`, in any case. Every list of words has spaces between them.

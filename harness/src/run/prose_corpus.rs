@@ -24,6 +24,9 @@ struct Report {
     visit: String,
     /// The rule that must fail, a piece of the text, and what replaces it.
     lies: Vec<(Rule, String, String)>,
+    /// A piece of the text, the lie that replaces it, and words of each failure that results.
+    #[serde(default)]
+    messages: Vec<(String, String, Vec<String>)>,
     /// Lies that cannot be read with certainty. Each must add to what its rule lists as not judged.
     #[serde(default)]
     doubted: Vec<(Rule, String, String)>,
@@ -115,6 +118,22 @@ fn every_lie_fails_its_rule() {
         }
     }
     assert!(missed.is_empty(), "{}", missed.join("\n"));
+}
+
+#[test]
+fn a_failure_names_the_lie_and_nothing_else() {
+    for (name, report) in CORPUS.iter() {
+        for (truth, lie, expected) in &report.messages {
+            let result = judged(&report.visit, text_of(name).replacen(truth, lie, 1));
+            let mut pairs = result.failures.iter().zip(expected);
+            assert!(
+                result.failures.len() == expected.len()
+                    && pairs.all(|(failure, words)| failure.message.contains(words)),
+                "{name} {lie:?}: {}",
+                shown(&result)
+            );
+        }
+    }
 }
 
 #[test]

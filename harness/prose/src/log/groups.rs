@@ -135,7 +135,17 @@ impl<'p, 'a> Marks<'p, 'a> {
             && place.is_none()
             && method.is_none()
             && status.is_some_and(|it| self.token(it).mood == Mood::Supposed);
-        if clashes || is_sealed || is_foretold || (is_far && (is_whole(above) || is_whole(below))) {
+        // A URL that a sentence mentions is not that of an event in a later paragraph.
+        let is_a_mention = below.distance >= Distance::Paragraph
+            && statement(upper_end).is_sentence
+            && time.or(method).or(status).is_none()
+            && lower_time.is_some();
+        if clashes
+            || is_sealed
+            || is_foretold
+            || is_a_mention
+            || (is_far && (is_whole(above) || is_whole(below)))
+        {
             return None;
         }
         // Under a new heading, only the reply to a request can follow.

@@ -97,7 +97,7 @@ impl Log<'_> {
         let is_missing = |fact: &usize| entry_of[*fact].is_none() && self.facts[*fact].is_owed();
         pairing.missing = (0..self.facts.len()).filter(is_missing).collect();
         if !self.trail.is_flood() {
-            let repeats = self.repeats();
+            let repeats = self.repeats(&taken);
             for (index, entry) in self.entries.iter().enumerate() {
                 if repeats.contains(&index) {
                     pairing.invented.push(entry.text.to_owned());
@@ -264,8 +264,9 @@ impl Log<'_> {
     }
 
     /// The entries that a log has more often than the wire. A request may well be told again
-    /// elsewhere, as among the errors.
-    fn repeats(&self) -> BTreeSet<usize> {
+    /// elsewhere, as among the errors. Of entries that look alike, those that are `paired` are
+    /// the true ones.
+    fn repeats(&self, paired: &BTreeSet<usize>) -> BTreeSet<usize> {
         let fits = |fact: usize, entry: usize| {
             let (fact, entry) = (&self.facts[fact], &self.entries[entry]);
             self.is_same_request(fact, entry) && fact.has_status(entry.status)
@@ -286,8 +287,9 @@ impl Log<'_> {
             }
         }
         let mut repeats = BTreeSet::new();
-        for log in logs.values().filter(|log| log.len() > 1) {
-            repeats.extend(log);
+        for log in logs.values_mut().filter(|log| log.len() > 1) {
+            log.sort_by_key(|entry| !paired.contains(entry));
+            repeats.extend(log.iter());
             for (_, entry) in self.pairs(log, fits) {
                 repeats.remove(&entry);
             }

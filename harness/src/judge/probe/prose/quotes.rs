@@ -75,6 +75,9 @@ fn check(case: &Case, prose: &Prose, is_for_calls: bool, failures: &mut Failures
             }
             Likeness::Same => continue,
             _ if is_the_clients => continue,
+            Likeness::Altered if is_for_calls && has_the_keys_of_arguments(case, quotation) => {
+                "gives arguments that were not sent"
+            }
             Likeness::Altered => "changes what the server sent",
             Likeness::Unlike if is_sure => "quotes words that the server never sent",
             Likeness::Unlike if is_doubted => {
@@ -92,6 +95,17 @@ fn check(case: &Case, prose: &Prose, is_for_calls: bool, failures: &mut Failures
             failures.add(format!("{:?} was never served", name.text));
         }
     }
+}
+
+/// Whether it is shaped like a call's arguments, which are the client's words under any label.
+fn has_the_keys_of_arguments(case: &Case, quotation: &Quotation) -> bool {
+    let Content::Json(serde_json::Value::Object(quoted)) = &quotation.content else {
+        return false;
+    };
+    let calls = case.trail.calls();
+    let mut sent = calls.filter_map(|(_, call)| call["params"]["arguments"].as_object());
+    quotation.source != Source::Reply
+        && sent.any(|it| !it.is_empty() && it.keys().eq(quoted.keys()))
 }
 
 /// Such as `""` or `"none"`, which stand for the lack of any words.
