@@ -251,11 +251,30 @@ fn an_update_excuses_each_tool_by_its_exact_name_and_keeps_what_was_written() {
     let stale = "\n[[finding]]\ncode = 'stack-trace'\nreason = 'Gone.'\n";
     std::fs::write(&file, format!("{BASELINE}{stale}")).unwrap();
     let findings = report(&tree).findings;
-    let changes = KnownFindings::update(file.path(), &findings, |_, _| true).unwrap();
+    let changes = KnownFindings::update(file.path(), &findings, |_, _, _| true).unwrap();
     assert_eq!((changes.added, changes.removed), (2, 1));
 
     let text = std::fs::read_to_string(&file).unwrap();
     assert!(text.starts_with(BASELINE), "{text}");
     let new_in = |tree| digest(tree, None, Some(&text)).new_causes().count();
     assert_eq!((new_in(&tree), new_in(&sample())), (0, 1));
+}
+
+#[test]
+fn to_accept_one_requirement_excuses_no_other() {
+    let breaking = |id: &str| {
+        let mut tree = sample();
+        tree["findings"] = json!([{ "code": "requirement-broken", "detail": { "cause": id } }]);
+        tree
+    };
+    let file = tempfile::tempdir().unwrap();
+    let path = file.path().join("known.toml");
+    KnownFindings::update(&path, &report(&breaking("ping")).findings, |_, _, _| true).unwrap();
+    let text = std::fs::read_to_string(&path).unwrap();
+    let new_in = |id| {
+        digest(&breaking(id), None, Some(&text))
+            .new_causes()
+            .count()
+    };
+    assert_eq!((new_in("ping"), new_in("error-id")), (0, 1));
 }

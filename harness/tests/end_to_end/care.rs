@@ -18,7 +18,7 @@ pub fn trials() -> Vec<Trial> {
     ]
 }
 
-fn tool(name: &str, read_only: Option<bool>, inputs: Value, required: &[&str]) -> Value {
+pub fn tool(name: &str, read_only: Option<bool>, inputs: Value, required: &[&str]) -> Value {
     json!({
         "name": name,
         "description": "Gives what the shop has.",
@@ -39,25 +39,25 @@ fn lookups() -> Value {
     json!({ "tools": [lookup("get_stock"), lookup("get_hours")] })
 }
 
-fn result(request: &Request, result: Value) -> String {
+pub fn result(request: &Request, result: Value) -> String {
     let message = json!({ "jsonrpc": "2.0", "id": request.json["id"], "result": result });
     reply(200, "connection: close\r\n", &message)
 }
 
-fn error(request: &Request, text: &str) -> String {
+pub fn error(request: &Request, text: &str) -> String {
     let error = json!({ "code": -32000, "message": text });
     let message = json!({ "jsonrpc": "2.0", "id": request.json["id"], "error": error });
     reply(200, "connection: close\r\n", &message)
 }
 
-fn text(request: &Request, text: &str) -> String {
+pub fn text(request: &Request, text: &str) -> String {
     result(
         request,
         json!({ "content": [{ "type": "text", "text": text }] }),
     )
 }
 
-fn status(status: u16) -> String {
+pub fn status(status: u16) -> String {
     reply(
         status,
         "connection: close\r\nretry-after: 1\r\n",
@@ -65,7 +65,7 @@ fn status(status: u16) -> String {
     )
 }
 
-fn serve(request: &Request, list: Value, call: fn(&Request) -> String) -> String {
+pub fn serve(request: &Request, list: Value, call: fn(&Request) -> String) -> String {
     let about = json!({ "name": "shop", "version": "1" });
     let is_listed = (list["tools"].as_array().unwrap().iter())
         .any(|it| it["name"] == request.json["params"]["name"]);
@@ -95,7 +95,7 @@ fn calls(server: &Upstream) -> Vec<(String, Value)> {
         .collect()
 }
 
-fn check(server: &Upstream, options: &str, code: i32) -> String {
+pub fn check(server: &Upstream, options: &str, code: i32) -> String {
     let words = format!("check {}/mcp --format text {options}", server.url);
     exits(
         Folder::new()

@@ -41,6 +41,7 @@ mod testers;
 mod unasked_metadata;
 mod upstream;
 mod verdicts;
+mod whole_protocol;
 
 fn main() -> std::process::ExitCode {
     let mut trials = Vec::new();
@@ -64,6 +65,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(causes::trials());
     trials.extend(action::trials());
     trials.extend(checking::trials());
+    trials.extend(whole_protocol::trials());
     trials.extend(care::trials());
     trials.extend(first_run::trials());
     trials.extend(reproduce::trials());

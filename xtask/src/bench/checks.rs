@@ -71,11 +71,9 @@ impl Bench {
         ];
         // A check that left tools out would be fast for the wrong reason.
         let report = self.beside(server, &command)?;
-        let skipped = items(&report["not_checked"])
-            .iter()
-            .filter(|it| it["tool"].is_string());
+        let mut checked = items(&report["checked"]).iter();
         ensure!(
-            report["tools"]["count"] == tools && skipped.count() == 0,
+            checked.any(|it| it["check"] == "bad-input" && items(&it["tools"]).len() == tools),
             "not all {tools} tools were checked"
         );
         Ok((
