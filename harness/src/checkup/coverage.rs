@@ -51,7 +51,8 @@ impl<'a> Coverage<'a> {
     }
 
     pub fn looked_at(&self, area: Area) -> bool {
-        self.areas.contains(&area) && self.shortfall().is_none()
+        let has_run = area != Area::Protocol || self.ran.contains_key(&Check::Requirements);
+        self.areas.contains(&area) && self.shortfall().is_none() && has_run
     }
 
     pub fn requirements(&self) -> usize {

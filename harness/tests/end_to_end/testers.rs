@@ -36,7 +36,12 @@ fn total(results: &Value) -> [u64; 4] {
 
 fn our_own_tester_finds_every_fault() {
     let mut options = vec!["--profile", "tester", "--no-skips", "--timeout", "180"];
-    options.extend((!is_exhaustive()).then_some("--shard=1/8"));
+    // Most of a check's time goes in keeping its pace.
+    options.push(if is_exhaustive() {
+        "--jobs=12"
+    } else {
+        "--shard=1/16"
+    });
     let judged = judge(&options).exits(0);
     let scenarios = judged.scenarios().iter();
     let folders = scenarios.map(|it| it["id"].as_str().unwrap().split('/').nth(1));

@@ -42,6 +42,12 @@ fn each_requirement_with_a_test_is_planted() {
     let folder = Folder::new();
     let planted = folder.coldconnect("list --profile tester", 0).stdout;
     let tested = coldconnect_probe::check::REQUIREMENTS.iter();
+    for code in tested.clone().filter_map(|it| it.finding.as_deref()) {
+        assert!(
+            coldconnect_golden::FindingCode::find(code).is_some(),
+            "{code}"
+        );
+    }
     for requirement in tested.filter(|it| it.has_its_own_test()) {
         assert_has(&planted, &format!("tester/protocol/{} ", requirement.id));
     }
@@ -159,7 +165,7 @@ fn a_resource_is_read_with_care() {
 fn each_revision_is_tested_unless_one_is_picked() {
     let report = |options: &str| -> Value {
         let folder = Folder::new();
-        let mut command = folder.command("exec --network sandbox tester/protocol/method-header --");
+        let mut command = folder.command("exec --network sandbox tester/protocol/header-base64 --");
         command.arg(env!("CARGO_BIN_EXE_coldconnect"));
         command.args(
             format!("check {{url}} --rate 1000 --only protocol {options}").split_whitespace(),
@@ -167,15 +173,12 @@ fn each_revision_is_tested_unless_one_is_picked() {
         serde_json::from_slice(&command.output().unwrap().stdout).unwrap()
     };
     let all = report("");
-    assert_eq!(
-        all["revisions"],
-        json!(["2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"])
-    );
+    assert_eq!(all["revisions"], json!(["2025-11-25", "2026-07-28"]));
     assert_eq!(
         with_code(&all, "requirement-broken")[0]["revisions"],
         json!(["2026-07-28"])
     );
-    for (revision, findings) in [("2025-06-18", 0), ("2026-07-28", 1)] {
+    for (revision, findings) in [("2025-11-25", 0), ("2026-07-28", 1)] {
         let one = report(&format!("--revision {revision}"));
         assert_eq!(one["revisions"], json!([revision]));
         assert_eq!(with_code(&one, "requirement-broken").len(), findings);

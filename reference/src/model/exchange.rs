@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use coldconnect_golden::Call;
-use reqwest::header::HeaderValue;
+use http::header::HeaderValue;
 use serde_json::Value;
 
 use super::error_text;

@@ -64,8 +64,6 @@ impl Requirement {
 
 #[cfg(test)]
 mod tests {
-    use coldconnect_golden::Code;
-
     use super::*;
 
     #[test]
@@ -75,11 +73,6 @@ mod tests {
             assert!(keys.into_iter().flatten().count() <= 1, "{}", it.id);
             assert!(
                 std::ptr::eq(Requirement::find(&it.id).unwrap(), it),
-                "{}",
-                it.id
-            );
-            assert!(
-                it.finding.iter().all(|it| Code::parse(it).is_some()),
                 "{}",
                 it.id
             );

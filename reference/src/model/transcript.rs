@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use reqwest::header::HeaderValue;
+use http::header::HeaderValue;
 use serde_json::Value;
 
 use super::http::reply::Reply;
@@ -60,7 +60,7 @@ impl Transcript {
             revision,
             capabilities,
             sent: request.message(),
-            is_a_get: request.method == reqwest::Method::GET,
+            is_a_get: request.method == http::Method::GET,
             is_wrong_on_purpose: request.expects_refusal,
             session: session.cloned(),
             status: reply.status,

@@ -108,7 +108,8 @@ mod tests {
     fn mirrors_the_name_and_marked_arguments() {
         let schema = json!({"properties": {"zone": {"x-mcp-header": "Zone"}, "query": {}}});
         let tool = Tool::new(json!({"name": "find", "inputSchema": schema})).unwrap();
-        let headers = mirrored_headers(&tool, &json!({"zone": 4, "query": "a"}));
+        let mut headers = mirrored_headers(&tool, &json!({"zone": 4, "query": "a"}));
+        name(&mut headers, &json!({"name": tool.name}));
         assert_eq!(headers.len(), 2);
         assert_eq!(headers["mcp-name"], "find");
         assert_eq!(headers["mcp-param-zone"], "4");

@@ -10,6 +10,10 @@ pub async fn find(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
     let Some((request, refusal)) = caller.session.rejected.take() else {
         return Ok(());
     };
+    // A server that is down or busy is left in peace, and the form of a request is not why.
+    if matches!(refusal.status, 402 | 501..) || refusal.retry_after().is_some() {
+        return Ok(());
+    }
     let mut request = caller.marked(request, true);
     request.is_a_guess = true;
     // A lost session has its cause, and a later page may well work without its cursor.
