@@ -40,8 +40,9 @@ impl FailedCall {
             let blames_params = exchange.error_code() == Some(INVALID_PARAMS);
             let lacks_the_data =
                 arguments.source != Source::NoInputs && error_text::lacks_data(&exchange.text);
+            let is_the_servers = lacks_the_data && misses_its_own_part(arguments, &exchange.text);
             !is_given
-                && !(lacks_the_data && misses_its_own_part(arguments, &exchange.text))
+                && !is_the_servers
                 && (lacks_the_data
                     || may_be_about_arguments(arguments, &exchange.text, blames_params))
         };

@@ -90,10 +90,13 @@ pub fn without_ground<'a>(
             has_code(expected, finding)
                 && (expected.tool == ToolChoice::Any || is_about(finding, tools))
         };
+        let is_founded = || {
+            grounds.iter().any(is_ground)
+                || has_ground_on_the_wire(case, listing, &listed, finding)
+                || case.has_a_loose_golden() && brief::allows_finding(case, reading, finding)
+        };
         (finding.known_code()).is_some_and(|code| is_known_to_the_golden(case, code))
-            && !grounds.iter().any(is_ground)
-            && !has_ground_on_the_wire(case, listing, &listed, finding)
-            && !(case.has_a_loose_golden() && brief::allows_finding(case, reading, finding))
+            && !is_founded()
     })
 }
 
