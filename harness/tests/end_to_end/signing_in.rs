@@ -13,7 +13,6 @@ const NEED_ARGUMENTS: [&str; 3] = [
     "client/transport/header-mark-invalid",
     "client/transport/header-parameter",
 ];
-const NEEDS_A_GET_STREAM: &str = "client/storms/stream-closes";
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -35,10 +34,7 @@ fn as_a_client(options: &str, area: &str) -> Judged {
 fn it_passes_the_scenarios_for_clients() {
     let judged = as_a_client("", "connect");
     let skipped = judged.with_status("skipped");
-    assert_eq!(
-        skipped,
-        [&[NEEDS_A_GET_STREAM][..], &NEED_ARGUMENTS].concat()
-    );
+    assert_eq!(skipped, NEED_ARGUMENTS);
     let passed = judged.with_status("passed");
     assert_eq!(passed.len() + skipped.len(), judged.scenarios().len());
 }

@@ -12,7 +12,7 @@ use crate::care::{check, error, result, serve, status, text, tool};
 use crate::folder::{Folder, assert_has};
 use crate::support::Need::Sandbox;
 use crate::support::trials;
-use crate::upstream::{Request, Upstream};
+use crate::upstream::{Request, Upstream, reply};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -56,7 +56,7 @@ fn each_requirement_with_a_test_is_planted() {
 fn the_difference_that_works_is_named() {
     let slash = Upstream::start(|it| match &*it.path {
         "/mcp/" => serve(it, lookups(1), |it| text(it, "Tea.")),
-        _ => status(404),
+        _ => reply(404, "connection: close\r\n", &Value::Null),
     });
     assert_has(
         &check(&slash, "", 1),

@@ -57,7 +57,35 @@ impl File {
     }
 }
 
+/// Groups of habits that one request can have together.
+pub fn packed<'a>(habits: impl Iterator<Item = &'a Habit>) -> Vec<Vec<&'a Habit>> {
+    let mut groups: Vec<Vec<&Habit>> = Vec::new();
+    for habit in habits {
+        match groups
+            .iter_mut()
+            .find(|group| group.iter().all(|it| it.goes_with(habit)))
+        {
+            Some(group) => group.push(habit),
+            None => groups.push(vec![habit]),
+        }
+    }
+    groups
+}
+
 impl Habit {
+    fn places(&self) -> impl Iterator<Item = &String> {
+        (self.set.keys().chain(&self.omit)).chain(self.headers.keys().chain(&self.omit_headers))
+    }
+
+    fn goes_with(&self, other: &Self) -> bool {
+        let is_apart = |own: &String| {
+            other
+                .places()
+                .all(|it| !it.starts_with(own) && !own.starts_with(it))
+        };
+        self.on == other.on && self.places().all(is_apart)
+    }
+
     /// None where it would lose a part of the request that matters, or change nothing.
     pub fn applied_to(&self, request: &Request, endpoint: &Url) -> Option<Request> {
         let (mut changed, mut message) = (request.clone(), request.message());
@@ -119,6 +147,19 @@ mod tests {
         for it in HABITS.habit.iter().chain(HABITS.clients.values()) {
             assert!(!it.clients.is_empty() && !it.source.is_empty(), "{}", it.id);
         }
+    }
+
+    #[test]
+    fn habits_share_a_request_unless_they_change_the_same_place() {
+        let groups = packed(HABITS.habit.iter().filter(|it| it.of == Era::Sessions));
+        let group_of = |id| {
+            groups
+                .iter()
+                .position(|all| all.iter().any(|it| it.id == id))
+        };
+        assert_eq!(group_of("id-zero"), group_of("client-info-with-more"));
+        assert_ne!(group_of("id-zero"), group_of("id-as-text"));
+        assert_ne!(group_of("list-without-params"), group_of("list-with-meta"));
     }
 
     #[test]

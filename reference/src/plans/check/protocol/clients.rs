@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::findings::protocol::{clients, envelopes};
 use crate::model::exchange::{Answer, Exchange};
-use crate::model::habits::{HABITS, Habit};
+use crate::model::habits::{HABITS, Habit, packed};
 use crate::model::http::place::Place;
 use crate::model::http::reply::StreamUntil;
 use crate::model::http::request::Request;
@@ -111,31 +111,47 @@ async fn replay(
         .habit
         .iter()
         .filter(|it| it.of == era && (is_public || !it.only_public) && is_due(it));
-    let requests = Vec::from_iter(habits.filter_map(|it| Some((it, form(caller, it, true)?))));
-    // Handshakes go one by one, as a server may allow each user few sessions.
-    let in_the_session = requests
-        .iter()
-        .filter(|(habit, _)| habit.on != "initialize");
-    caller.expect(in_the_session.map(|it| it.1.clone())).await;
-    for (habit, request) in requests {
-        let first = caller.greet(request).await?;
-        if is_through(&first) || !(first.has_failed() || first.status == Some(403)) {
-            continue;
-        }
-        let (Some(own), Some(again)) = (form(caller, habit, false), form(caller, habit, true))
-        else {
+    // Habits are tried one by one only where a request that has several of them fails.
+    for group in packed(habits) {
+        let Some(request) = form(caller, &group[0].on, &group) else {
             continue;
         };
-        if is_through(&caller.greet(own).await?) && !is_through(&caller.greet(again).await?) {
-            caller.findings().add([clients::stopped(habit, &first)]);
+        let together = caller.greet(request).await?;
+        if is_through(&together) || !(together.has_failed() || together.status == Some(403)) {
+            continue;
+        }
+        for habit in group {
+            if let Some(failed) = fails_twice(caller, habit, &is_through).await? {
+                caller.findings().add([clients::stopped(habit, &failed)]);
+            }
         }
     }
     Ok(())
 }
 
-/// The request that a habit is about, with the habit or without it.
-fn form(caller: &mut Caller, habit: &Habit, has_it: bool) -> Option<Request> {
-    let own = match &*habit.on {
+/// The first failure, if the request without the habit gets through in between.
+async fn fails_twice(
+    caller: &mut Caller<'_, '_>,
+    habit: &Habit,
+    is_through: impl Fn(&Exchange) -> bool,
+) -> Result<Option<Exchange>, Stop> {
+    let mut first = None;
+    for habits in [&[habit][..], &[], &[habit]] {
+        let Some(request) = form(caller, &habit.on, habits) else {
+            return Ok(None);
+        };
+        let exchange = caller.greet(request).await?;
+        if is_through(&exchange) != habits.is_empty() {
+            return Ok(None);
+        }
+        first.get_or_insert(exchange);
+    }
+    Ok(first)
+}
+
+/// A request for this method with these habits. None if it can have none of them.
+fn form(caller: &mut Caller, method: &str, habits: &[&Habit]) -> Option<Request> {
+    let own = match method {
         "initialize" | "server/discover" => greeting(caller.session),
         "tools/list" => caller.session.next_request("tools/list", json!({})),
         _ => {
@@ -143,10 +159,12 @@ fn form(caller: &mut Caller, habit: &Habit, has_it: bool) -> Option<Request> {
             caller.session.call_request(tool, arguments)
         }
     };
-    let mut own = caller.marked(own, true);
-    own.is_a_guess = true;
-    match has_it {
-        true => habit.applied_to(&own, &caller.session.endpoint.url),
-        false => Some(own),
+    let (mut request, mut has_any) = (caller.marked(own, true), habits.is_empty());
+    request.is_a_guess = true;
+    for habit in habits {
+        if let Some(changed) = habit.applied_to(&request, &caller.session.endpoint.url) {
+            (request, has_any) = (changed, true);
+        }
     }
+    has_any.then_some(request)
 }
