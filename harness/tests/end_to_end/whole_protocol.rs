@@ -11,15 +11,17 @@ use serde_json::{Value, json};
 use crate::care::{check, error, result, serve, status, text, tool};
 use crate::folder::{Folder, assert_has};
 use crate::support::Need::Sandbox;
-use crate::support::trials;
+use crate::support::{repository, trials};
 use crate::upstream::{Request, Upstream, reply};
 
 pub fn trials() -> Vec<Trial> {
     trials![
         [] => each_requirement_with_a_test_is_planted, the_difference_that_works_is_named,
             tools_that_hang_are_waited_for_together, a_tool_that_blocks_the_others_gets_none_blamed,
-            calls_that_fail_only_together_are_one_finding, a_resource_is_read_with_care;
-        [Sandbox] => each_revision_is_tested_unless_one_is_picked;
+            calls_that_fail_only_together_are_one_finding, a_resource_is_read_with_care,
+            a_platforms_refusal_is_told_from_the_servers, a_saved_page_is_read_in_its_own_revision;
+        [Sandbox] => each_revision_is_tested_unless_one_is_picked,
+            an_issuer_that_wants_a_token_is_not_accused, a_refused_scope_is_named;
     ]
 }
 
@@ -31,6 +33,13 @@ fn lookups(count: usize) -> Value {
 fn report(server: &Upstream, options: &str) -> Value {
     let words = format!("check {}/mcp --fail-on never {options}", server.url);
     serde_json::from_str(&Folder::new().coldconnect(words.trim(), 0).stdout).unwrap()
+}
+
+fn report_on(folder: &Folder, scenario: &str, options: &str) -> Value {
+    let mut command = folder.command(&format!("exec --network sandbox {scenario} --"));
+    command.arg(env!("CARGO_BIN_EXE_coldconnect"));
+    command.args(format!("check {{url}} --rate 1000 {options}").split_whitespace());
+    serde_json::from_slice(&command.output().unwrap().stdout).unwrap()
 }
 
 fn with_code<'a>(report: &'a Value, code: &str) -> Vec<&'a Value> {
@@ -163,14 +172,9 @@ fn a_resource_is_read_with_care() {
 }
 
 fn each_revision_is_tested_unless_one_is_picked() {
-    let report = |options: &str| -> Value {
-        let folder = Folder::new();
-        let mut command = folder.command("exec --network sandbox tester/protocol/header-base64 --");
-        command.arg(env!("CARGO_BIN_EXE_coldconnect"));
-        command.args(
-            format!("check {{url}} --rate 1000 --only protocol {options}").split_whitespace(),
-        );
-        serde_json::from_slice(&command.output().unwrap().stdout).unwrap()
+    let report = |options: &str| {
+        let options = format!("--only protocol {options}");
+        report_on(&Folder::new(), "tester/protocol/header-base64", &options)
     };
     let all = report("");
     assert_eq!(all["revisions"], json!(["2025-11-25", "2026-07-28"]));
@@ -183,4 +187,67 @@ fn each_revision_is_tested_unless_one_is_picked() {
         assert_eq!(one["revisions"], json!([revision]));
         assert_eq!(with_code(&one, "requirement-broken").len(), findings);
     }
+}
+
+fn a_platforms_refusal_is_told_from_the_servers() {
+    let server = Upstream::start(|_| {
+        let page = "<html><title>403 Forbidden</title><h2>Your client does not have permission to get URL /mcp.</h2></html>";
+        format!(
+            "HTTP/1.1 403 \r\nconnection: close\r\ncontent-type: text/html\r\ncontent-length: {}\r\n\r\n{page}",
+            page.len()
+        )
+    });
+    assert_has(
+        &check(&server, "", 1),
+        "Let the platform pass anonymous callers",
+    );
+}
+
+fn a_saved_page_is_read_in_its_own_revision() {
+    let findings_of = |more: Value| {
+        let mut page = lookups(1);
+        page["tools"][0]["outputSchema"] = json!({ "type": "array" });
+        page.as_object_mut()
+            .unwrap()
+            .extend(more.as_object().unwrap().clone());
+        let folder = Folder::new();
+        folder.write("t.json", &page.to_string());
+        let printed = folder
+            .coldconnect("check --tools t.json --fail-on never", 0)
+            .stdout;
+        let report: Value = serde_json::from_str(&printed).unwrap();
+        (
+            with_code(&report, "result-invalid").len(),
+            report["shortfall"].clone(),
+        )
+    };
+    assert_eq!(findings_of(json!({})), (1, Value::Null));
+    let stateless = json!({ "resultType": "complete", "nextCursor": "" });
+    assert_eq!(findings_of(stateless), (0, json!("list-unfinished")));
+}
+
+fn an_issuer_that_wants_a_token_is_not_accused() {
+    let folder = Folder::new();
+    let refusing = std::fs::read_to_string(
+        repository().join("scenarios/tester/connect/registration-not-routed.toml"),
+    );
+    folder.write(
+        "closed.toml",
+        &refusing.unwrap().replace("status = 404", "status = 401"),
+    );
+    folder.write("closed.json", r#"{"outcome": "auth-required"}"#);
+    let report = report_on(&folder, "closed.toml", "--sign-in");
+    let finding = with_code(&report, "registration-failed")[0];
+    assert_eq!(finding["severity"], "low");
+    assert_has(finding["fix"].as_str().unwrap(), "--client-id");
+}
+
+fn a_refused_scope_is_named() {
+    let report = report_on(&Folder::new(), "tester/connect/scope-refused", "--sign-in");
+    let note = with_code(&report, "authorization-failed")[0]["note"].as_str();
+    let scope = report["auth"]["resource_metadata"]["scopes_supported"][0].as_str();
+    assert_has(
+        note.unwrap(),
+        &format!("does not grant: {}", scope.unwrap()),
+    );
 }

@@ -97,7 +97,7 @@ pub fn negotiation(asked: &str, exchange: &Exchange, findings: &mut Findings) {
 pub fn late_cancellation(exchange: &Exchange, findings: &mut Findings) {
     let seen = || {
         format!(
-            "notifications/cancelled for a finished request {}.",
+            "notifications/cancelled for a request that is not under way {}.",
             exchange.how
         )
     };

@@ -43,13 +43,14 @@ pub async fn try_wrong_ones(
     }
 
     let request = caller.session.notification("notifications/cancelled");
-    let request =
-        request.with(|it| *it = json!({ "requestId": 1, "reason": "It has been answered." }));
+    // A server without sessions could take a small number for another client's request.
+    let id = caller.names.of("finished");
+    let request = request.with(|it| *it = json!({ "requestId": id }));
     let exchange = caller.once(caller.marked(request, true)).await?;
     envelopes::late_cancellation(&exchange, caller.findings());
     caller.suspect = Suspect {
         request: Some(exchange.request),
-        what: "A cancellation of a finished request".into(),
+        what: "A cancellation of a request that is not under way".into(),
         bad_input: Some("protocol"),
         was_ahead: true,
         tool: None,

@@ -99,16 +99,13 @@ pub(super) fn may_be_read(caller: &mut Caller, entry: &Value) -> Option<Tool> {
         let schema = json!({ "type": "string", "description": it["description"].as_str().unwrap_or_default() });
         (it["name"].as_str().unwrap_or_default().to_owned(), schema)
     };
-    let is_a_prompt = entry.get("uri").or(entry.get("uriTemplate")).is_none();
-    // A prompt's words are about what the model is to do, and getting it does none of that.
-    let words = |key: &str| {
-        entry[key]
-            .as_str()
-            .filter(|_| !is_a_prompt)
-            .unwrap_or_default()
+    let words = |key: &str| entry[key].as_str().unwrap_or_default();
+    let kind = match entry.get("uri").or(entry.get("uriTemplate")) {
+        Some(_) => "resource",
+        None => "prompt",
     };
     let tool = Tool::new(json!({
-        "name": format!("read {}", words("name")),
+        "name": format!("read {} {}{}", words("name"), words("uri"), words("uriTemplate")),
         "description": words("description"),
         "annotations": { "readOnlyHint": true },
         "inputSchema": {
@@ -127,10 +124,7 @@ pub(super) fn may_be_read(caller: &mut Caller, entry: &Value) -> Option<Tool> {
     let Some(doubt) = safety::doubt_about(&tool) else {
         return Some(tool);
     };
-    caller.skip(
-        &format!("the resource {}", shown(words("name"), 60)),
-        &doubt,
-    );
+    caller.skip(&format!("the {kind} {}", shown(words("name"), 60)), &doubt);
     None
 }
 
