@@ -1,7 +1,8 @@
 //! `cargo xtask visits`: starts the probes of harness/tests/probes, and stores their visits for
 //! `cargo test` to judge again. It makes only the visits that are missing, and those of the probes
 //! and scenarios that `--again` names. Of an honest probe's visits it stores a sample. `--check`
-//! makes every visit anew, and stores none. That test makes every assertion, so this task makes none.
+//! makes those visits anew, and stores none. With `--whole` the honest probes then visit every scenario.
+//! That test makes every assertion, so this task makes none.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -20,7 +21,7 @@ use crate::workspace::{build, cargo, output, root, succeed};
 
 const STORE: &str = "harness/tests/visits";
 const RUNNER: &str = "harness/tests/probes/run.py";
-const USAGE: &str = "usage: cargo xtask visits [--again PREFIX... | --check]";
+const USAGE: &str = "usage: cargo xtask visits [--again PREFIX... | --check [--whole]]";
 
 pub fn run(arguments: &[String]) -> Result<ExitCode> {
     let scratch = tempfile::tempdir()?;
@@ -28,7 +29,7 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
     let (store, again) = match words[..] {
         [] => (root().join(STORE), &[][..]),
         ["--again", _, ..] => (root().join(STORE), &words[1..]),
-        ["--check"] => (scratch.path().to_owned(), &[][..]),
+        ["--check"] | ["--check", "--whole"] => (scratch.path().to_owned(), &[][..]),
         _ => bail!(USAGE),
     };
     let binary = build("dev")?;
@@ -37,7 +38,7 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
     let python = python.trim();
     let mut cases: Vec<Value> =
         serde_json::from_str(&output(Command::new(python).args([RUNNER, "--list"]))?)?;
-    if words == ["--check"] {
+    if words == ["--check", "--whole"] {
         for case in cases.iter_mut().filter_map(Value::as_object_mut) {
             case.remove("sample");
         }
