@@ -3,16 +3,22 @@
 //!
 //! In `data/shapes.json`, a `!` marks a required field. A type is a plain one, another shape,
 //! `[type]` for a list, `{type}` for a map, or `=a|b` for a choice. The shape `name:kind` adds to
-//! `name` where the field `type` is `kind`.
+//! `name` where the field `type` is `kind`. Each field there has been tried on the official SDKs.
+//! `data/offer-shapes.json` has the results that only a check asks for, and those have not.
 
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use url::Url;
 
 static SHAPES: LazyLock<Value> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../data/shapes.json")).expect("the tests read it")
+    let files = [
+        include_str!("../../data/shapes.json"),
+        include_str!("../../data/offer-shapes.json"),
+    ];
+    let read = |text| serde_json::from_str::<Map<_, _>>(text).expect("the tests read it");
+    files.into_iter().flat_map(read).collect()
 });
 
 /// One field that is not as it must be.
