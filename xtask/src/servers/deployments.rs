@@ -108,11 +108,20 @@ fn alarms(report: &Value) -> Vec<(&str, &str)> {
         .collect()
 }
 
-/// Silence proves nothing unless the whole way was gone.
+/// Silence proves nothing unless the whole way was gone. The grants are the sign-in, its refresh, and
+/// the second code with which the issuer is tested.
 fn has_a_result_and_a_refresh(report: &Value) -> bool {
     let is_a_grant = |it: &&Value| it["url"] == format!("{ISSUER}/token") && it["status"] == 200;
     items(&report["calls"]).any(|call| call["response"]["content"].is_array())
-        && items(&report["requests"]).filter(is_a_grant).count() == 2
+        && items(&report["requests"]).filter(is_a_grant).count() == 3
+        && ([
+            "refresh-rotated",
+            "code-verifier",
+            "code-once",
+            "redirect-untrusted",
+        ]
+        .iter())
+        .all(|id| items(&report["requirements"]).any(|it| it == id))
 }
 
 /// Leaves the report and the log at `stem`, with their extensions.
