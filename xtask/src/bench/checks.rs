@@ -15,8 +15,7 @@ const ROUNDS: usize = 3;
 const URL: &str = "http://localhost:3000/mcp";
 /// The server ends with the sandbox and cannot tidy up, so its files go into the scratch folder.
 const BESIDE_THE_SERVER: &str = r#"TMPDIR=$PWD "$0" serve "$1" --plain --port 3000 --seed 1 > /dev/null 2>&1 & shift; sleep 1; "$@""#;
-const TARGET_SECONDS: f64 = 5.0;
-const TARGET_MIB: f64 = 200.0;
+const TARGET_MIB: f64 = 100.0;
 
 impl Bench {
     pub(super) fn checks(&self) -> Result<()> {
@@ -28,19 +27,18 @@ impl Bench {
             format!("{}, {:.0} MiB", time(ours.seconds), ours.mib),
             format!("{name}: {}, {:.0} MiB", time(peer.seconds), peer.mib),
             format!("{:.1} times faster", peer.seconds / ours.seconds),
-            "5 s",
-            ours.seconds <= TARGET_SECONDS,
+            "half its time",
+            ours.seconds <= peer.seconds / 2.0,
         );
         let (many, requests) = self.check(&large, 1000)?;
         let (name, peer) = self.fastest_tester(&large)?;
-        let growth = many.seconds / ours.seconds;
         row(
             &format!("`check` of 1,000 tools, in {requests} requests"),
             format!("{}, {:.0} MiB", time(many.seconds), many.mib),
             format!("{name}: {}, {:.0} MiB", time(peer.seconds), peer.mib),
-            format!("{growth:.1} times the time of 50"),
-            "200 MiB, 22 times",
-            many.mib < TARGET_MIB && growth <= 22.0,
+            format!("{:.1} times its time", many.seconds / peer.seconds),
+            "half its time, 100 MiB",
+            many.mib < TARGET_MIB && many.seconds <= peer.seconds / 2.0,
         );
         Ok(())
     }
