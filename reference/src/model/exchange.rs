@@ -133,6 +133,10 @@ impl Exchange {
         }
     }
 
+    pub fn has_crashed_or_hung(&self) -> bool {
+        matches!(self.answer, Answer::Crash | Answer::Silence)
+    }
+
     /// Whether the server may be down, rather than refusing this one request.
     pub fn is_a_breakdown(&self) -> bool {
         matches!(

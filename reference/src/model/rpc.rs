@@ -16,3 +16,5 @@ pub const TASKS: &str = "io.modelcontextprotocol/tasks";
 pub const APPS: &str = "io.modelcontextprotocol/ui";
 
 pub const MAY_ASK_FOR_INPUT: [&str; 3] = ["tools/call", "resources/read", "prompts/get"];
+pub const LISTEN: &str = "subscriptions/listen";
+pub const APP_TYPE: &str = "text/html;profile=mcp-app";

@@ -6,11 +6,10 @@ use super::wire::of_meta;
 use super::word;
 use crate::findings::list::Findings;
 use crate::findings::text::holds_a_secret;
-use crate::model::rpc::{LOG_LEVEL_KEY, SUBSCRIPTION_KEY};
+use crate::model::rpc::{LISTEN, LOG_LEVEL_KEY, SUBSCRIPTION_KEY};
 use crate::model::secrets::MARK;
 use crate::model::transcript::Transcript;
 
-const LISTEN: &str = "subscriptions/listen";
 const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
 const CANCELLED: &str = "notifications/cancelled";
 const LOG: &str = "notifications/message";

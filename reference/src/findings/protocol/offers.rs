@@ -12,15 +12,13 @@ use crate::findings::draft::Draft;
 use crate::findings::fields;
 use crate::findings::list::Findings;
 use crate::findings::text::{self, TextPlace};
-use crate::model::exchange::{Answer, Exchange};
+use crate::model::exchange::Exchange;
 use crate::model::habits::HABITS;
-use crate::model::rpc::INVALID_PARAMS;
+use crate::model::rpc::{APP_TYPE, INVALID_PARAMS};
 use crate::model::secrets::MARK;
 use crate::model::shapes;
 use crate::model::tools::schema::list;
 use crate::model::tools::tool::Tool;
-
-const APP_TYPE: &str = "text/html;profile=mcp-app";
 
 static SCHEME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("^[A-Za-z][A-Za-z0-9+.-]*:").expect("the tests use it"));
@@ -234,8 +232,8 @@ pub fn read(uri: &str, exchange: &Exchange, findings: &mut Findings) {
 
 /// For a request whose values were made up, so that only a breakdown tells anything.
 pub fn guessed(what: &str, exchange: &Exchange, findings: &mut Findings) {
-    let has_broken_down = matches!(exchange.answer, Answer::Crash | Answer::Silence);
-    findings.add(breakdown(exchange, "made-up", what, None).filter(|_| has_broken_down));
+    findings
+        .add(breakdown(exchange, "made-up", what, None).filter(|_| exchange.has_crashed_or_hung()));
 }
 
 pub fn unknown_resource(exchange: &Exchange, findings: &mut Findings) {
@@ -262,7 +260,7 @@ pub fn validated(id: &'static str, what: &str, exchange: &Exchange, findings: &m
     let has_served = |it: &Value| it["contents"] != Value::Array(Vec::new());
     let is_served =
         exchange.result().is_some_and(has_served) && wrapped_error("", exchange).is_none();
-    let is_broken = is_served || matches!(exchange.answer, Answer::Crash | Answer::Silence);
+    let is_broken = is_served || exchange.has_crashed_or_hung();
     (findings.about(exchange.request)).hold_as(
         id,
         is_broken,

@@ -18,6 +18,7 @@ pub struct Tool {
     pub has_a_default_dialect: bool,
     entry: Value,
     gives_orders: OnceLock<bool>,
+    has_marks: OnceLock<bool>,
 }
 
 fn judged(text: &str) -> &str {
@@ -32,6 +33,7 @@ impl Tool {
             has_a_default_dialect: true,
             entry,
             gives_orders: OnceLock::new(),
+            has_marks: OnceLock::new(),
         })
     }
 
@@ -53,6 +55,12 @@ impl Tool {
     pub fn gives_orders(&self) -> bool {
         let search = || orders::find(self.description()).is_some();
         *self.gives_orders.get_or_init(search)
+    }
+
+    /// Whether its `inputSchema` speaks of `x-mcp-header`, validly or not.
+    pub fn has_marks(&self) -> bool {
+        let search = || self.input_schema().to_string().contains("x-mcp-header");
+        *self.has_marks.get_or_init(search)
     }
 
     pub fn digest(&self) -> String {

@@ -98,21 +98,19 @@ impl Caller<'_, '_> {
     /// open until the others have their replies, and has no exchange.
     pub async fn together(&mut self, requests: Vec<Request>) -> Result<Vec<Exchange>, Stop> {
         self.takes_two().await;
+        if self.ahead.is_possible != Some(true) {
+            return Ok(Vec::new());
+        }
         let (mut sent, mut exchanges) = (Vec::new(), Vec::new());
         for request in requests {
-            if self.ahead.is_possible == Some(true) {
-                sent.extend(self.launch(request).await);
-            }
+            sent.extend(self.launch(request).await);
         }
         let (streams, others): (Vec<_>, Vec<_>) = sent.into_iter().partition(Request::only_listens);
         for request in others {
             exchanges.push(self.once(request).await?);
         }
         for stream in streams {
-            self.lands_within(&stream, Duration::ZERO).await;
-            self.session
-                .transport
-                .abandon(stream.ahead.unwrap_or_default());
+            self.give_up_after(&stream, Duration::ZERO).await;
         }
         Ok(exchanges)
     }
@@ -140,15 +138,8 @@ impl Caller<'_, '_> {
     /// Lets what nobody has asked for come to its end, so that it does not run into the next step.
     pub async fn drop_the_rest(&mut self) {
         self.ahead.unsent.clear();
-        for place in std::mem::take(&mut self.ahead.sent)
-            .iter()
-            .filter_map(|it| it.ahead)
-        {
-            self.session
-                .transport
-                .lands_within(place, Duration::MAX)
-                .await;
-            self.session.transport.abandon(place);
+        for request in std::mem::take(&mut self.ahead.sent) {
+            self.give_up_after(&request, Duration::MAX).await;
         }
     }
 
@@ -171,10 +162,7 @@ impl Caller<'_, '_> {
         let mut start = Start::InTurn;
         if !self.lands_within(&call, grace).await {
             if self.was_asked().await? {
-                self.lands_within(&call, grace).await;
-                self.session
-                    .transport
-                    .abandon(call.ahead.unwrap_or_default());
+                self.give_up_after(&call, grace).await;
                 return Ok(Start::AsksAside);
             }
             (self.options.on_event)(Event::Waiting {
@@ -218,10 +206,7 @@ impl Caller<'_, '_> {
 
     pub async fn stop_listening(&mut self) {
         if let Some(listener) = self.ahead.listener.take() {
-            self.lands_within(&listener, Duration::ZERO).await;
-            self.session
-                .transport
-                .abandon(listener.ahead.unwrap_or_default());
+            self.give_up_after(&listener, Duration::ZERO).await;
         }
     }
 
@@ -275,6 +260,13 @@ impl Caller<'_, '_> {
                 .abandon(request.ahead.unwrap_or_default());
         }
         is_answered
+    }
+
+    /// Logs its reply if that comes within `wait`, and hands it to nobody.
+    async fn give_up_after(&mut self, request: &Request, wait: Duration) {
+        self.lands_within(request, wait).await;
+        let place = request.ahead.unwrap_or_default();
+        self.session.transport.abandon(place);
     }
 
     async fn lands_within(&mut self, request: &Request, wait: Duration) -> bool {

@@ -4,7 +4,6 @@ use reqwest::header::HeaderValue;
 use serde_json::{Value, json};
 
 use super::Sample;
-use super::watched::has_marks;
 use crate::findings::experiments::Suspect;
 use crate::findings::protocol::envelopes::{self, Due};
 use crate::model::http::request::Request;
@@ -188,7 +187,7 @@ async fn of_calls(
             envelopes::encoded_name(&exchange, caller.findings());
         }
     }
-    for sample in samples.iter().filter(|it| has_marks(it.tool)).take(1) {
+    for sample in samples.iter().filter(|it| it.tool.has_marks()).take(1) {
         let arguments = with_a_marked_input(sample);
         let mut next = || caller.session.call_request(sample.tool, &arguments);
         let (mut wrong, missing) = (next(), next());

@@ -74,7 +74,7 @@ async fn try_offers(
 }
 
 pub fn review_marks(tool: &Tool, findings: &mut Findings) {
-    if watched::has_marks(tool) {
+    if tool.has_marks() {
         offers::marks(tool, has_valid_marks(tool), findings);
     }
 }

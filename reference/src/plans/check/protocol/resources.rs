@@ -10,7 +10,7 @@ use url::form_urlencoded::byte_serialize;
 use super::{lists, prompts};
 use crate::findings::protocol::envelopes::is_unknown;
 use crate::findings::protocol::offers::{self, RESOURCES, TEMPLATES};
-use crate::model::rpc::{APPS, CAPABILITIES_KEY};
+use crate::model::rpc::{APP_TYPE, APPS, CAPABILITIES_KEY};
 use crate::model::text::shown;
 use crate::model::tools::safety;
 use crate::model::tools::tool::Tool;
@@ -146,8 +146,7 @@ async fn try_apps(caller: &mut Caller<'_, '_>, tools: &[Tool]) -> Result<(), Sto
         }
         let build = |session: &mut Session| {
             let request = super::unsure(session.next_request(READ, json!({ "uri": uri })));
-            let shows_apps =
-                json!({ "extensions": { APPS: { "mimeTypes": ["text/html;profile=mcp-app"] } } });
+            let shows_apps = json!({ "extensions": { APPS: { "mimeTypes": [APP_TYPE] } } });
             match session.is_stateless() {
                 true => request.with(|it| it["_meta"][CAPABILITIES_KEY] = shows_apps),
                 false => request,

@@ -7,7 +7,7 @@ use super::{envelopes, lists, review_marks, try_offers, watched};
 use crate::findings::protocol::envelopes::is_unknown;
 use crate::findings::protocol::offers::TOOLS;
 use crate::findings::protocol::{clients, wire};
-use crate::model::exchange::{Answer, Exchange};
+use crate::model::exchange::Exchange;
 use crate::model::revision::Revision;
 use crate::model::rpc::HEADER_MISMATCH;
 use crate::model::tools::schema::list;
@@ -81,14 +81,10 @@ fn report(caller: &mut Caller, working: Revision, method: &str, exchange: &Excha
         .add([clients::revision_broken(broken, working, method, exchange)]);
 }
 
-fn has_broken_down(exchange: &Exchange) -> bool {
-    matches!(exchange.answer, Answer::Crash | Answer::Silence)
-}
-
 async fn with_sessions(caller: &mut Caller<'_, '_>, own: Revision) -> Result<(), Stop> {
     let (wanted, greeted) = (caller.session.wanted, guess(caller, true).await?);
     let Some(result) = greeted.result() else {
-        if has_broken_down(&greeted) {
+        if greeted.has_crashed_or_hung() {
             report(caller, own, "initialize", &greeted);
         }
         return Ok(());
@@ -197,14 +193,14 @@ async fn without_discovery(
 ) -> Result<(), Stop> {
     if greeted.rpc_error()["code"] == HEADER_MISMATCH {
         wire::refused_headers("server/discover", greeted.request, caller.findings());
-    } else if has_broken_down(greeted) || is_unknown(greeted) {
+    } else if greeted.has_crashed_or_hung() || is_unknown(greeted) {
         let listed = guess(caller, false).await?;
         let speaks_it = listed
             .result()
             .is_some_and(|it| it.get("resultType").is_some());
-        if speaks_it || has_broken_down(greeted) && has_broken_down(&listed) {
+        if speaks_it || greeted.has_crashed_or_hung() && listed.has_crashed_or_hung() {
             report(caller, own, "server/discover", greeted);
-        } else if has_broken_down(greeted) {
+        } else if greeted.has_crashed_or_hung() {
             caller.findings().add([clients::discovery_breaks(greeted)]);
         }
     }

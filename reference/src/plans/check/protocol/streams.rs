@@ -10,11 +10,11 @@ use crate::findings::protocol::offers;
 use crate::model::exchange::Answer;
 use crate::model::http::reply::StreamUntil;
 use crate::model::http::request::Request;
+use crate::model::rpc::LISTEN;
 use crate::plans::check::caller::{Caller, Stop};
 
 /// Some servers send a stream's headers only with its first event, which is no fault.
 const PATIENCE: Duration = Duration::from_secs(1);
-const LISTEN: &str = "subscriptions/listen";
 
 pub async fn open(caller: &mut Caller<'_, '_>) -> Option<Request> {
     let session = &mut *caller.session;

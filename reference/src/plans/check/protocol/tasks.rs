@@ -10,7 +10,7 @@ use crate::findings::protocol::rounds::{self, is_over};
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::http::reply::StreamUntil;
 use crate::model::http::request::Request;
-use crate::model::rpc::{CAPABILITIES_KEY, INVALID_PARAMS, MISSING_CAPABILITY, TASKS};
+use crate::model::rpc::{CAPABILITIES_KEY, INVALID_PARAMS, LISTEN, MISSING_CAPABILITY, TASKS};
 use crate::plans::check::caller::{Caller, Stop};
 use crate::session::Session;
 
@@ -148,10 +148,8 @@ pub async fn try_wrong_requests(caller: &mut Caller<'_, '_>) -> Result<(), Stop>
             .session
             .next_request("tasks/get", json!({ "taskId": id }))
     };
-    let mut listen = (caller.session).next_request(
-        "subscriptions/listen",
-        json!({ "notifications": { "taskIds": [id] } }),
-    );
+    let mut listen =
+        (caller.session).next_request(LISTEN, json!({ "notifications": { "taskIds": [id] } }));
     listen.until = StreamUntil::FirstEvent;
     for (requirement, codes, what, request) in [
         (

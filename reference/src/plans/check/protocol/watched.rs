@@ -63,7 +63,7 @@ pub fn choose<'a>(
         // Progress and logs are likeliest where the work is longest.
         let slowness = took.map(|it| Reverse(it.as_millis() / 50));
         ranked.push((
-            (slowness.is_some(), !has_marks(tool), slowness),
+            (slowness.is_some(), !tool.has_marks(), slowness),
             Sample {
                 tool,
                 arguments,
@@ -82,10 +82,6 @@ pub fn choose<'a>(
         );
     }
     ranked.into_iter().take(MOST_TOOLS).map(|it| it.1).collect()
-}
-
-pub(super) fn has_marks(tool: &Tool) -> bool {
-    tool.input_schema().to_string().contains("x-mcp-header")
 }
 
 pub async fn call_each(caller: &mut Caller<'_, '_>, samples: &[Sample<'_>]) -> Result<(), Stop> {
@@ -121,7 +117,7 @@ pub async fn call_each(caller: &mut Caller<'_, '_>, samples: &[Sample<'_>]) -> R
                 caller
                     .findings()
                     .add(draft.or_else(|| results::wrong_output(tool, result).ok().flatten()));
-                if has_marks(tool) {
+                if tool.has_marks() {
                     envelopes::marks_heeded(caller.findings());
                 }
             }
