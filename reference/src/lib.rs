@@ -18,6 +18,8 @@ mod transport;
 pub use findings::render::{render_text, render_text as render_detailed};
 #[doc(hidden)]
 pub use findings::tools::clarity::only_retrieves;
+#[doc(hidden)]
+pub use model::assistant;
 pub use model::error::Error;
 #[doc(hidden)]
 pub use model::escape::{printable, printable_json};

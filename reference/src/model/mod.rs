@@ -1,5 +1,6 @@
 //! What the floors above speak of: tools, schemas, exchanges, text and secrets. There is no I/O here.
 
+pub mod assistant;
 pub mod documents;
 pub mod error;
 pub mod error_text;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use coldconnect_golden::Area;
 use serde_json::{Map, Value};
 
+use crate::model::assistant::Assistant;
 use crate::model::revision::Revision;
 use crate::session::sign_in::SignIn;
 
@@ -34,6 +35,8 @@ pub struct Options {
     pub shows_results: bool,
     /// One of [`revisions`], which is then the only one tested.
     pub revision: Option<String>,
+    /// The models that try a user's tasks. None is called unless the user names it.
+    pub models: Vec<Arc<dyn Assistant>>,
     pub seed: u64,
     pub max_requests: usize,
     /// Requests a second. `None` is [`USUAL_RATE`], and no limit on the user's own machine.
@@ -81,6 +84,7 @@ impl Options {
             areas: Area::ALL.to_vec(),
             shows_results: false,
             revision: None,
+            models: Vec::new(),
             seed: 0,
             max_requests: USUAL_MAX_REQUESTS,
             rate: None,
