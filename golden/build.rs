@@ -8,7 +8,7 @@ use heck::ToUpperCamelCase;
 use toml::{Table, Value};
 
 /// In the order in which a client meets them.
-const GROUPS: [&str; 15] = [
+const GROUPS: [&str; 16] = [
     "Turned away",
     "No MCP answer",
     "Replies",
@@ -22,6 +22,7 @@ const GROUPS: [&str; 15] = [
     "Robustness",
     "Security",
     "Protocol",
+    "Tasks",
     "ChatGPT directory",
     "Claude directory",
 ];

@@ -24,6 +24,10 @@ pub enum Check {
     Values,
     HiddenWrites,
     MissingInput,
+    /// A task that uses the tool was replayed, and passed or was blamed on the server.
+    Task,
+    /// Qualified models tried such a task.
+    Try,
     BadInput,
     Origin,
     Credentials,

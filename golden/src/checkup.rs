@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Area, Check, Severity};
+use crate::{Area, Check, ModelUse, Severity, Task};
 
 /// How far a check came, and what it could not look at.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -40,6 +40,11 @@ pub struct Checkup {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_at_issuer: Vec<LeftAtIssuer>,
     pub tool_costs: Vec<ToolCost>,
+    /// The users' tasks, the worst first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<Task>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<ModelUse>,
     /// A message for each entry of the baseline that can be removed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stale_in_baseline: Vec<String>,

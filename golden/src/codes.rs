@@ -45,6 +45,7 @@ pub enum Area {
     Protocol,
     OpenaiStore,
     AnthropicStore,
+    HappyPath,
 }
 
 impl Area {
@@ -56,7 +57,11 @@ impl Area {
         Self::Protocol,
         Self::OpenaiStore,
         Self::AnthropicStore,
+        Self::HappyPath,
     ];
+
+    /// All but `happy-path`, of which a check says nothing unless it is given a model or tasks.
+    pub const USUAL: &[Self] = Self::ALL.split_last().unwrap().1;
 
     /// The area as a report spells it.
     pub fn as_str(self) -> &'static str {
@@ -68,6 +73,7 @@ impl Area {
             Self::Protocol => "protocol",
             Self::OpenaiStore => "openai-store",
             Self::AnthropicStore => "anthropic-store",
+            Self::HappyPath => "happy-path",
         }
     }
 }

@@ -5,6 +5,7 @@ mod checkup;
 mod codes;
 mod finding;
 mod report;
+mod tasks;
 
 pub use checks::Check;
 pub use checkup::{
@@ -19,6 +20,7 @@ pub use report::{
     Auth, AuthorizationServer, Call, ErrorEntry, Fix, Header, Initialize, Outcome, Report,
     RequestEntry, ResourceMetadata, Tools,
 };
+pub use tasks::{CallOutcome, ModelUse, Rewording, Task, TaskCall, TaskResult, Try};
 
 /// The text of the golden file of a built-in scenario.
 #[cfg(feature = "goldens")]

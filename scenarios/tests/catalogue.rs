@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use coldconnect_golden::FindingCode;
+use coldconnect_golden::{Area, FindingCode};
 use coldconnect_scenarios::{
     Scenario, builtin, builtin_for_testers, builtin_ids, builtin_ids_for_testers,
 };
@@ -100,7 +100,9 @@ fn every_code_but_two_is_owed_somewhere() {
     let owed: BTreeSet<_> = (readings.flat_map(|reading| &reading.findings))
         .map(|finding| finding.codes[0])
         .collect();
-    let all: BTreeSet<_> = FindingCode::all().iter().map(|known| known.code).collect();
+    // The faults of tasks take a model, so the tests of `check` plant them.
+    let usual = (FindingCode::all().iter()).filter(|known| Area::USUAL.contains(&known.area));
+    let all: BTreeSet<_> = usual.map(|known| known.code).collect();
     // One is a matter of speed, and the others are no fault of a server.
     let never_owed = ["slow-reply", "proxy-failed", "network-failed"];
     assert_eq!(&all - &owed, never_owed.into());

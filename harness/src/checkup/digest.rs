@@ -119,7 +119,7 @@ impl Digest {
             unmarked: Unmarked::new(&checkup.unmarked),
             shortfall: coverage.shortfall(),
             gate: (invocation.fail_on).map(|it| gate(it, &causes, coverage.shortfall())),
-            areas: (Area::ALL
+            areas: (Area::USUAL
                 .iter()
                 .map(|it| AreaLine::new(*it, &causes, &gaps, &coverage)))
             .collect(),

@@ -62,7 +62,7 @@ fn known(text: &str) -> anyhow::Result<KnownFindings> {
 fn digest(tree: &Value, fail_on: Option<Severity>, baseline: Option<&str>) -> Digest {
     let invocation = Invocation {
         file: None,
-        areas: Area::ALL.to_vec(),
+        areas: Area::USUAL.to_vec(),
         fail_on,
         baseline: baseline.map(|text| known(text).unwrap()),
         repeat: "coldconnect check http://127.0.0.1:3000/mcp".into(),

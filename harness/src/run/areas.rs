@@ -47,7 +47,7 @@ impl AreaScore {
                 false_alarms: (alarms.filter(|it| is_here(it.about().area.as_str()))).count(),
             }
         };
-        let areas = Area::ALL.iter().map(|area| area.as_str()).chain([ALL]);
+        let areas = Area::USUAL.iter().map(|area| area.as_str()).chain([ALL]);
         let is_scored = results.rules.contains(&Rule::TesterFinds);
         areas.filter(|_| is_scored).map(score).collect()
     }

@@ -244,7 +244,7 @@ fn finish(
     };
     record.not_checked.retain(is_new);
     record.not_checked.retain(|it| is_wanted(it.area));
-    for area in Area::ALL.iter().copied().filter(|&it| !is_wanted(it)) {
+    for area in Area::USUAL.iter().copied().filter(|&it| !is_wanted(it)) {
         record.skip(area, "the whole area", None, "--only leaves it out.");
     }
     let (checked, has_a_result) = (record.checked(), record.has_run(Check::Result));

@@ -81,7 +81,7 @@ impl Options {
             makes_calls: true,
             is_dry_run: false,
             arguments: BTreeMap::new(),
-            areas: Area::ALL.to_vec(),
+            areas: Area::USUAL.to_vec(),
             shows_results: false,
             revision: None,
             models: Vec::new(),

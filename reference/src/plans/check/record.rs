@@ -101,7 +101,7 @@ impl Record {
     /// Record all that is still to do as not checked.
     pub fn give_up(&mut self, options: &Options, reason: &str) {
         if !self.got_in {
-            for area in Area::ALL.iter().copied().filter(|&it| it != Area::Connect) {
+            for area in (options.areas.iter().copied()).filter(|&it| it != Area::Connect) {
                 self.skip(area, "the tools", None, reason);
             }
         }
