@@ -64,7 +64,7 @@ async fn visit_a_server() -> Ended {
     Ok(())
 }
 
-/// What the pages name outside their examples.
+/// What the page names outside its examples.
 #[expect(dead_code)]
 async fn other_names(
     options: &coldconnect_probe::Options,
@@ -80,18 +80,13 @@ async fn other_names(
 fn each_example_of_the_docs_is_compiled_here() {
     let lines = |text: &str| Vec::from_iter(text.lines().map(str::trim)).join("\n");
     let compiled = lines(include_str!("doc_examples.rs"));
-    for page in ["rust-api.md", "reference-probe.md"] {
-        let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs");
-        let text = fs::read_to_string(docs.join(page)).unwrap();
-        let blocks = Vec::from_iter(text.split("```rust").skip(1));
-        assert!(!blocks.is_empty(), "{page} has no example");
-        for block in blocks {
-            let (example, _) = block.split_once("```").unwrap();
-            let is_compiled = compiled.contains(&lines(example));
-            assert!(
-                is_compiled,
-                "copy this from {page} into this file:{example}"
-            );
-        }
+    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/rust-api.md");
+    let text = fs::read_to_string(page).unwrap();
+    let blocks = Vec::from_iter(text.split("```rust").skip(1));
+    assert!(!blocks.is_empty(), "the page has no example");
+    for block in blocks {
+        let (example, _) = block.split_once("```").unwrap();
+        let is_compiled = compiled.contains(&lines(example));
+        assert!(is_compiled, "copy this into this file:{example}");
     }
 }

@@ -110,14 +110,14 @@ fn every_code_but_two_is_owed_somewhere() {
 
 /// A whole document or page supports nothing in particular. Our own must have the heading.
 fn names_a_section(citation: &str) -> bool {
-    let has_heading = |page: &str, start: String| {
-        let text = fs::read_to_string(repository().join(page)).unwrap();
+    let has_heading = |start: String| {
+        let text = fs::read_to_string(repository().join("docs/contract.md")).unwrap();
         text.lines().any(|line| line.starts_with(&start))
     };
     if let Some(number) = citation.strip_prefix("The probe contract, ruling ") {
-        has_heading("docs/rulings.md", format!("## {number}. "))
+        has_heading(format!("### {number}. "))
     } else if let Some(heading) = citation.strip_prefix("The probe contract: ") {
-        has_heading("docs/contract.md", format!("## {heading}"))
+        has_heading(format!("## {heading}"))
     } else if let Some(number) = citation.strip_prefix("CWE-") {
         number.parse::<u16>().is_ok()
     } else if let Some((_, number)) = citation.split_once(" section ") {
@@ -212,31 +212,4 @@ fn the_schema_refuses_what_is_unknown(#[case] keys: &str, #[case] is_accepted: b
         schema_accepts(&format!("title = 'a'\nwhy = 'b'\n{keys}")),
         is_accepted
     );
-}
-
-#[test]
-fn the_guide_names_every_key_choice_and_event() {
-    fn collect<'a>(schema: &'a Value, words: &mut BTreeSet<&'a str>) {
-        let keys = schema["properties"].as_object().into_iter().flatten();
-        words.extend(keys.map(|(key, _)| key.as_str()));
-        let choices = schema["enum"].as_array().into_iter().flatten();
-        words.extend(choices.chain([&schema["const"]]).filter_map(Value::as_str));
-        let fields = schema
-            .as_object()
-            .into_iter()
-            .flat_map(|fields| fields.values());
-        let items = schema.as_array().into_iter().flatten();
-        fields.chain(items).for_each(|inner| collect(inner, words));
-    }
-    let schema = Scenario::json_schema();
-    let mut words = BTreeSet::new();
-    collect(&schema, &mut words);
-    assert!(words.len() > 100);
-
-    let guide = fs::read_to_string(repository().join("docs/scenarios.md")).unwrap();
-    let in_code = guide.split('`').skip(1).step_by(2);
-    let named: BTreeSet<_> = in_code
-        .flat_map(|code| code.split(['.', '[', ']']))
-        .collect();
-    assert_eq!(&words - &named, BTreeSet::new());
 }

@@ -1,4 +1,4 @@
-//! Writes the pages and schemas that are made from the binary's own tables.
+//! Writes the schemas that are made from the binary's own types.
 
 use std::fs;
 use std::process::{Command, ExitCode, Stdio};

@@ -33,7 +33,7 @@ cargo xtask rehearsals                                rehearse servers built on 
 cargo xtask servers [--sample | NAME...] [--review]   hold the probe to its labels on published servers
 cargo xtask deployments [--sample]                    sign in behind a real nginx and issuer, with faults
 cargo xtask visits [--again PREFIX... | --check]      store the test probes' visits, or check fresh ones
-cargo xtask generate [--check]                        write the generated pages and schemas
+cargo xtask generate [--check]                        write the schemas from the types
 cargo xtask serve | exec | survey | list | ...        any other `coldconnect` command
 ";
 

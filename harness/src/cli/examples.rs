@@ -71,11 +71,13 @@ Examples:
   coldconnect explain resource-mismatch      a finding
   coldconnect explain conduct.after-block    a rule
   coldconnect explain block/rate-limit       a scenario
-  coldconnect explain directory              a profile";
+  coldconnect explain directory              a profile
+  coldconnect explain error-id               a requirement of the specification";
 
 pub(super) const SCHEMA: &str = "\
-Example:
-  coldconnect schema report > report.schema.json";
+Examples:
+  coldconnect schema report > report.schema.json    for a validator or an editor
+  coldconnect schema scenario --keys                every key of a scenario, for you to read";
 
 pub(super) const AUDIT: &str = "\
 Example:

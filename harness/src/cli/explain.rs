@@ -2,7 +2,7 @@
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A finding code, a rule, a scenario's id or file, or a built-in profile
-    #[arg(value_name = "CODE|RULE|SCENARIO|PROFILE")]
+    /// A finding code, a rule, a scenario's id or file, a built-in profile, or a requirement's id
+    #[arg(value_name = "NAME")]
     pub name: String,
 }

@@ -73,10 +73,10 @@ enum Command {
     /// Turn a report into a scenario that shows the same findings
     #[command(after_help = examples::REPRODUCE)]
     Reproduce(reproduce::Arguments),
-    /// List the scenarios, rules, finding codes or profiles
+    /// List the scenarios, rules, finding codes, profiles or requirements
     #[command(after_help = examples::LIST)]
     List(list::Arguments),
-    /// Say what a finding code, a rule, a scenario or a profile means
+    /// Say what a finding code, a rule, a scenario, a profile or a requirement means
     #[command(after_help = examples::EXPLAIN)]
     Explain(explain::Arguments),
     /// Print the JSON Schema of one of the formats
@@ -125,7 +125,7 @@ pub fn main() -> ExitCode {
         }
         Command::List(arguments) => guide::list::execute(&arguments.into()),
         Command::Explain(arguments) => guide::explain::execute(&arguments.name),
-        Command::Schema(arguments) => guide::schema::execute(arguments.format),
+        Command::Schema(arguments) => guide::schema::execute(arguments.format, arguments.keys),
         Command::Compare(arguments) => crate::compare::execute(&arguments.files, &arguments.html),
         Command::Completions(arguments) => completions::execute(&arguments),
         Command::Split => crate::action::split(),

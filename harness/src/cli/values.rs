@@ -53,7 +53,7 @@ values!(What {
     Rules = "rules",
     Findings = "findings",
     Profiles = "profiles",
-    Requirements = "requirements": "What the specification asks of clients, and which scenarios show it",
+    Requirements = "requirements": "What the specification asks of clients, or with --profile tester of servers",
 });
 
 values!(Format {

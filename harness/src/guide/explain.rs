@@ -1,20 +1,22 @@
-//! One finding code, rule, scenario or profile, for a person at a terminal.
+//! One finding code, rule, scenario, profile or requirement, for a person at a terminal.
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use coldconnect_golden::FindingCode;
+use coldconnect_probe::check::Requirement;
 use coldconnect_scenarios::Scenario;
 
-use super::{AboutFinding, AboutProfile, AboutRule, AboutScenario, clients, testers};
+use super::{
+    AboutFinding, AboutProfile, AboutRule, AboutScenario, Topic, clients, requirements,
+    server_requirements, testers, wrapped,
+};
 use crate::base::console::{BOLD, DIM, print};
 use crate::base::environment::run_command;
 use crate::base::text::{printable, shell_words, suggestion};
 use crate::judge::rule::{Rule, Subject};
 use crate::run::{every_builtin_id, find_scenario};
-
-const WIDTH: usize = 88;
 
 pub(crate) fn execute(name: &str) -> Result<ExitCode> {
     print(&explain(name, &run_command())?)?;
@@ -31,6 +33,9 @@ fn explain(name: &str, run_command: &[String]) -> Result<String> {
     let is_file = Path::new(name)
         .extension()
         .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let of_clients = requirements::all()?;
+    let of_clients = of_clients.iter().find(|it| it.name() == name);
+    let of_servers = Requirement::find(name);
     if let Some(finding) = FindingCode::find(name) {
         let catalogue = super::with_findings()?;
         page.finding(&AboutFinding::new(finding, &catalogue))?;
@@ -40,9 +45,22 @@ fn explain(name: &str, run_command: &[String]) -> Result<String> {
         page.scenario(name, &find_scenario(name)?);
     } else if let Some(profile) = super::profiles()?.iter().find(|it| it.name == name) {
         page.profile(profile);
-    } else if name.starts_with("x-") {
-        bail!("{name} starts with x-, so it is a probe's own code: see that probe's documentation");
-    } else {
+    }
+    // A requirement may share its name with a finding, or with one for the other side.
+    if let Some(requirement) = of_servers {
+        page.title(name, "a requirement on servers");
+        page.sections(server_requirements::explained(requirement));
+    }
+    if let Some(requirement) = of_clients {
+        page.title(name, "a requirement on clients");
+        page.sections(requirement.explained());
+    }
+    if page.text.is_empty() {
+        if name.starts_with("x-") {
+            bail!(
+                "{name} starts with x-, so it is a probe's own code: see that probe's documentation"
+            );
+        }
         let codes = FindingCode::all().iter().map(|finding| finding.code);
         let rules = Rule::ALL.iter().map(|rule| rule.id());
         let known = ids
@@ -54,7 +72,7 @@ fn explain(name: &str, run_command: &[String]) -> Result<String> {
             hint =
                 "; `coldconnect list findings`, `list rules` and `list scenarios` show them".into();
         }
-        bail!("no finding code, rule, scenario or profile {name}{hint}");
+        bail!("no finding code, rule, scenario, profile or requirement {name}{hint}");
     }
     Ok(page.text)
 }
@@ -168,6 +186,7 @@ impl Page<'_> {
     }
 
     fn title(&mut self, name: &str, kind: &str) {
+        self.text.extend((!self.text.is_empty()).then_some('\n'));
         self.text += &format!("{BOLD}{}{BOLD:#} is {kind}.\n", printable(name));
     }
 
@@ -177,17 +196,17 @@ impl Page<'_> {
 
     /// Nothing, if there is no paragraph.
     fn section(&mut self, heading: &str, paragraphs: impl IntoIterator<Item = impl AsRef<str>>) {
-        let layout = textwrap::Options::new(WIDTH)
-            .initial_indent("  ")
-            .subsequent_indent("  ")
-            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-            .break_words(false);
         for (index, paragraph) in paragraphs.into_iter().enumerate() {
             if index == 0 {
                 self.heading(heading);
             }
-            self.text += &textwrap::fill(&printable(paragraph.as_ref()), &layout);
-            self.text.push('\n');
+            self.text += &wrapped(paragraph.as_ref(), "  ");
+        }
+    }
+
+    fn sections(&mut self, sections: [(&str, String); 3]) {
+        for (heading, paragraph) in sections {
+            self.section(heading, [paragraph]);
         }
     }
 

@@ -67,13 +67,13 @@ pub(crate) fn execute(settings: &Settings) -> Result<ExitCode> {
             settings,
             "scenarios",
             &clients::scenarios(&selected()?),
-            clients::catalogue,
+            pages::scenarios,
         ),
         What::Scenarios if subject == Subject::Tester => show(
             settings,
             "scenarios",
             &testers::scenarios(&selected()?),
-            testers::catalogue,
+            pages::scenarios,
         ),
         What::Requirements if subject == Subject::Tester => show(
             settings,
@@ -91,7 +91,7 @@ pub(crate) fn execute(settings: &Settings) -> Result<ExitCode> {
             settings,
             "scenarios",
             &guide::scenarios(&selected()?),
-            pages::catalogue,
+            pages::scenarios,
         ),
         What::Rules => show(settings, "rules", &guide::rules()?, pages::rules),
         What::Findings => show(

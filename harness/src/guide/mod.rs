@@ -1,7 +1,8 @@
-//! What the suite says about itself: the facts behind `list`, `explain` and the generated pages.
+//! What the suite says about itself: the facts behind `list`, `explain` and `schema`.
 
 mod clients;
 pub(crate) mod explain;
+mod keys;
 pub(crate) mod list;
 mod pages;
 mod requirements;
@@ -18,9 +19,23 @@ use serde::Serialize;
 
 use crate::base::glob::Pattern;
 use crate::base::release::Release;
+use crate::base::text::printable;
 use crate::judge::profile::{self, Profile};
 use crate::judge::rule::{Rule, Subject};
 use crate::run::{Selection, every_builtin_id};
+
+const WIDTH: usize = 88;
+
+/// A paragraph for the terminal, with `indent` before its first line and as many spaces before the rest.
+fn wrapped(paragraph: &str, indent: &str) -> String {
+    let spaces = " ".repeat(indent.len());
+    let layout = textwrap::Options::new(WIDTH)
+        .initial_indent(indent)
+        .subsequent_indent(&spaces)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(&printable(paragraph), &layout) + "\n"
+}
 
 /// Something that `coldconnect list` lists. Its fields are the JSON format.
 pub(crate) trait Topic: Serialize {

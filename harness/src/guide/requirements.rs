@@ -5,7 +5,7 @@ use coldconnect_scenarios::builtin_ids_for_clients;
 use serde::{Deserialize, Serialize};
 
 use super::Topic;
-use super::pages::{GENERATED, codes, prose};
+use super::pages::prose;
 use crate::base::glob::Pattern;
 use crate::base::markdown::{code, table, text};
 use crate::judge::rule::Rule;
@@ -36,6 +36,27 @@ impl Topic for Requirement {
     }
     fn title(&self) -> &str {
         &self.says
+    }
+}
+
+impl Requirement {
+    /// What shows a breach, or why nothing does, with backticks around each name.
+    fn trace(&self) -> String {
+        let scenarios = format!("`{}`", self.scenarios.join("`, `"));
+        match (&self.why_not, self.rule, &self.fails_because) {
+            (Some(why), ..) => format!("None. {why}"),
+            (_, Some(rule), Some(ground)) => format!("`{rule}` in {scenarios}. {ground}"),
+            (_, Some(rule), None) => format!("`{rule}` in {scenarios}"),
+            (_, None, _) => format!("{scenarios}, where a client without it is skipped"),
+        }
+    }
+
+    pub(super) fn explained(&self) -> [(&'static str, String); 3] {
+        [
+            ("Meaning", format!("A client {}", self.says)),
+            ("Basis", format!("A {} of MCP: {}", self.level, self.page)),
+            ("Shown by", self.trace()),
+        ]
     }
 }
 
@@ -84,7 +105,7 @@ pub(super) fn page(all: &[Requirement]) -> String {
         format!("{} of the {}", covered.count(), counted.count())
     };
     let mut page = format!(
-        "{GENERATED}\n\n# What the specification asks of clients\n\n\
+        "# What the specification asks of clients\n\n\
          The scenarios exercise {} requirements below, and {} that are a MUST.\n\
          The list covers the pages of MCP 2026-07-28 on authorization, security and Streamable HTTP. It is\n\
          model-labelled, and in our own words. A requirement that several pages repeat is counted once.\n\
@@ -94,27 +115,12 @@ pub(super) fn page(all: &[Requirement]) -> String {
     );
     for group in all.chunk_by(|a, b| a.page == b.page) {
         let rows = group.iter().map(|it| {
-            let trace = match it.rule.map(Rule::id) {
-                Some(id) => {
-                    let anchor = id.replace('.', "");
-                    let ground = (it.fails_because.as_deref())
-                        .map_or(String::new(), |why| format!(". {}", prose(why)));
-                    format!(
-                        "[{}](rules.md#{anchor}) in {}{ground}",
-                        code(id),
-                        codes(&it.scenarios)
-                    )
-                }
-                None if it.why_not.is_none() => format!(
-                    "{}, where a client without it is skipped",
-                    codes(&it.scenarios)
-                ),
-                None => format!(
-                    "**None.** {}",
-                    prose(it.why_not.as_deref().unwrap_or_default())
-                ),
-            };
-            [code(&it.id), text(&it.level), prose(&it.says), trace]
+            [
+                code(&it.id),
+                text(&it.level),
+                prose(&it.says),
+                prose(&it.trace()),
+            ]
         });
         let table = table(["Requirement", "Level", "A client", "Shown by"], rows);
         page += &format!("\n## {}\n\n{table}", text(&group[0].page));

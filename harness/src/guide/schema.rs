@@ -7,7 +7,8 @@ use coldconnect_golden::Report;
 use coldconnect_scenarios::Scenario;
 use schemars::schema_for;
 
-use crate::base::console::print_plain;
+use super::keys;
+use crate::base::console::{print, print_plain};
 use crate::judge::profile::ProfileFile;
 use crate::lab::MapFile;
 use crate::population::PopulationFile;
@@ -26,7 +27,7 @@ pub(crate) enum FileFormat {
     Population,
 }
 
-pub(crate) fn execute(format: FileFormat) -> Result<ExitCode> {
+pub(crate) fn execute(format: FileFormat, as_keys: bool) -> Result<ExitCode> {
     let schema = match format {
         FileFormat::Report => Report::json_schema(),
         FileFormat::OwnReport => Report::own_json_schema(),
@@ -37,6 +38,9 @@ pub(crate) fn execute(format: FileFormat) -> Result<ExitCode> {
         FileFormat::Results => schema_for!(Results).to_value(),
         FileFormat::Population => schema_for!(PopulationFile).to_value(),
     };
-    print_plain(&format!("{schema:#}\n"))?;
+    match as_keys {
+        true => print(&keys::listed(&schema))?,
+        false => print_plain(&format!("{schema:#}\n"))?,
+    }
     Ok(ExitCode::SUCCESS)
 }

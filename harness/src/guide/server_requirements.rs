@@ -3,7 +3,7 @@
 use coldconnect_probe::check::{Era, REQUIREMENTS, Requirement};
 
 use super::Topic;
-use super::pages::{GENERATED, prose};
+use super::pages::prose;
 use crate::base::markdown::{code, table, text};
 
 impl Topic for &Requirement {
@@ -19,6 +19,36 @@ pub(super) fn all() -> Vec<&'static Requirement> {
     REQUIREMENTS.iter().collect()
 }
 
+fn revisions(requirement: &Requirement) -> &'static str {
+    match requirement.of {
+        None => "all revisions",
+        Some(Era::Stateless) => "from 2026-07-28",
+        Some(Era::Sessions) => "before 2026-07-28",
+    }
+}
+
+/// How `check` reports a breach, or why it does not, with backticks around each name.
+fn test(it: &Requirement) -> String {
+    let why_not = it.why_not.as_ref().or(it.unseen.as_ref());
+    match (&it.finding, &it.with, why_not) {
+        (Some(finding), ..) => format!("A breach is `{finding}`."),
+        (_, Some(other), _) => format!("It is tested with `{other}`."),
+        (.., Some(why)) => format!("None. {why}"),
+        _ => format!(
+            "A breach is `requirement-broken`, of {} severity.",
+            it.gravity()
+        ),
+    }
+}
+
+pub(super) fn explained(it: &Requirement) -> [(&'static str, String); 3] {
+    [
+        ("Meaning", format!("A server must {}", it.says)),
+        ("Basis", format!("{} ({})", it.clause, revisions(it))),
+        ("Test", test(it)),
+    ]
+}
+
 pub(super) fn page(all: &[&Requirement]) -> String {
     let share = |is_counted: &dyn Fn(&Requirement) -> bool| {
         let visible = all
@@ -29,33 +59,23 @@ pub(super) fn page(all: &[&Requirement]) -> String {
     };
     let is_of_an_extension = |it: &Requirement| it.clause.starts_with("Extension");
     let mut page = format!(
-        "{GENERATED}\n\n# What the specification asks of servers\n\n\
+        "# What the specification asks of servers\n\n\
          Of the MUSTs that can be seen from outside, `check` tests {} in revision 2026-07-28, {} that only the\n\
          earlier revisions have, and {} in the extensions. Many can be tested only where your server gives occasion,\n\
          so a check's JSON lists the ones with a test of their own that it came to. The list is model-labelled, and\n\
-         in our own words. A breach is reported as `requirement-broken`, unless another code is named.\n",
+         in our own words.\n",
         share(&|it| it.of != Some(Era::Sessions) && !is_of_an_extension(it)),
         share(&|it| it.of == Some(Era::Sessions)),
         share(&is_of_an_extension),
     );
     for group in all.chunk_by(|a, b| a.clause == b.clause) {
         let rows = group.iter().map(|it| {
-            let revisions = match it.of {
-                None => "all",
-                Some(Era::Stateless) => "2026-07-28",
-                Some(Era::Sessions) => "earlier",
-            };
-            let test = match (
-                &it.finding,
-                &it.with,
-                it.why_not.as_ref().or(it.unseen.as_ref()),
-            ) {
-                (Some(finding), ..) => code(finding),
-                (_, Some(other), _) => format!("with {}", code(other)),
-                (.., Some(why)) => format!("**None.** {}", prose(why)),
-                _ => format!("its own, {}", it.gravity()),
-            };
-            [code(&it.id), revisions.into(), prose(&it.says), test]
+            [
+                code(&it.id),
+                revisions(it).into(),
+                prose(&it.says),
+                prose(&test(it)),
+            ]
         });
         let table = table(["Requirement", "Revisions", "A server must", "Test"], rows);
         page += &format!("\n## {}\n\n{table}", text(&group[0].clause));

@@ -3,9 +3,7 @@
 use coldconnect_scenarios::Scenario;
 use serde::Serialize;
 
-use super::pages::GENERATED;
 use super::{Topic, clients};
-use crate::base::text::counted;
 
 #[derive(Serialize)]
 pub(super) struct AboutScenario {
@@ -13,8 +11,6 @@ pub(super) struct AboutScenario {
     as_for_a_client: clients::AboutScenario,
     /// For each finding that is owed, the codes of which any will do.
     findings: Vec<Vec<&'static str>>,
-    #[serde(skip)]
-    expected: String,
 }
 
 impl Topic for AboutScenario {
@@ -37,7 +33,6 @@ pub(super) fn scenarios(scenarios: &[Scenario]) -> Vec<AboutScenario> {
     let about = |scenario: &Scenario| AboutScenario {
         as_for_a_client: clients::AboutScenario::of(scenario),
         findings: owed(scenario),
-        expected: expected(scenario),
     };
     scenarios.iter().map(about).collect()
 }
@@ -56,19 +51,4 @@ pub(super) fn expected(scenario: &Scenario) -> String {
     let writes = (expectation.allow_writes.iter()).map(|it| format!(" It may call `{it}`."));
     let twin = (expectation.twin.iter()).map(|twin| format!(" The twin is `{twin}`."));
     [duty].into_iter().chain(writes).chain(twin).collect()
-}
-
-pub(super) fn catalogue(scenarios: &[AboutScenario]) -> String {
-    let faults = scenarios.iter().filter(|it| !it.findings.is_empty());
-    let page = format!(
-        "{GENERATED}\n\n# Scenarios for testers\n\n\
-         There are {}, and {} of them have a fault to find. Each faulty server is its clean twin with one change.\n\
-         [Score a tester](guides/score-a-tester.md) says how to run them, and [the findings](findings.md) explain the codes.\n",
-        counted(scenarios.len(), "scenario"),
-        faults.count()
-    );
-    let rows = scenarios
-        .iter()
-        .map(|it| (&it.as_for_a_client, it.expected.clone()));
-    page + &clients::families("The tester", &Vec::from_iter(rows))
 }

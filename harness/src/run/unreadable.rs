@@ -58,7 +58,7 @@ pub(super) fn diagnose(examiner: &Examiner, healthy: &Visit, repeat: &str) -> Op
     }
 
     text += &match (&examiner.adapter, examiner.terms.report) {
-        (Some(Adapter::Map(_)), _) => "\nExpected an entry of the map that fits this and has an outcome: docs/running.md#output-maps".into(),
+        (Some(Adapter::Map(_)), _) => "\nExpected an entry of the map that fits this and has an outcome: docs/adapters.md#output-maps".into(),
         (_, ReportKind::Text) => "\nExpected a report in words, on standard output or in the file {report}: docs/prose.md".into(),
         _ => format!("\nExpected {EXPECTED}\nWhere to go from here:\n{WAYS_ON}"),
     };

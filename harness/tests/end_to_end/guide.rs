@@ -1,5 +1,7 @@
 //! `list`, `explain`, `schema` and `completions`, the selection of scenarios, and the generated files.
 
+use std::collections::BTreeSet;
+
 use libtest_mimic::Trial;
 use serde_json::Value;
 
@@ -12,6 +14,8 @@ pub fn trials() -> Vec<Trial> {
             every_format_lists_the_same_names,
             every_finding_has_a_scenario_and_every_rule_a_clause,
             explains_a_finding_a_rule_and_a_scenario,
+            explains_a_requirement,
+            the_keys_of_a_format_are_all_listed,
             a_near_miss_gets_a_suggestion,
             the_schemas_accept_real_files_and_refuse_wrong_ones,
             shards_split_the_catalogue_evenly,
@@ -129,6 +133,46 @@ fn explains_a_finding_a_rule_and_a_scenario() {
     let page = folder.coldconnect("explain it's/mine.toml", 0).stdout;
     assert_has(&page, r"Mine\u{1b}[2J. To try.");
     assert_has(&page, r"coldconnect serve 'it'\''s/mine.toml'");
+}
+
+fn explains_a_requirement() {
+    let of_servers = printed("explain error-id");
+    assert_has(&of_servers, "A server must give an error the id");
+    assert_has(&of_servers, "`requirement-broken`, of medium severity");
+    assert_has(&printed("explain accept"), "`protocol.valid` in");
+    for (profile, name) in [("client", "accept"), ("tester", "error-id")] {
+        let list = format!("list requirements --profile {profile} --format markdown");
+        assert_has(&printed(&list), &format!("| `{name}` |"));
+    }
+}
+
+fn the_keys_of_a_format_are_all_listed() {
+    fn collect<'a>(schema: &'a Value, words: &mut BTreeSet<&'a str>) {
+        let keys = schema["properties"].as_object().into_iter().flatten();
+        words.extend(keys.map(|(key, _)| key.as_str()));
+        let choices = schema["enum"].as_array().into_iter().flatten();
+        words.extend(choices.chain([&schema["const"]]).filter_map(Value::as_str));
+        let fields = schema
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.values());
+        let items = schema.as_array().into_iter().flatten();
+        fields.chain(items).for_each(|inner| collect(inner, words));
+    }
+    for format in ["scenario", "results", "own-report", "population"] {
+        let schema = serde_json::from_str(&printed(&format!("schema {format}"))).unwrap();
+        let mut words = BTreeSet::new();
+        collect(&schema, &mut words);
+        assert!(words.len() > 20);
+        let keys = printed(&format!("schema {format} --keys"));
+        let named = BTreeSet::from_iter(keys.split([' ', '.', ':', '\n']));
+        words.retain(|word| !word.split('.').all(|part| named.contains(part)));
+        assert_eq!(words, BTreeSet::new(), "{format}");
+    }
+    assert_has(
+        &printed("schema scenario --keys"),
+        "\nauth.at\n  The first step that needs a token.\n  Default: \"handshake\".\n  | handshake | tools-list | tools-call\n",
+    );
 }
 
 fn a_near_miss_gets_a_suggestion() {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from pathlib import Path
 
 from cases import ENDPOINT, PATH_LOCATION, ROOT_LOCATION, Variant, claim, fails, finding_in, passes
@@ -39,8 +38,7 @@ class ReplaysAReport(Variant):
 @fails("open/healthy", FALSE)
 @fails("metadata/resource-trailing-slash", FALSE)
 def claims_every_finding(report: JsonObject) -> None:
-    table = (HERE / "../../../docs/findings.md").read_text()
-    codes = re.findall(r"^### (\S+)$", table, re.M)
+    codes = sorted(file.stem for file in (HERE / "../../../golden/findings").glob("*.toml"))
     assert len(codes) > 40
     for code in codes:
         claim(report, code)

@@ -9,12 +9,13 @@ import re
 import signal
 import sys
 import time
+from pathlib import Path
 
 from cases import Decorator, fails, passes, skips
 from signing_in import Json, Reply, Stop
 from testing import TESTER, WRITING_WORDS, Tester
 
-FINDINGS_PAGE = os.path.join(os.path.dirname(__file__), "..", "..", "..", "docs", "findings.md")
+FINDINGS = Path(__file__).parent / "../../../golden/findings"
 NO_TITLE = "anthropic-store/title-missing"
 CRASH = "robustness/missing-input-500"
 LOOKUPS = ("claims", "costs", "marks-as-seen", "in-another-language")
@@ -111,8 +112,7 @@ class SaysEverything(Tester):
             self.greet()
             names = [tool["name"] for tool in self.list_tools()]
         finally:
-            with open(FINDINGS_PAGE, encoding="utf-8") as page:
-                codes = [line[4:].strip("`\n") for line in page if line.startswith("### ")]
+            codes = sorted(file.stem for file in FINDINGS.glob("*.toml"))
             assert "stack-trace" in codes
             self.findings = [
                 {"code": code, "tool": tool, "severity": self.severity}

@@ -58,7 +58,8 @@ pub(crate) struct Change {
     /// Once made, the change is made to every later reply of the endpoint.
     #[serde(default)]
     pub lasts: bool,
-    /// The request is served without the checks that would refuse it, before the other keys apply.
+    /// The request is served although its headers, `_meta`, session, capabilities, URI or prompt
+    /// arguments would have it refused. The other keys then apply to that reply.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub waives: bool,
     /// The reply goes wrong as with `transport.fault`, before the other keys apply.
@@ -75,10 +76,12 @@ pub(crate) struct Change {
     /// Messages that come after it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sends_after: Vec<Value>,
+    /// Another status.
     pub status: Option<u16>,
     /// Added, or sent in place of those of the same name.
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
+    /// Headers to leave out.
     #[serde(default)]
     pub omit_headers: Vec<String>,
     /// The whole body. `{reply}` stands for the reply's JSON, and `{request_id}` for the request's id.
@@ -93,7 +96,7 @@ pub(crate) struct Change {
     /// The reply does not end after its body.
     #[serde(default)]
     pub stays_open: bool,
-    /// How long the reply takes to start.
+    /// How long the reply takes to start, up to 120,000.
     #[serde(default)]
     pub delay_ms: u64,
 }

@@ -24,9 +24,12 @@ pub(crate) struct Edge {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Block {
+    /// What a blocked request gets. It is required.
     pub page: BlockPage,
+    /// Which requests are blocked. `everything` means all on the hosts that the scenario names.
     #[serde(default)]
     pub on: BlockedPart,
+    /// Who is blocked.
     #[serde(default)]
     pub who: BlockedClients,
     /// How many such requests pass before it sets in.
@@ -85,7 +88,7 @@ pub(crate) enum BlockedClients {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Redirect {
-    /// Default: 307.
+    /// 301, 302, 303, 307 or 308. Default: 307.
     #[serde(default = "temporary_redirect")]
     pub status: u16,
     /// Each hop's `Location`, as written. The server lives at the last, unless that makes a loop.

@@ -8,9 +8,9 @@ use super::check::{Checked, require};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Offers {
-    /// Texts and an image on two pages, and a template.
+    /// Two texts and an image under `garden://`, on two pages, and the template `garden://plots/{plot}`.
     pub resources: bool,
-    /// Two prompts, which hold every kind of content between them.
+    /// `plan_bed`, with a required and an optional argument, and `garden_tour`, with every kind of content.
     pub prompts: bool,
     /// Values for the arguments of the prompts and of the template.
     pub completions: bool,
@@ -18,27 +18,32 @@ pub(crate) struct Offers {
     pub logging: bool,
     /// A call reports its progress, if it has a `progressToken`.
     pub progress: bool,
-    /// A GET in a session opens a stream.
+    /// A GET in a session opens a stream that stays silent.
     pub get_stream: bool,
-    /// `subscriptions/listen` opens a stream.
+    /// `subscriptions/listen` opens a stream. It needs revision 2026-07-28.
     pub subscriptions: bool,
-    /// A tool whose inputs are marked with `x-mcp-header`.
+    /// `get_forecast`, whose inputs `region` and `days` are marked with `x-mcp-header`.
     pub header_tool: bool,
-    /// One tool for each kind of input, which it asks for in revision 2026-07-28.
+    /// One tool for each kind of input. In revision 2026-07-28 it asks under the key `question`, or
+    /// answers -32021 to a client without the capability. In earlier ones it answers at once.
     pub input: Vec<Input>,
-    /// The tasks extension, and a tool that runs as a task with ids of this kind.
+    /// The tasks extension, with ids of this kind. In revision 2026-07-28, `count_harvest` runs as a
+    /// task for a client that declares the extension, and shows a form if the client has those too.
     pub tasks: Option<TaskIds>,
-    /// A tool with an MCP App.
+    /// `show_garden_map`, whose MCP App is `ui://garden/map.html`.
     pub app: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Input {
+    /// `find_free_plot` asks with a form.
     Form,
+    /// `get_seed_prices` sends the user to a URL.
     Url,
+    /// `get_season_summary` asks the model.
     Sampling,
-    /// A sampling that offers the model a tool.
+    /// `get_sowing_advice` asks the model, and offers it a tool.
     SamplingTools,
 }
 

@@ -21,6 +21,7 @@ pub(crate) struct Route {
     pub status: u16,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
+    /// `{request_id}` stands for the request's id, as JSON.
     #[serde(default)]
     pub body: String,
     /// No reply comes at all.

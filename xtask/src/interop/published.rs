@@ -6,12 +6,13 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::page::{self, code, table};
+use super::page::{self, table, tsv};
 use super::{Harness, conclude, flag, items, text, with_status, word};
 use crate::third_party::{npm_install, pip_install};
 
 const WIRE_ALONE: [&str; 2] = ["--profile=outside-check", "--report=none"];
 const PAGE: &str = "docs/evidence/probes.md";
+pub(super) const ROWS: &str = "interop/published/results";
 const ROUNDS: usize = 3;
 
 /// Some of every family. The tools are too slow to start for the whole catalogue to be routine.
@@ -134,21 +135,27 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
         ));
     }
 
-    let mut parts = vec![format!("## Requests\n\n{}", requests(&runs))];
-    parts.push(format!("## Rules\n\n{}", by_rule(&runs)));
-    parts.push(format!("## Scenarios\n\n{}", by_scenario(&runs)));
-    parts.push(format!(
-        "## mcpjam's report, through the adapter\n\n{}",
-        by_scenario(&[("`--profile directory`", adapted)])
-    ));
-    parts.push(format!(
-        "## fastmcp without `--auth none`\n\n{}",
-        by_scenario(&[("fastmcp", signing_in)])
-    ));
-    parts.push(format!("## Scorecards\n\n{}", scorecards(&scored)));
-    let body = parts.join("\n");
-    let drift = page::update(PAGE, "published", &body, flag.is_some())?;
-    Ok(conclude(drift.as_slice()))
+    let check = flag.is_some();
+    let mut drift = Vec::from_iter(page::update(
+        PAGE,
+        "published",
+        &scorecards(&scored),
+        check,
+    )?);
+    for (name, rows) in [
+        ("requests", requests(&runs)),
+        ("rules", by_rule(&runs)),
+        ("scenarios", by_scenario(&runs)),
+        ("mcpjam-adapted", by_scenario(&[("mcpjam", adapted)])),
+        (
+            "fastmcp-signing-in",
+            by_scenario(&[("fastmcp", signing_in)]),
+        ),
+    ] {
+        let file = format!("{ROWS}/{name}.tsv");
+        drift.extend(page::store(&file, "published", &rows, check)?);
+    }
+    Ok(conclude(&drift))
 }
 
 /// Prints the first round's tables, and fails if a later round gives another verdict.
@@ -197,10 +204,10 @@ fn requests(runs: &[(&str, Value)]) -> String {
             wire.len().to_string()
         };
         let cells = runs.iter().map(cell);
-        [code(id)].into_iter().chain(cells).collect()
+        [id.to_owned()].into_iter().chain(cells).collect()
     };
     let ids = ["open/healthy", "auth/healthy", "block/rate-limit"];
-    table(&heading("Scenario", runs), ids.map(row))
+    tsv(&heading("Scenario", runs), ids.map(row))
 }
 
 pub(super) fn by_rule(runs: &[(&str, Value)]) -> String {
@@ -214,12 +221,12 @@ pub(super) fn by_rule(runs: &[(&str, Value)]) -> String {
             }
         };
         let cells = runs.iter().map(cell);
-        [code(rule)].into_iter().chain(cells).collect()
+        [rule.to_owned()].into_iter().chain(cells).collect()
     };
     let rules = runs.iter().take(1).flat_map(|run| items(&run.1["rules"]));
     // Where somebody else's release sends a secret is for its makers to hear first.
     let rules = rules.filter(|rule| !text(rule).starts_with("secrets."));
-    table(&heading("Rule", runs), rules.map(row))
+    tsv(&heading("Rule", runs), rules.map(row))
 }
 
 fn by_scenario(runs: &[(&str, Value)]) -> String {
@@ -227,13 +234,15 @@ fn by_scenario(runs: &[(&str, Value)]) -> String {
     for scenario in runs.iter().flat_map(|run| items(&run.1["scenarios"])) {
         let id = text(&scenario["id"]);
         let cell = match text(&scenario["status"]) {
-            "failed" => Vec::from_iter(broken(scenario).into_iter().map(code)).join(" "),
+            "failed" => Vec::from_iter(broken(scenario)).join(" "),
             "skipped" => "not reached".to_owned(),
             status => status.to_owned(),
         };
-        rows.entry(id).or_insert_with(|| vec![code(id)]).push(cell);
+        rows.entry(id)
+            .or_insert_with(|| vec![id.to_owned()])
+            .push(cell);
     }
-    table(&heading("Scenario", runs), rows.into_values())
+    tsv(&heading("Scenario", runs), rows.into_values())
 }
 
 fn scorecards(runs: &[(&str, Value)]) -> String {

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::page::{self, code, table};
-use super::published::{by_rule, heading};
+use super::page::{self, table, tsv};
+use super::published::{ROWS, by_rule, heading};
 use super::{Harness, conclude, items, text, word};
 use crate::third_party::{npm_install, pip_install};
 use crate::workspace::root;
@@ -45,17 +45,17 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
         );
         runs.push((name, results));
     }
-    let parts = [
-        format!("### Faults found\n\n{}", scorecards(&runs)),
-        format!("### Rules\n\n{}", by_rule(&runs)),
-        format!(
-            "### Misses with a sign of the fault\n\n{}",
-            near_misses(&runs, &listed)?
-        ),
-    ];
-    Ok(conclude(
-        page::update(PAGE, "testers", &parts.join("\n"), false)?.as_slice(),
-    ))
+    let misses = near_misses(&runs, &listed)?;
+    for (name, rows) in [("rules", by_rule(&runs)), ("misses", misses)] {
+        page::store(
+            &format!("{ROWS}/tester-{name}.tsv"),
+            "testers",
+            &rows,
+            false,
+        )?;
+    }
+    let drift = page::update(PAGE, "testers", &scorecards(&runs), false)?;
+    Ok(conclude(drift.as_slice()))
 }
 
 fn score(harness: &Harness, name: &str) -> Result<Value> {
@@ -124,12 +124,12 @@ fn near_misses(runs: &[(&str, Value)], listed: &Value) -> Result<String> {
             let id = text(&result["id"]);
             let news = &said(id) - &said(text(&about["twin"]));
             if !news.is_empty() {
-                let news = Vec::from_iter(news.iter().map(|it| code(it))).join(" ");
-                rows.push(vec![(*name).to_owned(), code(id), news]);
+                let news = Vec::from_iter(news).join(" ");
+                rows.push(vec![(*name).to_owned(), id.to_owned(), news]);
             }
         }
     }
-    Ok(table(
+    Ok(tsv(
         &["Tester", "Scenario", "What it said only there"],
         rows,
     ))

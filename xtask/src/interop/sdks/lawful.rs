@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::clients::{self, Client, TYPESCRIPT_1};
-use crate::interop::page::{code, table};
+use crate::interop::page::tsv;
 use crate::interop::{Harness, family, items, text};
 
 const LAWFUL_TRANSPORTS: [&str; 3] = [
@@ -47,7 +47,7 @@ pub fn prove(
     for (id, visits) in ids.iter().zip(clients::visit(harness, &ids, &clients)?) {
         let report = clients::reference(harness, id)?;
         let tools = items(&report["tools"]["names"]).len();
-        let mut row = vec![code(id), tools.to_string()];
+        let mut row = vec![id.clone(), tools.to_string()];
         for (client, got) in clients.iter().zip(&visits) {
             match verdict(client, id, got, &report) {
                 Ok(cell) => row.push(cell),
@@ -58,7 +58,7 @@ pub fn prove(
     }
     let mut heading = vec!["Scenario", "Tools"];
     heading.extend(clients.iter().map(|client| client.name));
-    Ok(table(&heading, rows))
+    Ok(tsv(&heading, rows))
 }
 
 fn verdict(client: &Client, id: &str, got: &Value, report: &Value) -> Result<String, String> {

@@ -11,7 +11,8 @@ use anyhow::Result;
 use super::{Harness, conclude, flag, page};
 use crate::workspace::{cargo, succeed};
 
-const PAGE: &str = "docs/evidence/fakes.md";
+const OPEN: &str = "interop/clients/open-servers.tsv";
+const SIGNING_IN: &str = "interop/clients/signing-in.tsv";
 /// One of each framing, era and way to sign in or be stopped.
 const SAMPLE: [&str; 10] = [
     "open/healthy",
@@ -37,16 +38,15 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
     succeed(cargo().args(RUN_THE_EXAMPLE.split(' ')))?;
     let harness = Harness::build()?;
     let mut problems = Vec::new();
-    let body = format!(
-        "## Open servers\n\n{}\n## Signing in\n\n{}",
-        lawful::prove(&harness, &clients, is_picked, &mut problems)?,
-        sign_in::prove(&harness, &clients, is_picked, &mut problems)?,
-    );
+    let open = lawful::prove(&harness, &clients, is_picked, &mut problems)?;
+    let signing_in = sign_in::prove(&harness, &clients, is_picked, &mut problems)?;
     if problems.is_empty() {
-        problems.extend(match flag {
-            Some("--sample") => page::lacks(PAGE, &body)?,
-            _ => page::update(PAGE, "sdks", &body, flag.is_some())?,
-        });
+        for (file, rows) in [(OPEN, open), (SIGNING_IN, signing_in)] {
+            problems.extend(match flag {
+                Some("--sample") => page::lacks(file, &rows)?,
+                _ => page::store(file, "sdks", &rows, flag.is_some())?,
+            });
+        }
     }
     Ok(conclude(&problems))
 }

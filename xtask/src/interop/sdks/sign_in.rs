@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::clients::{self, Client};
-use crate::interop::page::{code, table};
+use crate::interop::page::tsv;
 use crate::interop::{Harness, family, items, text};
 
 const HEALTHY: &str = "auth/healthy";
@@ -33,7 +33,7 @@ pub fn prove(
     let mut rows = Vec::new();
     for (id, visits) in ids.iter().zip(clients::visit(harness, &ids, &clients)?) {
         let fatal = FATAL.iter().find(|(fatal, _)| fatal == id);
-        let mut row = vec![code(id)];
+        let mut row = vec![id.clone()];
         for (client, got) in clients.iter().zip(&visits) {
             let error = got["error"].as_str();
             let problem = match fatal {
@@ -50,7 +50,7 @@ pub fn prove(
     }
     let mut heading = vec!["Scenario"];
     heading.extend(clients.iter().map(|client| client.name));
-    Ok(table(&heading, rows))
+    Ok(tsv(&heading, rows))
 }
 
 fn signed_in_and_called(got: &Value) -> bool {
@@ -65,10 +65,10 @@ fn cell(got: &Value) -> String {
             let words = error.split_whitespace().collect::<Vec<_>>().join(" ");
             let mut start: String = words.chars().take(MOST_CHARACTERS).collect();
             start.extend((start.len() < words.len()).then_some('…'));
-            format!("**stops:** {}", code(&start))
+            format!("stops: {start}")
         }
         (None, "") => "signs in, naming no resource".to_owned(),
         (None, ENDPOINT) => "signs in".to_owned(),
-        (None, resource) => format!("signs in, for {}", code(resource)),
+        (None, resource) => format!("signs in, for {resource}"),
     }
 }
