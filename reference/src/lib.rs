@@ -36,6 +36,7 @@ pub use transport::client::is_proxied;
 #[doc(hidden)]
 pub mod check {
     pub use crate::model::requirements::{Era, REQUIREMENTS, Requirement};
+    pub use crate::model::throwaway;
     pub use crate::plans::check::options::{
         Event, Options, USUAL_MAX_REQUESTS, USUAL_RATE, revisions,
     };

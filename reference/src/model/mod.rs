@@ -25,6 +25,7 @@ pub mod shapes;
 pub mod sse;
 pub mod statements;
 pub mod text;
+pub mod throwaway;
 pub mod tools;
 pub mod transcript;
 pub mod vocabulary;

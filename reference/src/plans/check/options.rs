@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::model::assistant::Assistant;
 use crate::model::revision::Revision;
+use crate::model::throwaway::Throwaway;
 use crate::session::sign_in::SignIn;
 
 /// It has no `Debug`, as it holds secrets.
@@ -24,6 +25,8 @@ pub struct Options {
     pub allows_writes: Box<dyn Fn(&str) -> bool>,
     /// Whether the user vouches that the unmarked tool of this name only reads.
     pub assumes_read_only: Box<dyn Fn(&str) -> bool>,
+    /// The sandbox that the server runs in, if nothing that it does can last.
+    pub throwaway: Option<Arc<dyn Throwaway>>,
     pub makes_calls: bool,
     /// Lists the tools, and only says which would be called.
     pub is_dry_run: bool,
@@ -78,6 +81,7 @@ impl Options {
             allowed_hosts: Vec::new(),
             allows_writes: Box::new(|_| false),
             assumes_read_only: Box::new(|_| false),
+            throwaway: None,
             makes_calls: true,
             is_dry_run: false,
             arguments: BTreeMap::new(),
@@ -90,6 +94,10 @@ impl Options {
             rate: None,
             on_event: Arc::new(|_| {}),
         }
+    }
+
+    pub fn is_throwaway(&self) -> bool {
+        self.throwaway.is_some()
     }
 
     pub fn covers(&self, area: Area) -> bool {
