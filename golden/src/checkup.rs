@@ -11,6 +11,9 @@ use crate::{Area, Check, ModelUse, Severity, Task};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Checkup {
+    /// The command that starts the server, with no secret in it. Such a report has no `url`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// Whether the tester got as far as a tool list.
     pub got_in: bool,
     /// Whether the user stopped the run.

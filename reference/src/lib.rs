@@ -42,4 +42,5 @@ pub mod check {
     };
     pub use crate::plans::check::{check, check_tools};
     pub use crate::session::sign_in::SignIn;
+    pub use crate::transport::stdio::program::{Pending, Program, Running, Started, Starter};
 }

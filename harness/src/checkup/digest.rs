@@ -106,7 +106,9 @@ impl Digest {
             })
         });
         let mut digest = Self {
-            subject: (invocation.file.clone().or(report.url.clone())).unwrap_or_default(),
+            subject: (invocation.file.clone().or(report.url.clone()))
+                .or(checkup.command.clone())
+                .unwrap_or_default(),
             facts: facts(&report, &checkup),
             tally: match (is_without_calls, coverage.count(Check::Result)) {
                 (true, _) => "No tool was called. ",

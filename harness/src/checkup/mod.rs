@@ -4,8 +4,10 @@
 mod causes;
 mod coverage;
 mod digest;
+mod host_file;
 mod inputs;
 mod output;
+mod program;
 mod repeat;
 mod settings;
 mod slips;
@@ -23,8 +25,10 @@ use coldconnect_probe::check::{Options, check, check_tools};
 
 use self::coverage::Coverage;
 use self::digest::{Digest, Invocation};
+pub(crate) use self::host_file::{Server, read_server};
 pub(crate) use self::inputs::read_arguments;
 use self::output::{html, json, junit, markdown, prompt, terminal};
+pub(crate) use self::program::ServerCommand;
 pub(crate) use self::repeat::command as command_to_repeat;
 pub(crate) use self::settings::{Gate, Outputs, Settings};
 use self::watcher::Watcher;
@@ -53,6 +57,7 @@ pub(crate) fn execute(mut settings: Settings) -> Result<ExitCode> {
     files.check(&[
         ("--baseline", gate.baseline.as_deref()),
         ("--tools", tools.as_deref()),
+        ("--config", settings.host_file.as_deref()),
         ("--arguments", settings.arguments_file.as_deref()),
     ])?;
 

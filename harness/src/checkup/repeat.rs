@@ -27,9 +27,25 @@ const PUBLIC: [&str; 6] = [
 /// `arguments` are those after the program's name.
 pub(crate) fn command(arguments: &[String], mut given: Given) -> String {
     let mut kept = Vec::new();
-    let mut rest = arguments.iter();
+    let own = arguments.iter().take_while(|it| *it != "--").count();
+    let (mut rest, command) = (arguments[..own].iter(), &arguments[own..]);
+    given.add_words(command);
     while let Some(word) = rest.next() {
         let option = word.split('=').next().unwrap_or_default();
+        if option == "--env" {
+            let pair = word
+                .strip_prefix("--env=")
+                .or_else(|| rest.next().map(|it| &**it));
+            let pair = pair.unwrap_or_default();
+            if let Some((name, value)) = pair.split_once('=') {
+                given.add_variable(name, value);
+            }
+            kept.extend([
+                (option.to_owned(), true),
+                (pair.to_owned(), !pair.contains('=')),
+            ]);
+            continue;
+        }
         let is_safe = NAMING_VARIABLES.contains(&option) || PUBLIC.contains(&option);
         let has_a_value = (is_safe || OUTPUTS.contains(&option)) && option == word;
         let value = has_a_value.then(|| rest.next()).flatten();
@@ -45,6 +61,7 @@ pub(crate) fn command(arguments: &[String], mut given: Given) -> String {
     for (word, _) in kept.iter().filter(|(_, is_safe)| !is_safe) {
         given.add_words(std::slice::from_ref(word));
     }
+    kept.extend(command.iter().map(|it| (it.clone(), false)));
     let redactor = Redactor::of_given(&given);
     let words = kept.iter().map(|(word, is_safe)| match is_safe {
         true => shell_words([word]),
@@ -70,6 +87,11 @@ mod tests {
     #[case(
         "https://a.example/?api_key=hunter22",
         r#"'https://a.example/?api_key='"${API_KEY:?}""#
+    )]
+    #[case("--json r.json -- s --json", "-- s --json")]
+    #[case(
+        "--env A=1 --env=SHOP_KEY=hunter22 -- s --token hunter33",
+        r#"--env 'A=1' --env 'SHOP_KEY='"${SHOP_KEY:?}" -- s --token "${TOKEN:?}""#
     )]
     fn it_repeats_the_check_and_nothing_else(#[case] given: &str, #[case] printed: &str) {
         let words = Vec::from_iter(format!("check {given}").split(' ').map(String::from));

@@ -11,6 +11,8 @@ pub(crate) struct Settings {
     pub options: Options,
     /// A saved list of tools, to check in place of a server.
     pub tools: Option<PathBuf>,
+    /// Where the server's command or URL was read from.
+    pub host_file: Option<PathBuf>,
     /// Where `options.arguments` were read from.
     pub arguments_file: Option<PathBuf>,
     /// Each glob of tools after its option, as it was written and as a pattern.

@@ -4,6 +4,7 @@ use coldconnect_golden::{Code, Severity};
 
 use super::draft::Draft;
 use super::list::Findings;
+use super::process;
 use crate::model::http::failure::Failure;
 use crate::model::http::obstacle::Obstacle;
 use crate::model::http::reply::Reply;
@@ -19,6 +20,14 @@ pub(super) fn of_a_failure(failure: &Failure, note: String) -> Draft {
         Failure::TooManyValues => (Code::ResponseTooLarge, "values"),
         Failure::Proxy(_) => (Code::ProxyFailed, "ours"),
         Failure::Network(_) => (Code::NetworkFailed, "ours"),
+        Failure::Unstarted(_) => (Code::StartFailed, "again"),
+        Failure::Misframed => (Code::FramingWrong, ""),
+        Failure::Exited(exit) => {
+            return process::with_last_words(
+                Draft::new(Code::ServerDied, "valid-call", note),
+                exit,
+            );
+        }
     };
     Draft::new(code, cause, note).fix_if(failure.fix())
 }
@@ -40,6 +49,12 @@ pub(super) fn explain(error: &RequestError, method: &str, findings: &mut Finding
     let draft = match error {
         RequestError::NoReply(NoReply::Failed(Failure::Connect(_) | Failure::Broken(_)))
         | RequestError::Unanswered(..) => None,
+        RequestError::NoReply(NoReply::Failed(Failure::Misframed)) => return true,
+        RequestError::NoReply(NoReply::Failed(Failure::Exited(exit)))
+            if method == "the handshake" =>
+        {
+            Some(process::start_failed(exit))
+        }
         RequestError::NoReply(NoReply::Failed(failure)) => {
             Some(of_a_failure(failure, format!("On {method}, {failure}.")))
         }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
 use coldconnect_golden::{Area, Code, Finding};
 
@@ -38,6 +39,10 @@ pub struct Findings {
     /// The requirements that have been put to the test.
     pub tested: BTreeSet<&'static str>,
     pub(super) wire: wire::Memory,
+    /// No duty of HTTP holds for a server that is a command.
+    pub is_of_a_command: bool,
+    /// How long each of its processes took to answer.
+    pub(super) starts: Vec<Duration>,
 }
 
 impl Findings {
@@ -57,6 +62,7 @@ impl Findings {
                 Seen::Session(event) => conversation::review(event, self),
                 Seen::Discovery(event) => discovery::review(event, log, self),
                 Seen::SignIn(event) => super::sign_in::review(event, self),
+                Seen::Process(event) => super::process::review(event, self),
                 Seen::Wire(transcript) => wire::review(&transcript, self),
             }
         }
@@ -113,6 +119,10 @@ impl Findings {
             true => MAX_FINDINGS_OF_A_TESTERS_CODE,
             false => MAX_FINDINGS_OF_A_CODE,
         }
+    }
+
+    pub fn has(&self, code: Code) -> bool {
+        self.first(code).is_some()
     }
 
     /// The first finding with this code.

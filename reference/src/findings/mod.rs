@@ -13,6 +13,7 @@ pub mod incidents;
 pub mod issuer;
 pub mod list;
 pub mod measured;
+pub mod process;
 pub mod protocol;
 pub mod redaction;
 pub mod refusal;

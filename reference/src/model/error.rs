@@ -22,6 +22,8 @@ pub enum Error {
     /// The value is left out, as it is a secret.
     #[error("the header {0:?} has a name or a value that HTTP does not allow")]
     Header(String),
+    #[error("cannot start the server: {0}")]
+    Start(std::io::Error),
     #[error("cannot set up the HTTP client: {0}")]
     Client(String),
 }

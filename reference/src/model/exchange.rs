@@ -8,8 +8,10 @@ use serde_json::Value;
 
 use super::error_text;
 use super::http::demand::asks_for_a_key;
+use super::http::failure::Failure;
 use super::http::reply::Reply;
-use super::request_error::RequestError;
+use super::process::Exit;
+use super::request_error::{NoReply, RequestError};
 use super::response::for_the_report;
 use super::rpc::INTERNAL_ERROR;
 use super::secrets::{mask_texts, masked_name};
@@ -107,6 +109,14 @@ impl Exchange {
     /// The whole reply, where it holds no result.
     pub fn reply(&self) -> Option<&Reply> {
         self.error.as_ref()?.reply()
+    }
+
+    /// How the process ended, where that is why there is no result.
+    pub fn exit(&self) -> Option<&Exit> {
+        match &self.error {
+            Some(RequestError::NoReply(NoReply::Failed(Failure::Exited(exit)))) => Some(exit),
+            _ => None,
+        }
     }
 
     /// Its JSON-RPC error under any status, or null.

@@ -65,6 +65,9 @@ impl RequestError {
             Self::NoReply(reason) => format!("got no answer ({reason})"),
             Self::Auth(_) => "met a demand for auth".to_owned(),
             Self::Rejected(reply) => match reply.rpc_error() {
+                Some(error) if reply.arrival.is_of_a_process => {
+                    format!("was refused with JSON-RPC error {}", error["code"])
+                }
                 Some(error) => format!(
                     "was refused with JSON-RPC error {} and the status {}",
                     error["code"], reply.status
@@ -83,7 +86,7 @@ impl RequestError {
     /// The name of an error's kind, as a finding's cause.
     pub fn kind(&self) -> &'static str {
         match self {
-            Self::NoReply(NoReply::Failed(Failure::Broken(_))) => "broken",
+            Self::NoReply(NoReply::Failed(Failure::Broken(_) | Failure::Exited(_))) => "broken",
             Self::NoReply(_) => "no-reply",
             Self::Auth(_) => "auth",
             Self::Rejected(reply) if reply.rpc_error().is_some() => "rpc-error",

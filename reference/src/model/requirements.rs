@@ -56,6 +56,10 @@ impl Requirement {
         self.severity.unwrap_or(Severity::Medium)
     }
 
+    pub fn is_of_http(&self) -> bool {
+        self.clause.ends_with("HTTP")
+    }
+
     pub fn has_its_own_test(&self) -> bool {
         let others = [&self.finding, &self.with, &self.why_not, &self.unseen];
         others.iter().all(|it| it.is_none())

@@ -12,6 +12,7 @@ use super::http::firewall::Block;
 use super::http::form::Quirk;
 use super::http::reply::Reply;
 use super::http::scope::{Link, Refusal};
+use super::process::ProcessEvent;
 use super::request_error::RequestError;
 use super::revision::Revision;
 use super::shapes::Deviation;
@@ -22,6 +23,7 @@ pub enum Seen {
     Session(SessionEvent),
     Discovery(DiscoveryEvent),
     SignIn(SignInEvent),
+    Process(ProcessEvent),
     Wire(Box<Transcript>),
 }
 
@@ -300,5 +302,6 @@ seen_from!(
     Session(SessionEvent),
     Discovery(DiscoveryEvent),
     SignIn(SignInEvent),
+    Process(ProcessEvent),
     Wire(Box<Transcript>)
 );

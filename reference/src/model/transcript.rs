@@ -66,7 +66,7 @@ impl Transcript {
             status: reply.status,
             has_a_body: !reply.body.is_empty(),
             echoes_a_credential: reply.echoes_a_credential,
-            is_a_stream: reply.is_event_stream(),
+            is_a_stream: reply.is_event_stream() || reply.arrival.is_of_a_process,
             has_ended: reply.arrival.has_ended,
             response: reply.json.as_ref().map_or(Value::Null, outline),
             notices: reply.notices.clone(),

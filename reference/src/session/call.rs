@@ -143,7 +143,9 @@ impl Exchange {
         }
         self.answer = match error {
             RequestError::NoReply(NoReply::Failed(failure)) => match failure {
-                Failure::Broken(_) => Answer::Crash,
+                Failure::Broken(_) | Failure::Exited(_) => Answer::Crash,
+                Failure::Misframed => Answer::Explained,
+                Failure::Unstarted(_) => Answer::Unreachable,
                 Failure::Timeout(_) => Answer::Silence,
                 Failure::TooLarge | Failure::TooManyValues => Answer::Flood,
                 Failure::Connect(_) | Failure::Tls(_) | Failure::Proxy(_) | Failure::Network(_) => {

@@ -27,6 +27,7 @@ use crate::model::http::reply::{Question, Reply, StreamUntil};
 use crate::model::http::request::Request;
 use crate::model::http::scope::{Link, Reach};
 use crate::model::options::{CLIENT_NAME, CLIENT_VERSION};
+use crate::model::process::Exit;
 use crate::model::request_error::{NoReply, RequestError};
 use crate::model::revision::Revision;
 use crate::model::rpc::{CAPABILITIES_KEY, CLIENT_KEY, METHOD_NOT_FOUND, VERSION_KEY};
@@ -113,6 +114,17 @@ impl<'a> Session<'a> {
         self.revision == Some(Revision::STATELESS)
     }
 
+    pub fn is_of_a_command(&self) -> bool {
+        self.transport.stdio.is_some()
+    }
+
+    /// How its process has ended, if it has one that had got past its handshake.
+    pub fn exit(&self) -> Option<Arc<Exit>> {
+        let is_open = self.session_id.is_some() || self.capabilities.is_object();
+        let stdio = self.transport.stdio.as_ref().filter(|_| is_open)?;
+        stdio.exit(self.session_id.as_ref())
+    }
+
     pub async fn request(
         &mut self,
         method: &'static str,
@@ -161,7 +173,9 @@ impl<'a> Session<'a> {
         let id = reply.headers.get("mcp-session-id");
         // Only an owner's session can open anything.
         let text = id.and_then(|it| it.to_str().ok());
-        if let Some(text) = text.filter(|_| self.transport.limits().is_the_owners()) {
+        if let Some(text) = text.filter(|_| self.transport.limits().is_the_owners())
+            && !self.is_of_a_command()
+        {
             self.transport.credentials.secrets.learn(text);
         }
         if !request.is_an_experiment {
@@ -220,6 +234,7 @@ impl<'a> Session<'a> {
 
     /// Forgets the session, so that a handshake starts another.
     pub fn forget(&mut self) {
+        self.close_the_process();
         (self.revision, self.session_id, self.is_lost) = (None, None, false);
         self.questions.clear();
     }
@@ -270,7 +285,10 @@ impl<'a> Session<'a> {
         }
         let is_gone = self.session_id.is_some() && refusal.status == 404;
         let is_in_session = self.revision.is_some() && !self.is_stateless();
-        if !is_in_session || !(is_gone || blames_the_session(&refusal) && refusal.status < 500) {
+        if !is_in_session
+            || self.is_of_a_command()
+            || !(is_gone || blames_the_session(&refusal) && refusal.status < 500)
+        {
             return Err(RequestError::Rejected(refusal));
         }
         self.is_lost = is_gone;
@@ -350,7 +368,7 @@ impl<'a> Session<'a> {
     /// Ends the session, as a courtesy, and says whether the server has agreed. It need not.
     pub async fn close(&mut self) -> bool {
         let is_open = self.session_id.is_some() && self.revision.is_some() && !self.is_lost;
-        if !is_open || !self.transport.has_room() {
+        if self.close_the_process() || !is_open || !self.transport.has_room() {
             return false;
         }
         self.is_lost = true;
@@ -360,6 +378,20 @@ impl<'a> Session<'a> {
             .transport
             .send(&request, &self.endpoint, Reach::Endpoint);
         reply.await.is_ok_and(|it| it.is_success())
+    }
+
+    /// False where the server is no command.
+    fn close_the_process(&mut self) -> bool {
+        let stdio = self.transport.stdio.as_mut();
+        stdio.map(|it| it.close(self.session_id.as_ref())).is_some()
+    }
+
+    /// Moves a request that was built before a restart into the new session.
+    pub fn adopt(&self, request: &mut Request) {
+        let named = request.headers.get_mut("mcp-session-id");
+        if let Some((named, own)) = named.zip(self.session_id.as_ref()) {
+            named.clone_from(own);
+        }
     }
 
     pub fn next_request(&mut self, method: &'static str, mut params: Value) -> Request {

@@ -13,11 +13,11 @@ use crate::model::http::reply::{Question, Reply, StreamUntil};
 use crate::model::{json, sse};
 
 /// Counted after decompression. JSON nests at most 128 deep, which is serde_json's own limit.
-const MAX_BODY_BYTES: usize = 8 << 20;
+pub(super) const MAX_BODY_BYTES: usize = 8 << 20;
 const MAX_QUESTIONS: usize = 16;
 /// Once a whole response is there, only the end of its event or its body is awaited.
-const WAIT_FOR_THE_END: Duration = Duration::from_secs(2);
-const MAX_NOTICES: usize = 64;
+pub(super) const WAIT_FOR_THE_END: Duration = Duration::from_secs(2);
+pub(super) const MAX_NOTICES: usize = 64;
 /// A reader that lingers leaves after this much quiet, or after `LONGEST_STAY`.
 const LULL: Duration = Duration::from_millis(100);
 const LONGEST_STAY: Duration = Duration::from_secs(1);

@@ -31,7 +31,8 @@ impl Transport {
 
     /// Waits for this request's turn, which counts against no timeout.
     pub async fn pace(&mut self, link: &Link, reach: Reach<'_>) -> Result<(), NoReply> {
-        let would_leave = self.scope.check(&link.url, reach).is_ok() && self.has_room();
+        let is_allowed = self.stdio.is_some() || self.scope.check(&link.url, reach).is_ok();
+        let would_leave = is_allowed && self.has_room();
         if let Some(pacer) = self.pacer.clone().filter(|_| would_leave) {
             let start = Instant::now();
             let is_admitted = pacer.admit(&link.url).await;
@@ -62,7 +63,9 @@ impl Transport {
         reach: Reach<'_>,
         deadline: Instant,
     ) -> Result<Option<Failure>, NoReply> {
-        if let Err(refusal) = self.scope.check(&link.url, reach) {
+        if let Err(refusal) = self.scope.check(&link.url, reach)
+            && self.stdio.is_none()
+        {
             // A private address is the graver fault, and only a lookup shows it.
             let may_hide_worse = matches!(refusal, Refusal::Insecure | Refusal::OffDomain)
                 && !matches!(reach, Reach::Endpoint);
@@ -75,6 +78,9 @@ impl Transport {
         }
         if let Some(shortage) = self.shortage() {
             return Err(self.give_up(link, shortage));
+        }
+        if self.stdio.is_some() {
+            return Ok(None);
         }
         let failed_lookup = match self.look_up(link, deadline).await {
             Some(Lookup::Private(ip, _)) if !self.scope.trusts(&link.url) => {

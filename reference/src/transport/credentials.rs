@@ -5,7 +5,8 @@ use url::{Origin, Url};
 
 use super::scrubber::Scrubber;
 use crate::model::http::scope::Link;
-use crate::model::secrets::shapes::is_words;
+use crate::model::secrets::names::{is_credential, is_secret};
+use crate::model::secrets::shapes::{is_words, looks_random, may_be_a_key};
 use crate::model::secrets::{Redactor, in_header};
 
 pub struct Credentials {
@@ -49,6 +50,14 @@ impl Credentials {
             (all.filter(|it| !host.contains(it))).for_each(|it| self.secrets.learn(it));
         }
         std::mem::replace(&mut self.key, key)
+    }
+
+    /// For what a command is started with. Only an echo of what is surely a key is held against it.
+    pub fn learn_setting(&mut self, name: &str, value: &str) {
+        self.secrets.learn(value);
+        if is_credential(name) || is_secret(name) && looks_random(value) || may_be_a_key(value) {
+            self.scrubber.learn(value);
+        }
     }
 
     /// For a secret that goes to an issuer.

@@ -14,6 +14,8 @@ use super::body::Rest;
 use super::client::Clients;
 use super::credentials::Credentials;
 use super::limits::Limits;
+use super::stdio::Stdio;
+use super::stdio::program::Pending;
 use crate::model::error::Error;
 use crate::model::http::failure::Failure;
 use crate::model::http::reply::Reply;
@@ -28,6 +30,8 @@ use crate::model::secrets::masked_url;
 pub struct Transport {
     pub log: Log,
     pub credentials: Credentials,
+    /// With this, every request goes to a process, and none to the network.
+    pub stdio: Option<Stdio>,
     /// Whether the JSON of replies may still be in use, and so counts against the bound on memory.
     pub keeps_replies: bool,
     pub(super) limits: Limits,
@@ -78,6 +82,7 @@ impl Transport {
         let transport = Self {
             log: Log::default(),
             credentials: Credentials::owned_by(&endpoint),
+            stdio: None,
             keeps_replies: true,
             pacer: options.pacer.clone(),
             clients: Clients::new(&options.user_agent, limits.is_the_owners())?,
@@ -193,30 +198,21 @@ impl Transport {
         let left_at = Instant::now();
         let wait = (self.timeout.min(request.patience.unwrap_or(Duration::MAX)))
             .min(self.visit_deadline.saturating_duration_since(left_at));
-        let deadline = left_at + wait;
-        let failed_lookup = self.admit(request, link, reach, deadline).await?;
-
-        let mut builder = (self.clients.towards(&link.url).0)
-            .request(request.method.clone(), link.url.clone())
-            .headers(request.headers.clone());
-        if request.is_signed {
-            builder = builder.headers(self.credentials.towards(&link.url));
-        }
-        if let Some(body) = &request.body {
-            builder = builder.body(body.clone());
-        }
-        let (place, until) = (self.record(request, link), (request.until, request.lingers));
+        let failed_lookup = self.admit(request, link, reach, left_at + wait).await?;
+        let place = self.record(request, link);
         self.spent += 1;
-        let exchange = async move {
-            failed_lookup.map_or(Ok(()), Err)?;
-            let response = timeout_at(deadline, builder.send()).await;
-            let response = response.map_err(|_| Failure::Timeout(wait))??;
-            let (mut reply, mut rest) = Reply::from_head(response, until, deadline, wait);
-            if let Some(rest) = &mut rest {
-                reply.read_body(rest, room).await;
+        let exchange: Pending<_> = match &mut self.stdio {
+            Some(stdio) => {
+                let sent = stdio.send(request, place, wait).await;
+                Box::pin(async { Ok((sent?.await?, None)) })
             }
-            let rest = rest.filter(|_| reply.is_paused);
-            Ok((reply, rest))
+            None => {
+                let exchange = self.over_http(request, link, (left_at + wait, wait), room);
+                Box::pin(async {
+                    failed_lookup.map_or(Ok(()), Err)?;
+                    exchange.await
+                })
+            }
         };
         Ok((place, async move {
             let result = exchange.await;
@@ -227,6 +223,35 @@ impl Transport {
                 result,
             }
         }))
+    }
+
+    fn over_http(
+        &self,
+        request: &Request,
+        link: &Link,
+        (deadline, wait): (Instant, Duration),
+        room: usize,
+    ) -> impl Future<Output = Result<(Reply, Option<Rest>), Failure>> + use<> {
+        let mut builder = (self.clients.towards(&link.url).0)
+            .request(request.method.clone(), link.url.clone())
+            .headers(request.headers.clone());
+        if request.is_signed {
+            builder = builder.headers(self.credentials.towards(&link.url));
+        }
+        if let Some(body) = &request.body {
+            builder = builder.body(body.clone());
+        }
+        let until = (request.until, request.lingers);
+        async move {
+            let response = timeout_at(deadline, builder.send()).await;
+            let response = response.map_err(|_| Failure::Timeout(wait))??;
+            let (mut reply, mut rest) = Reply::from_head(response, until, deadline, wait);
+            if let Some(rest) = &mut rest {
+                reply.read_body(rest, room).await;
+            }
+            let rest = rest.filter(|_| reply.is_paused);
+            Ok((reply, rest))
+        }
     }
 
     /// Makes the request the latest, and logs its reply.
@@ -242,6 +267,12 @@ impl Transport {
         }: Landing,
     ) -> Result<Reply, NoReply> {
         self.log.return_to(place);
+        if let Some(stdio) = &mut self.stdio {
+            if request.rpc == Some("initialize") {
+                stdio.after_a_handshake(result.as_ref().map(|it| &it.0));
+            }
+            stdio.tell(&mut self.log);
+        }
         let (mut reply, rest) = result.map_err(|failure| {
             self.spent -= usize::from(failure.is_before_http());
             if !request.only_listens() {

@@ -1,4 +1,4 @@
-//! Guarded HTTP. It carries messages both ways, logs what it meets, and never names a finding.
+//! Guarded HTTP, and stdio. It carries messages both ways, logs what it meets, and never names a finding.
 
 pub mod ahead;
 pub mod backoff;
@@ -15,3 +15,4 @@ pub mod pins;
 pub mod record;
 pub mod redirect;
 pub mod scrubber;
+pub mod stdio;

@@ -31,7 +31,10 @@ impl Transport {
         }
         let entry = RequestEntry {
             time: Some(format!("{:.3}", jiff::Timestamp::now())),
-            method: request.method.to_string(),
+            method: match self.stdio {
+                Some(_) => "write".into(),
+                None => request.method.to_string(),
+            },
             url: link.url.to_string(),
             status: None,
         };
@@ -39,7 +42,8 @@ impl Transport {
     }
 
     pub fn note_the_wait(&mut self, request: &Request, reply: &Reply) {
-        if reply.failure.is_none() && !reply.arrival.is_left_open && !request.only_listens() {
+        let is_usual = !reply.arrival.is_left_open && !reply.arrival.was_a_start;
+        if reply.failure.is_none() && is_usual && !request.only_listens() {
             self.log.see(Incident::Replied {
                 rpc: request.rpc,
                 took: reply.arrival.took,

@@ -6,17 +6,18 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use coldconnect_golden::Area;
 use coldconnect_probe::check::USUAL_MAX_REQUESTS;
 
+use super::server::Stdio;
 use crate::cli::options::{Format, Threshold, VisitOptions};
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub(crate) struct Arguments {
     /// The server's endpoint; it may be on localhost, and use plain http
-    #[arg(required_unless_present = "tools")]
+    #[arg(required_unless_present_any = ["tools", "command", "config"])]
     pub(super) url: Option<String>,
 
     /// Check a saved reply to tools/list in place of a server, and send nothing
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "Access", "Calls"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "Stdio", "Access", "Calls"])]
     pub(super) tools: Option<PathBuf>,
 
     /// Check only these areas; getting in is always checked
@@ -26,6 +27,9 @@ pub(crate) struct Arguments {
     /// Test only this revision of MCP [default: each that the server speaks]
     #[arg(long, value_parser = PossibleValuesParser::new(coldconnect_probe::check::revisions()))]
     pub revision: Option<String>,
+
+    #[command(flatten)]
+    pub(super) stdio: Stdio,
 
     #[command(flatten)]
     pub(super) access: Access,

@@ -1,25 +1,26 @@
 //! From the command line of `check`, its files and its variables to its settings.
 
 mod arguments;
+mod server;
 mod variables;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use coldconnect_probe::check::{Options, SignIn};
 
 pub(super) use self::arguments::Arguments;
 use self::arguments::{Access, Calls};
-use self::variables::{headers, secret};
+use self::variables::secret;
 use super::failure;
 use super::options::{Format, callers_secrets};
 use crate::base::environment::setting;
 use crate::base::glob::Pattern;
-use crate::base::text::clipped;
 use crate::checkup::{self, Gate, Outputs, Settings};
 
 pub(super) fn settings(arguments: Arguments) -> Result<Settings> {
     let options = options(&arguments)?;
     let Arguments {
         tools,
+        stdio,
         calls,
         gate,
         outputs,
@@ -35,6 +36,7 @@ pub(super) fn settings(arguments: Arguments) -> Result<Settings> {
     Ok(Settings {
         options,
         tools,
+        host_file: stdio.config,
         arguments_file: calls.arguments,
         globs: writers.chain(readers).collect(),
         gate: Gate {
@@ -61,17 +63,7 @@ fn options(arguments: &Arguments) -> Result<Options> {
         limits,
         ..
     } = arguments;
-    let url = arguments.url.as_deref().unwrap_or_default();
-    // `localhost:3000/mcp` parses, with `localhost` for its scheme.
-    let is_http = url::Url::parse(url).is_ok_and(|it| matches!(it.scheme(), "http" | "https"));
-    ensure!(
-        is_http || arguments.tools.is_some(),
-        "{:?} is not a server's URL; write it in full, such as http://127.0.0.1:3000/mcp, or give a file with --tools",
-        clipped(url, 200)
-    );
-    let mut options = Options::new(url);
-    options.visit = limits.visit.to(url);
-    options.headers = headers(&access.header_env)?;
+    let mut options = server::options(arguments)?;
     options.sign_in = access.sign_in.then(|| sign_in(access)).transpose()?;
     options.allowed_hosts = access.allow_host.clone();
     let writers = writers(calls)?;

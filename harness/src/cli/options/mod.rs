@@ -11,7 +11,7 @@ use coldconnect_golden::Severity;
 
 pub(crate) use exam::{ExamOptions, parse_timeout};
 pub(crate) use selection::SelectionOptions;
-pub(crate) use surroundings::{Surroundings, callers_secrets};
+pub(crate) use surroundings::{EnvOption, Surroundings, callers_secrets};
 pub(crate) use visit::{DOMAIN_VARIABLE, VisitOptions};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -46,7 +46,7 @@ pub(crate) struct Surroundings {
 pub(crate) struct EnvOption {
     /// As the user wrote it, so a value that was not typed is not printed either.
     pub written: String,
-    variable: Variable,
+    pub variable: Variable,
 }
 
 impl FromStr for EnvOption {

@@ -73,6 +73,11 @@ impl Given {
         self.add(command_line::in_script(line));
     }
 
+    /// Each secret, after the name that stands for it.
+    pub fn named(&self) -> impl Iterator<Item = (String, String)> {
+        (self.variables.iter()).map(|(value, name)| (name.clone(), value.clone()))
+    }
+
     pub(super) fn values(&self) -> impl Iterator<Item = &str> {
         self.variables.keys().map(String::as_str)
     }

@@ -12,6 +12,10 @@ use tokio::process::{Child, Command};
 use super::strays::Mark;
 use super::{Ending, Launch, Pipes, Streams, Tree};
 
+/// Keeps Ctrl-C from the program, so that the harness decides when it ends.
+#[cfg(windows)]
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+
 pub(super) struct HostTree {
     /// Killed on drop, and then reaped by tokio.
     child: Child,
@@ -36,6 +40,7 @@ pub(super) fn spawn(launch: &Launch) -> io::Result<(HostTree, Pipes)> {
 
     let input = match &launch.streams {
         Streams::Piped(bytes) => Some(bytes.clone()),
+        Streams::Talking => Some(Vec::new()),
         Streams::Captured | Streams::Inherited => None,
     };
     // A program that shares the terminal has to stay in its foreground process group.
@@ -47,6 +52,8 @@ pub(super) fn spawn(launch: &Launch) -> io::Result<(HostTree, Pipes)> {
             .stderr(Stdio::piped());
         #[cfg(unix)]
         command.process_group(0);
+        #[cfg(windows)]
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP);
     }
     #[cfg(target_os = "linux")]
     let mark = Mark::put_on(&mut command);
@@ -75,6 +82,32 @@ pub(super) fn spawn(launch: &Launch) -> io::Result<(HostTree, Pipes)> {
 impl Tree for HostTree {
     fn wait(&mut self) -> BoxFuture<'_, io::Result<Ending>> {
         Box::pin(async { self.child.wait().await.map(Ending::from) })
+    }
+
+    #[cfg(unix)]
+    fn ask_to_end(&self) {
+        let _ = kill_process_group(self.pid, Signal::TERM);
+    }
+
+    #[cfg(target_os = "linux")]
+    fn has_strays(&self) -> bool {
+        self.mark.has_bearers(self.pid)
+    }
+
+    #[cfg(all(unix, not(target_os = "linux")))]
+    fn has_strays(&self) -> bool {
+        rustix::process::test_kill_process_group(self.pid).is_ok()
+    }
+}
+
+/// A launcher such as `npx.cmd` runs the program as its child, which would outlive it.
+#[cfg(windows)]
+impl Drop for HostTree {
+    fn drop(&mut self) {
+        if let Some(id) = self.child.id() {
+            let mut command = std::process::Command::new("taskkill");
+            let _ = command.args(["/T", "/F", "/PID", &id.to_string()]).output();
+        }
     }
 }
 

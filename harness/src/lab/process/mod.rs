@@ -21,8 +21,8 @@ use super::room::{cannot, remedy};
 use crate::evidence::Ending;
 use capture::Capture;
 pub(crate) use capture::Pipes;
-pub(crate) use resolve::resolve_program;
-pub(super) use resolve::{DEFAULT_PATH, may_execute, resolve_in};
+pub(super) use resolve::may_execute;
+pub(crate) use resolve::{DEFAULT_PATH, resolve_in, resolve_program};
 #[cfg(target_os = "linux")]
 pub(crate) use strays::stat_field;
 
@@ -49,6 +49,8 @@ pub(crate) enum Streams {
     Inherited,
     /// As `Captured`, with these bytes as input. Not offered in the sandbox.
     Piped(Vec<u8>),
+    /// Three pipes, for the caller to use.
+    Talking,
 }
 
 /// What a program left behind.
@@ -107,6 +109,14 @@ impl std::error::Error for StartError {}
 pub(crate) trait Tree: Send + Sync {
     /// Waits for the program itself, not for its descendants.
     fn wait(&mut self) -> BoxFuture<'_, io::Result<Ending>>;
+
+    /// Gives it the chance to tidy up before it is killed.
+    fn ask_to_end(&self) {}
+
+    /// After the program's end, whether any of its descendants is known to run.
+    fn has_strays(&self) -> bool {
+        false
+    }
 }
 
 /// A running program. Dropping it kills the program and its descendants.
@@ -136,6 +146,10 @@ impl Process {
     pub(crate) fn on_host(launch: &Launch) -> Result<Self, StartError> {
         let (tree, pipes) = host::spawn(launch).map_err(StartError::from_spawn)?;
         Ok(Self::new(tree, pipes))
+    }
+
+    pub(crate) fn into_parts(self) -> (Box<dyn Tree>, Pipes) {
+        (self.tree, self.pipes)
     }
 
     /// Waits until the program ends, or until `deadline` after its start, and kills what is left.

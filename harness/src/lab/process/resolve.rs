@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use anyhow::{Result, anyhow, bail, ensure};
 
 /// Where `execvp` looks when there is no `PATH`.
-pub(in crate::lab) const DEFAULT_PATH: &str = "/bin:/usr/bin";
+pub(crate) const DEFAULT_PATH: &str = "/bin:/usr/bin";
 
 /// Looks `name` up as `execvp` does. Symbolic links are kept: a Python virtual environment is
 /// recognised by the path that its interpreter was started under.
@@ -16,7 +16,7 @@ pub(crate) fn resolve_program(name: &OsStr) -> Result<PathBuf> {
     resolve_in(Path::new(name), &search_path)
 }
 
-pub(in crate::lab) fn resolve_in(name: &Path, search_path: &OsStr) -> Result<PathBuf> {
+pub(crate) fn resolve_in(name: &Path, search_path: &OsStr) -> Result<PathBuf> {
     ensure!(!name.as_os_str().is_empty(), "the program's name is empty");
     if name.to_string_lossy().contains(std::path::is_separator) {
         return first_executable(spellings(name))

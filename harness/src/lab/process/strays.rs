@@ -53,6 +53,11 @@ impl Mark {
         }
     }
 
+    pub(super) fn has_bearers(&self, ancestor: Pid) -> bool {
+        let mut environments = started_after(ancestor).into_iter().filter_map(environment);
+        environments.any(|it| self.is_in(&it))
+    }
+
     fn is_in(&self, environment: &[u8]) -> bool {
         let mut entries = environment.split(|&byte| byte == 0);
         entries.any(|entry| entry == self.0.as_bytes())

@@ -38,8 +38,8 @@ pub fn refusal(due: Due, what: &str, exchange: &Exchange, findings: &mut Finding
         || due.codes.contains(&HEADER_MISMATCH) && error.is_null();
     let lacks_the_list =
         error["code"] == UNSUPPORTED_PROTOCOL_VERSION && !error["data"]["supported"].is_array();
-    let is_kept =
-        is_refused && due.status.is_none_or(|it| it == status) && has_its_code && !lacks_the_list;
+    let has_its_status = findings.is_of_a_command || due.status.is_none_or(|it| it == status);
+    let is_kept = is_refused && has_its_status && has_its_code && !lacks_the_list;
     let seen = || match lacks_the_list {
         true => format!("{what} {}, and without data.supported.", exchange.how),
         false => format!("{what} {}.", exchange.how),

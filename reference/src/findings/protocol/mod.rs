@@ -36,7 +36,10 @@ impl Findings {
         };
         let requirement = Requirement::find(id);
         debug_assert!(requirement.is_some(), "{id} is not in the table");
-        let Some(it) = requirement.filter(|it| it.of.is_none_or(|of| of == era)) else {
+        let holds = |it: &&Requirement| {
+            it.of.is_none_or(|of| of == era) && !(self.is_of_a_command && it.is_of_http())
+        };
+        let Some(it) = requirement.filter(holds) else {
             return;
         };
         self.tested.insert(id);
@@ -52,6 +55,11 @@ impl Findings {
                 .fix(format!("The server must {says}"));
             self.add([refine(draft).once_for(id)]);
         }
+    }
+
+    pub(super) fn answered_a_notification(&mut self) {
+        let seen = || "A notification got a JSON-RPC response.".into();
+        self.hold("notification-unanswered", true, seen);
     }
 
     /// Makes this request the evidence of what follows.

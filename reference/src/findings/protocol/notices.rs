@@ -41,7 +41,7 @@ pub(super) fn review(it: &Transcript, findings: &mut Findings) {
         };
         of_meta(&params["_meta"], it.method(), findings);
         if !method.starts_with("notifications/") {
-            findings.hold("stream-no-request", true, carries);
+            findings.hold(no_request(findings), true, carries);
             // The check declares nothing in a handshake.
             let needs_a_capability = ["elicitation/", "roots/", "sampling/"]
                 .iter()
@@ -101,7 +101,7 @@ pub(super) fn review(it: &Transcript, findings: &mut Findings) {
         }
     }
     if it.is_a_stream {
-        findings.hold("stream-no-request", false, String::new);
+        findings.hold(no_request(findings), false, String::new);
     }
     if it.method() == LISTEN && it.has_ended && !it.notices.is_empty() {
         let says_so = |it: &Value| it["method"] == CANCELLED || it.get("method").is_none();
@@ -111,6 +111,13 @@ pub(super) fn review(it: &Transcript, findings: &mut Findings) {
     }
     if let Some(token) = it.meta().get("progressToken").filter(|it| it.is_string()) {
         findings.wire.spent_tokens.insert(token.to_string());
+    }
+}
+
+fn no_request(findings: &Findings) -> &'static str {
+    match findings.is_of_a_command {
+        true => "stdio-no-request",
+        false => "stream-no-request",
     }
 }
 

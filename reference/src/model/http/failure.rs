@@ -1,6 +1,9 @@
 //! Transport failures, in the probe's own words.
 
+use std::sync::Arc;
 use std::time::Duration;
+
+use crate::model::process::Exit;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
@@ -20,6 +23,13 @@ pub enum Failure {
     Proxy(String),
     #[error("this machine's own network failed: {0}")]
     Network(String),
+    #[error("the process {}", .0.how)]
+    Exited(Arc<Exit>),
+    #[error("no process could take the request: {0}")]
+    Unstarted(String),
+    /// The log tells how.
+    #[error("the response was not one line of its own")]
+    Misframed,
 }
 
 /// What went wrong, with the repair that fits it and the place of the server.

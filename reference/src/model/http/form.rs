@@ -57,6 +57,7 @@ impl Quirk {
 /// be so.
 pub fn log_quirks(reply: &Reply, to: ReplyTo, log: &mut Log) -> bool {
     let quirks = match to {
+        _ if reply.arrival.is_of_a_process => [bytes(reply), None, None],
         ReplyTo::Method(_) => {
             let of_bytes = bytes(reply).or_else(|| framing(reply));
             let is_rpc = of_bytes.is_some()

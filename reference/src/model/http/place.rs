@@ -6,6 +6,7 @@ use url::{Host, Url};
 
 use super::address::is_global;
 use super::scope::has_private_host;
+use crate::model::process::STDIO;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -17,6 +18,7 @@ pub enum Place {
 impl Place {
     pub fn of(url: &Url) -> Self {
         let address = match url.host() {
+            None if url.scheme() == STDIO => return Self::ThisMachine,
             Some(Host::Ipv4(address)) => IpAddr::V4(address),
             Some(Host::Ipv6(address)) => IpAddr::V6(address).to_canonical(),
             Some(Host::Domain(name)) if has_private_host(url) => {

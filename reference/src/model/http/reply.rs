@@ -64,6 +64,10 @@ pub struct Arrival {
     /// The server ended the stream while it was being read.
     pub has_ended: bool,
     pub took: Duration,
+    /// It is a line from a process, whose status only says whether a response was due.
+    pub is_of_a_process: bool,
+    /// That process was started for it.
+    pub was_a_start: bool,
 }
 
 /// A request of the server's, in an event stream.
@@ -100,6 +104,17 @@ pub struct Reply {
 }
 
 impl Reply {
+    pub fn of_a_process(request: usize, notices: Vec<Value>) -> Self {
+        let mut reply = Self {
+            request,
+            notices,
+            status: 200,
+            ..Self::default()
+        };
+        reply.arrival.is_of_a_process = true;
+        reply
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
     }
@@ -195,7 +210,7 @@ impl Reply {
             ))
         });
         let mut evidence = Evidence::default();
-        evidence.status = Some(self.status);
+        evidence.status = (!self.arrival.is_of_a_process).then_some(self.status);
         evidence.headers = BTreeMap::from_iter(telling);
         evidence.body = shown(self.text().trim(), MAX_EXCERPT_CHARS);
         evidence

@@ -65,6 +65,10 @@ impl Ahead {
 impl Caller<'_, '_> {
     /// `requests` will be asked for, more or less in this order.
     pub async fn expect(&mut self, requests: impl IntoIterator<Item = Request>) {
+        // A pipe has no delay to hide, and a crash must be traced to one request.
+        if self.session.is_of_a_command() {
+            return;
+        }
         self.ahead.unsent.extend(requests);
         if self.ahead.unsent.len() + self.ahead.sent.len() < 2 || !self.takes_two().await {
             self.ahead.unsent.clear();
@@ -180,6 +184,7 @@ impl Caller<'_, '_> {
     async fn listen(&mut self) {
         if self.ahead.listener.is_none()
             && !self.ahead.has_no_listener
+            && !self.session.is_of_a_command()
             && self.session.id().is_some()
             && self.takes_two().await
         {

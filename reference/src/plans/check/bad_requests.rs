@@ -56,8 +56,9 @@ async fn try_one(
     build: impl Fn(&mut Session) -> Request,
 ) -> Result<(), Stop> {
     let exchange = caller.send(what, None, Some(kind), build).await?;
-    caller
-        .findings()
-        .add(bad_request(kind, what, &exchange, kind == MALFORMED));
+    // On a pipe, a line with no id can only be passed over.
+    if kind != MALFORMED || !caller.session.is_of_a_command() {
+        (caller.findings()).add(bad_request(kind, what, &exchange, kind == MALFORMED));
+    }
     caller.has_survived().await.map(drop)
 }

@@ -11,6 +11,7 @@ use super::callable::Callable;
 use super::names;
 use super::options::Options;
 use super::record::Record;
+use super::restart::Restarts;
 use super::writers::Writing;
 use crate::findings::experiments::Suspect;
 use crate::findings::list::Findings;
@@ -51,6 +52,7 @@ pub struct Caller<'a, 'g> {
     /// For the words of each refusal, the last tool but the control that gave them.
     pub refusals: HashMap<String, String>,
     pub(super) ahead: Ahead,
+    pub(super) restarts: Restarts,
     slowest: Duration,
     quickest: Option<Duration>,
 }
@@ -69,6 +71,7 @@ impl<'a, 'g> Caller<'a, 'g> {
             second_client: None,
             refusals: HashMap::new(),
             ahead: Ahead::default(),
+            restarts: Restarts::default(),
             slowest: Duration::ZERO,
             quickest: None,
         }
@@ -173,13 +176,19 @@ impl<'a, 'g> Caller<'a, 'g> {
             let (request, is_among_others) = (build(self.session), self.ahead.is_busy());
             let mut exchange = self.once(self.marked(request, bad_input.is_some())).await?;
             if !matches!(exchange.answer, Answer::Unreachable | Answer::SessionGone) {
-                self.suspect = Suspect {
+                let suspect = Suspect {
                     request: Some(exchange.request),
                     tool: tool.map(|it| it.name.clone()),
                     what: what.to_owned(),
                     bad_input,
                     was_ahead: exchange.was_ahead && is_among_others,
                 };
+                let earlier = std::mem::replace(&mut self.suspect, suspect);
+                let again = |it: &mut Self| {
+                    let request = build(it.session);
+                    it.marked(request, bad_input.is_some())
+                };
+                exchange = self.trace_the_exit(exchange, earlier, tool, again).await?;
             }
             text::review_reply(&exchange, what, tool, self.findings());
             match exchange.answer {
@@ -238,6 +247,9 @@ impl<'a, 'g> Caller<'a, 'g> {
     /// Sends a request, and draws no conclusion from its reply.
     pub async fn once(&mut self, request: Request) -> Result<Exchange, Stop> {
         let mut request = self.claim(request).await;
+        if request.ahead.is_none() && Box::pin(self.revive()).await? {
+            self.session.adopt(&mut request);
+        }
         if request.ahead.is_none() {
             self.make_sure_of_room()?;
         }

@@ -37,15 +37,20 @@ pub async fn connect(
     session.transport.credentials.use_key(key);
     let on_event = options.on_event.clone();
     let announce = move |url: &str| on_event(Event::Approve { url });
-    session.authenticator = Some(Authenticator::new(
-        options.sign_in.clone(),
-        Box::new(announce),
-    ));
+    session.authenticator = (!session.is_of_a_command())
+        .then(|| Authenticator::new(options.sign_in.clone(), Box::new(announce)));
 
     let listed = greet_and_list(session, &mut record.report).await;
-    if let (Err(Stopped::Auth(demand)), Some(facts)) = (&listed, &mut record.report.initialize) {
+    match (&listed, &mut record.report.initialize) {
+        (Err(Stopped::Auth(_)) | Ok((_, Err(Stopped::Auth(_)))), _)
+            if session.is_of_a_command() =>
+        {
+            let reason = "The server asks for a credential. Give its variable with --env.";
+            record.skip(Area::Connect, "getting in", None, reason);
+        }
         // The latest status in the log is that of some step of the sign-in.
-        facts.status = Some(demand.status);
+        (Err(Stopped::Auth(demand)), Some(facts)) => facts.status = Some(demand.status),
+        _ => {}
     }
     record.findings.opened_in = session.revision.or(record.findings.opened_in);
     let listed = listed.ok();
@@ -64,7 +69,7 @@ pub async fn connect(
     take_discovery(session, record);
     let (list, ending) = listed?;
     record.revisions.extend(session.revision);
-    if !is_guarded {
+    if !is_guarded && !session.is_of_a_command() {
         look_at_unneeded(session.transport, &session.endpoint).await;
     }
     Some(Listed {
@@ -83,7 +88,8 @@ pub fn conclude(session: &mut Session, has_key: bool, record: &mut Record) {
         // Some servers ask for a credential only when a tool is called.
         (
             Check::Discovery,
-            record.report.auth.is_some() || record.has_run(Check::Result),
+            record.report.auth.is_some()
+                || record.has_run(Check::Result) && !session.is_of_a_command(),
         ),
         (
             Check::Key,

@@ -14,6 +14,7 @@ pub mod privacy;
 pub mod protocol;
 pub mod record;
 pub mod refusals;
+pub mod restart;
 pub mod steps;
 pub mod survival;
 pub mod trials;
@@ -36,10 +37,11 @@ use super::probe::new_report;
 use crate::findings::first_calls::FailedCall;
 use crate::findings::sign_in::weigh_again;
 use crate::findings::tools::{definitions, directories, exposed, review, runs_code};
-use crate::findings::{advice, first_calls};
+use crate::findings::{advice, first_calls, process};
 use crate::model::error::Error;
 use crate::model::http::scope::Link;
 use crate::model::log::Log;
+use crate::model::process::STDIO;
 use crate::model::revision::Revision;
 use crate::model::secrets::Redactor;
 use crate::model::tools::tool::Tool;
@@ -49,6 +51,7 @@ use crate::session::sign_in::leaving::leave;
 use crate::transport::http::Transport;
 use crate::transport::limits::Limits;
 use crate::transport::pacer::EvenPace;
+use crate::transport::stdio::Stdio;
 
 /// Checks the server until all is done or `stop` completes, and reports either way.
 ///
@@ -57,8 +60,11 @@ use crate::transport::pacer::EvenPace;
 /// Only when the set-up is unusable.
 pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<Report, Error> {
     let key = key_headers(&options.headers)?;
-    let (mut transport, endpoint) = open(options)?;
+    let (mut transport, endpoint) = open(options).await?;
     let mut record = Record::new(new_report(&options.visit.url));
+    if options.program.is_some() {
+        (record.report.url, record.findings.is_of_a_command) = (None, true);
+    }
     let mut session = Session::new(&mut transport, endpoint);
     session.wanted = options.revision.as_deref().and_then(Revision::parse);
     record.findings.opened_in = session.wanted.or(Some(Revision::PREFERRED));
@@ -69,14 +75,19 @@ pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<
     };
     connect::conclude(&mut session, !options.headers.is_empty(), &mut record);
     let ledger = std::mem::take(&mut session.ledger);
+    if let Some(stdio) = &mut transport.stdio {
+        stdio.shut(!interrupted, &mut transport.log).await;
+    }
     record.findings.catch_up(&mut transport.log).now_in = None;
+    process::judge_the_starts(&mut record.findings);
     judge_first_calls(&mut record, options);
     if interrupted {
         record.give_up(options, "The check was interrupted.");
     }
     privacy::learn_arguments(&mut transport.credentials.secrets, options, &listed);
     let findings = &mut record.findings;
-    if !record.is_guarded {
+    // Only its own user can reach a server that is a command.
+    if !record.is_guarded && options.program.is_none() {
         listed.retain(|tool| !record.behind_the_key.contains(&tool.name));
         findings.add(listed.iter().filter_map(exposed::secrets));
         findings.add(listed.iter().filter_map(runs_code::review));
@@ -214,14 +225,25 @@ fn key_headers(given: &[(String, String)]) -> Result<HeaderMap, Error> {
     given.iter().map(header).collect()
 }
 
-fn open(options: &Options) -> Result<(Transport, Link), Error> {
-    let is_local = Link::parse(&options.visit.url).is_ok_and(|link| link.is_loopback());
+async fn open(options: &Options) -> Result<(Transport, Link), Error> {
     let mut visit = options.visit.clone();
+    if options.program.is_some() {
+        visit.url = format!("{STDIO}:");
+    }
+    let is_local =
+        options.program.is_some() || Link::parse(&visit.url).is_ok_and(|it| it.is_loopback());
     if let Some(rate) = options.rate.or((!is_local).then_some(USUAL_RATE)) {
         visit.pacer = Some(Arc::new(EvenPace::new(rate)));
     }
     let limits = Limits::of_an_owner(options.max_requests, &options.allowed_hosts);
-    Transport::under(limits, &visit)
+    let (mut transport, endpoint) = Transport::under(limits, &visit)?;
+    if let Some(program) = &options.program {
+        for (name, value) in &program.secrets {
+            transport.credentials.learn_setting(name, value);
+        }
+        transport.stdio = Some(Stdio::open(program).await.map_err(Error::Start)?);
+    }
+    Ok((transport, endpoint))
 }
 
 fn finish(
@@ -259,6 +281,7 @@ fn finish(
     }
     advice::conclude(&mut report, record.findings, log, has_a_result);
     (checkup.checked, checkup.unmarked, checkup.plan) = (checked, record.unmarked, record.plan);
+    checkup.command = options.program.as_ref().map(|it| it.shown.clone());
     checkup.shortfall = record.shortfall;
     checkup.got_in = record.got_in;
     checkup.cut_short = record.cut_short;

@@ -10,12 +10,15 @@ use crate::model::assistant::Assistant;
 use crate::model::revision::Revision;
 use crate::model::throwaway::Throwaway;
 use crate::session::sign_in::SignIn;
+use crate::transport::stdio::program::Program;
 
 /// It has no `Debug`, as it holds secrets.
 #[non_exhaustive]
 pub struct Options {
     /// The endpoint, its domain, the wait for one reply and the User-Agent.
     pub visit: crate::model::options::Options,
+    /// A server that is a command, in place of the endpoint.
+    pub program: Option<Program>,
     /// Names and values that go to the endpoint's origin alone.
     pub headers: Vec<(String, String)>,
     pub sign_in: Option<SignIn>,
@@ -76,6 +79,7 @@ impl Options {
     pub fn new(url: impl Into<String>) -> Self {
         Self {
             visit: crate::model::options::Options::new(url),
+            program: None,
             headers: Vec::new(),
             sign_in: None,
             allowed_hosts: Vec::new(),

@@ -18,7 +18,13 @@ impl Caller<'_, '_> {
     pub async fn has_survived(&mut self) -> Result<bool, Stop> {
         // What is still on its way may be what ends the server.
         self.drop_the_rest().await;
+        if self.revive().await? {
+            return Ok(false);
+        }
         let first = self.sign_of_life().await?;
+        if self.revive().await? {
+            return Ok(false);
+        }
         // The call that worked now gets the very error that another tool got.
         let is_shut = matches!(first.answer, Answer::Refusal(_))
             && (self.refusals.get(&first.quote())).is_some_and(|tool| {

@@ -60,6 +60,7 @@ pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Callable<'a>> {
     ] {
         let tools = match step {
             _ if step.area(options).is_none() => continue,
+            Step::Access if options.program.is_some() => continue,
             Step::Issuer if caller.options.sign_in.is_none() => continue,
             Step::Access | Step::Protocol | Step::BadRequests | Step::Issuer => vec![None],
             _ => callables.iter().map(|it| Some(it.tool)).collect(),

@@ -116,7 +116,7 @@ impl Sandbox {
                 };
                 (attachment, Default::default())
             }
-            Streams::Piped(_) => {
+            Streams::Piped(_) | Streams::Talking => {
                 let reason = anyhow::anyhow!("a program in the sandbox cannot be given input");
                 return Err(StartError::Setup(reason));
             }

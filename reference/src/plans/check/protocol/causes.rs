@@ -1,12 +1,17 @@
 //! Finds out why a correct request is refused: it changes one thing at a time, until the request works.
 
+use coldconnect_golden::Code;
+
 use crate::findings::protocol::clients;
 use crate::model::exchange::Exchange;
 use crate::model::habits::VARIATIONS;
 use crate::model::http::request::Request;
-use crate::plans::check::caller::{Caller, Stop};
+use crate::plans::check::caller::{Caller, Stop, greeting};
 
 pub async fn find(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
+    if caller.session.is_of_a_command() {
+        return try_a_header(caller).await;
+    }
     let Some((request, refusal)) = caller.session.rejected.take() else {
         return Ok(());
     };
@@ -49,6 +54,16 @@ pub async fn find(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
         }
     }
     Ok(())
+}
+
+/// A process that left its first line unanswered may be waiting for a language server's header.
+async fn try_a_header(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
+    if !caller.findings().has(Code::Timeout) || caller.session.revision.is_some() {
+        return Ok(());
+    }
+    let mut request = greeting(caller.session);
+    request.body = (request.body).map(|it| format!("Content-Length: {}\r\n\r\n{it}", it.len()));
+    caller.greet(caller.marked(request, true)).await.map(drop)
 }
 
 /// The same request under an id that the session has not had.

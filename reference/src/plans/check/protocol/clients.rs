@@ -23,7 +23,14 @@ pub async fn takes_a_second_client(caller: &mut Caller<'_, '_>) -> Result<bool, 
 async fn try_a_second_client(caller: &mut Caller<'_, '_>) -> Result<bool, Stop> {
     let request = greeting(caller.session);
     let second = caller.once(caller.marked(request, true)).await?;
-    if second.result().is_none() {
+    if second.result().is_none() && caller.session.is_of_a_command() {
+        let reason = format!(
+            "A second process does not run beside the first: its handshake {}.",
+            second.how
+        );
+        caller.skip("the handshakes of other clients", &reason);
+        return Ok(false);
+    } else if second.result().is_none() {
         let is_alive = caller.sign_of_life().await?.result().is_some();
         let request = greeting(caller.session);
         let again = caller.greet(caller.marked(request, true)).await?;
@@ -56,7 +63,9 @@ async fn try_a_second_client(caller: &mut Caller<'_, '_>) -> Result<bool, Stop> 
 
 pub async fn try_habits(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
     let may_greet = takes_a_second_client(caller).await?;
-    try_overlapping(caller).await?;
+    if !caller.session.is_of_a_command() {
+        try_overlapping(caller).await?;
+    }
     let is_through = |it: &Exchange| it.result().is_some();
     replay(
         caller,
@@ -162,7 +171,9 @@ fn form(caller: &mut Caller, method: &str, habits: &[&Habit]) -> Option<Request>
     let (mut request, mut has_any) = (caller.marked(own, true), habits.is_empty());
     request.is_a_guess = true;
     for habit in habits {
-        if let Some(changed) = habit.applied_to(&request, &caller.session.endpoint.url) {
+        let changed = habit.applied_to(&request, &caller.session.endpoint.url);
+        let is_of_a_command = caller.session.is_of_a_command();
+        if let Some(changed) = changed.filter(|it| !is_of_a_command || it.body != request.body) {
             (request, has_any) = (changed, true);
         }
     }

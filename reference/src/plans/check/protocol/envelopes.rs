@@ -7,6 +7,7 @@ use super::Sample;
 use crate::findings::experiments::Suspect;
 use crate::findings::protocol::envelopes::{self, Due};
 use crate::model::http::request::Request;
+use crate::model::requirements::Requirement;
 use crate::model::revision::Revision;
 use crate::model::rpc::{CAPABILITIES_KEY, HEADER_MISMATCH, INVALID_PARAMS, METHOD_NOT_FOUND};
 use crate::model::rpc::{UNSUPPORTED_PROTOCOL_VERSION, VERSION_KEY};
@@ -25,10 +26,15 @@ pub async fn try_wrong_ones(
     caller: &mut Caller<'_, '_>,
     samples: &[Sample<'_>],
 ) -> Result<(), Stop> {
-    let experiments = match caller.session.is_stateless() {
+    let is_of_a_command = caller.session.is_of_a_command();
+    let mut experiments = match caller.session.is_stateless() {
+        true if is_of_a_command => without_a_session(caller),
         true => [without_a_session(caller), of_calls(caller, samples).await?].concat(),
         false => in_a_session(caller).await?,
     };
+    let is_of_http =
+        |due: &Due| Requirement::find(due.requirement).is_some_and(Requirement::is_of_http);
+    experiments.retain(|(due, ..)| !is_of_a_command || !is_of_http(due));
     let marked = experiments
         .into_iter()
         .map(|(due, what, request)| (due, what, caller.marked(request, true)));

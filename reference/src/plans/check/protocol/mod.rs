@@ -45,8 +45,7 @@ pub async fn test(
     let greeted_at = caller.session.greeted_at;
     try_offers(caller, tools, &samples, greeted_at).await?;
     clients::try_habits(caller).await?;
-    if caller.options.revision.is_none() {
-        revisions::try_others(caller, tools, callables).await?;
+    if caller.options.revision.is_none() && revisions::try_others(caller, tools, callables).await? {
         caller.record.ran(Check::Revisions, None);
     }
     envelopes::try_wrong_ones(caller, &samples).await?;

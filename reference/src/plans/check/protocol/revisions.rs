@@ -1,13 +1,17 @@
 //! Tries each revision but the one that the check has opened in.
 
+use std::time::Duration;
+
 use coldconnect_golden::Initialize;
 use serde_json::json;
 
 use super::{envelopes, lists, review_marks, try_offers, watched};
+use crate::findings::process;
 use crate::findings::protocol::envelopes::is_unknown;
 use crate::findings::protocol::offers::TOOLS;
 use crate::findings::protocol::{clients, wire};
 use crate::model::exchange::Exchange;
+use crate::model::http::request::Request;
 use crate::model::revision::Revision;
 use crate::model::rpc::HEADER_MISMATCH;
 use crate::model::tools::schema::list;
@@ -18,20 +22,27 @@ use crate::session::Standing;
 use crate::session::handshake::adopt;
 use crate::session::list::log_deviations;
 
+/// A process may lawfully pass over `server/discover`. This is on top of its time to start.
+const FOR_DISCOVERY: Duration = Duration::from_secs(2);
+
+/// False where some were left out.
 pub async fn try_others(
     caller: &mut Caller<'_, '_>,
     tools: &[Tool],
     callables: &[Callable<'_>],
-) -> Result<(), Stop> {
+) -> Result<bool, Stop> {
     // The check opens without a session only after `initialize` has been refused.
     let Some(own) = caller
         .session
         .revision
         .filter(|it| *it != Revision::STATELESS)
     else {
-        return Ok(());
+        return Ok(true);
     };
     let may_greet = super::takes_a_second_client(caller).await?;
+    if !may_greet && caller.session.is_of_a_command() {
+        return Ok(false);
+    }
     for revision in Revision::ALL
         .into_iter()
         .filter(|it| *it < own && may_greet || *it == Revision::STATELESS)
@@ -43,7 +54,7 @@ pub async fn try_others(
                 "the other revisions",
                 "A call that had worked has begun to fail.",
             );
-            break;
+            return Ok(false);
         }
         caller.findings().now_in = Some(revision);
         let (revision, wanted) = (Some(revision), Some(revision));
@@ -62,7 +73,7 @@ pub async fn try_others(
         caller.findings().now_in = None;
         ending?;
     }
-    Ok(())
+    Ok(may_greet)
 }
 
 async fn guess(caller: &mut Caller<'_, '_>, is_a_handshake: bool) -> Result<Exchange, Stop> {
@@ -71,7 +82,11 @@ async fn guess(caller: &mut Caller<'_, '_>, is_a_handshake: bool) -> Result<Exch
         false => caller.session.next_request(TOOLS.method, json!({})),
     };
     request.is_a_guess = true;
-    caller.once(caller.marked(request, true)).await
+    let mut request = caller.marked(request, true);
+    if caller.session.is_of_a_command() && caller.session.is_stateless() {
+        request.patience = Some(FOR_DISCOVERY);
+    }
+    caller.once(request).await
 }
 
 fn report(caller: &mut Caller, working: Revision, method: &str, exchange: &Exchange) {
@@ -113,17 +128,16 @@ async fn with_sessions(caller: &mut Caller<'_, '_>, own: Revision) -> Result<(),
 async fn first_steps(caller: &mut Caller<'_, '_>, own: Revision) -> Result<Option<Exchange>, Stop> {
     caller.record.revisions.extend(caller.session.revision);
     let mut page = None;
-    for control in [None, caller.control.clone()]
+    for is_the_list in [true, false]
         .into_iter()
         .take(1 + usize::from(caller.control.is_some()))
     {
-        let build = |caller: &mut Caller| {
-            let mut request = match &control {
-                Some((tool, arguments)) => caller.session.call_request(tool, arguments),
-                None => caller.session.next_request(TOOLS.method, json!({})),
-            };
-            request.patience = Some(caller.patience());
-            request
+        let build = |caller: &mut Caller| match is_the_list {
+            true => Request {
+                patience: Some(caller.patience()),
+                ..caller.session.next_request(TOOLS.method, json!({}))
+            },
+            false => caller.control_request(),
         };
         let request = build(caller);
         let exchange = caller.once(request.clone()).await?;
@@ -191,7 +205,13 @@ async fn without_discovery(
     own: Revision,
     greeted: &Exchange,
 ) -> Result<(), Stop> {
-    if greeted.rpc_error()["code"] == HEADER_MISMATCH {
+    if caller.session.is_of_a_command() && greeted.has_crashed_or_hung() {
+        if let Some(exit) = greeted.exit() {
+            caller
+                .findings()
+                .add([process::discovery_ends_it(exit, greeted.request)]);
+        }
+    } else if greeted.rpc_error()["code"] == HEADER_MISMATCH {
         wire::refused_headers("server/discover", greeted.request, caller.findings());
     } else if greeted.has_crashed_or_hung() || is_unknown(greeted) {
         let listed = guess(caller, false).await?;

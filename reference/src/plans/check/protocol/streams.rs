@@ -19,6 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub async fn open(caller: &mut Caller<'_, '_>) -> Option<Request> {
     let session = &mut *caller.session;
     let mut request = match session.is_stateless() {
+        false if session.is_of_a_command() => return None,
         false => session.stream_request(StreamUntil::Headers),
         true => {
             let mut kinds = ["tools", "prompts", "resources"].into_iter();
