@@ -38,6 +38,8 @@ mod tls;
 mod tools;
 mod wire;
 
+#[doc(hidden)]
+pub use config::stdio::Stdio;
 pub use config::{Config, Problem, Wait};
 #[doc(hidden)]
 pub use crowd::Crowd;

@@ -230,6 +230,12 @@ impl Servers {
         sites.flat_map(|site| site.client_variables()).collect()
     }
 
+    /// The process that speaks for them, if they are a command.
+    #[doc(hidden)]
+    pub fn stdio(&self) -> Option<&crate::Stdio> {
+        self.site.as_ref()?.config.stdio()
+    }
+
     /// The ports on which these servers take connections.
     #[doc(hidden)]
     pub fn ports(&self) -> &[u16] {

@@ -55,6 +55,7 @@ impl Adapter {
         let launch = Launch {
             program: command.program.clone(),
             args: command.arguments(&Values {
+                server: &[],
                 url,
                 domain,
                 ca: nowhere,

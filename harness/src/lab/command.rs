@@ -4,11 +4,15 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use coldconnect_servers::Config;
 
 use crate::lab::process::resolve_program;
 
 const OWN_TESTER: &str =
     "check {url} --sign-in --header-env X-API-Key=CLIENT_API_KEY --fail-on never";
+const OWN_TESTER_OF_A_COMMAND: &str = "check --fail-on never {server}";
+/// As a whole argument, it becomes the URL, or else `--` and the words of the server's command.
+const SERVER: &str = "{server}";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Command {
@@ -26,6 +30,8 @@ pub(crate) struct Values<'a> {
     /// Empty in the sandbox.
     pub proxy: &'a str,
     pub report: &'a Path,
+    /// Empty unless the server is a command.
+    pub server: &'a [String],
 }
 
 impl Command {
@@ -50,7 +56,7 @@ impl Command {
             },
             _ => Self::exact(words)?,
         };
-        if !command.holds("{url}") {
+        if !command.holds("{url}") && !command.holds(SERVER) {
             command.arguments.push("{url}".into());
         }
         Ok(command)
@@ -102,6 +108,18 @@ impl Command {
             .any(|argument| argument.contains(placeholder))
     }
 
+    fn is_the_own_tester(&self) -> bool {
+        self.words.is_empty() && self.arguments.first().is_some_and(|it| it == "check")
+    }
+
+    /// Why it cannot be tried on this server, if it cannot.
+    pub fn why_not(&self, config: &Config) -> Option<String> {
+        let takes_a_command = self.holds(SERVER) || self.is_the_own_tester();
+        (config.stdio().is_some() && !takes_a_command).then(|| {
+            format!("this server is a command; if your program can start one, write {SERVER} in place of {{url}}")
+        })
+    }
+
     pub fn writes_a_file(&self) -> bool {
         self.holds("{report}")
     }
@@ -114,14 +132,25 @@ impl Command {
             ("{report}", &values.report.to_string_lossy()),
             ("{url}", values.url),
         ];
-        let fill = |argument: &String| {
-            pairs.iter().fold(argument.clone(), |text, (name, value)| {
-                text.replace(name, value)
-            })
+        let fill = |argument: &str| match argument {
+            SERVER if values.server.is_empty() => vec![values.url.to_owned()],
+            SERVER => [&["--".to_owned()], values.server].concat(),
+            _ => vec![
+                pairs
+                    .iter()
+                    .fold(argument.to_owned(), |text, (name, value)| {
+                        text.replace(name, value)
+                    }),
+            ],
         };
-        self.arguments
-            .iter()
-            .map(|argument| fill(argument).into())
+        let arguments = match self.is_the_own_tester() && !values.server.is_empty() {
+            true => Vec::from_iter(OWN_TESTER_OF_A_COMMAND.split(' ')),
+            false => Vec::from_iter(self.arguments.iter().map(String::as_str)),
+        };
+        arguments
+            .into_iter()
+            .flat_map(fill)
+            .map(OsString::from)
             .collect()
     }
 }

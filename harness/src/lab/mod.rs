@@ -5,6 +5,7 @@ mod browser;
 mod command;
 mod environment;
 mod files;
+mod front;
 mod java;
 pub(crate) mod network;
 mod output_map;
@@ -21,7 +22,6 @@ use coldconnect_servers::{Config, IgnoredHost, Setting};
 
 pub(crate) use self::adapter::Adapter;
 use self::browser::BrowserStub;
-pub(crate) use self::browser::stand_in_if_asked;
 pub(crate) use self::command::{Command, Values};
 pub(crate) use self::environment::{Variable, for_a_tester, inherited};
 use self::files::RunFiles;
@@ -57,6 +57,11 @@ pub(crate) enum NetworkChoice {
     Auto,
     Sandbox,
     Proxy,
+}
+
+/// The exit code, if this process was started to be a browser, its user or a fake server.
+pub(crate) fn stand_in_if_asked() -> Option<std::process::ExitCode> {
+    front::serve_if_asked().or_else(browser::stand_in_if_asked)
 }
 
 /// The seed that was asked for, or a random one short enough to read out.

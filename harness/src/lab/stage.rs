@@ -13,7 +13,7 @@ use super::files::VisitFiles;
 use super::network::{Passage, Proxy, SandboxedNetwork};
 use super::process::{Launch, Process, StartError, Streams};
 use super::room::cannot;
-use super::{Command, Lab, Values, Variable, environment, scenario_seed};
+use super::{Command, Lab, Values, Variable, environment, front, scenario_seed};
 use crate::evidence::reading::MOST_REPORT_BYTES;
 use crate::evidence::{Printed, Visit};
 
@@ -108,6 +108,16 @@ impl Stage<'_> {
             ca: &lab.files.ca_file(),
             proxy: &proxy.as_ref().map(Proxy::url).unwrap_or_default(),
             report: &files.report(),
+            server: &[],
+        };
+        let orders = files.report().with_file_name("server.json");
+        let server = servers
+            .stdio()
+            .map(|it| front::command(it, &values, &orders));
+        let server = server.transpose().map_err(StartError::Setup)?;
+        let values = Values {
+            server: server.as_deref().unwrap_or_default(),
+            ..values
         };
         if let Some(browser) = browser.as_ref().filter(|_| is_client) {
             (browser.approve(values.ca, values.proxy)).map_err(StartError::Setup)?;

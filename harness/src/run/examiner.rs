@@ -157,7 +157,8 @@ impl Examiner {
         );
         let started = Instant::now();
         let unvisited = |reason| (ScenarioResult::skipped(scenario, Some(reason)), None);
-        let (mut result, grounds) = match self.lab.why_not(&scenario.config) {
+        let why_not = (self.lab.why_not(&scenario.config)).or(self.probe.why_not(&scenario.config));
+        let (mut result, grounds) = match why_not {
             Some(reason) => unvisited(reason),
             None => match self.inquire(scenario, job).await {
                 Ok((result, grounds)) => (result, Some(grounds)),

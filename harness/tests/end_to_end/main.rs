@@ -35,6 +35,7 @@ mod serve;
 mod shortages;
 mod signing_in;
 mod starting;
+mod stdio;
 mod support;
 mod surveys;
 mod testers;
@@ -67,6 +68,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(checking::trials());
     trials.extend(whole_protocol::trials());
     trials.extend(care::trials());
+    trials.extend(stdio::trials());
     trials.extend(first_run::trials());
     trials.extend(reproduce::trials());
     trials.extend(audit::trials());

@@ -77,6 +77,10 @@ async fn a_fault_without_a_symptom_shows_on_the_tour() {
         for id in &ids_in(area.as_str()) - &symptoms_in(*area).into_keys().collect() {
             let faulty = load(&id);
             let twin = faulty.expectation.twin.clone().unwrap();
+            // What a process does beside its answers is on no wire, and the tester suite shows it.
+            if faulty.config.stdio() != load(&twin).config.stdio() {
+                continue;
+            }
             if !of_twins.contains_key(&twin) {
                 let (account, _) = tour::account_of(&load(&twin)).await;
                 assert_eq!(account, tour::account_of(&load(&twin)).await.0);

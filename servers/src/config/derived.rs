@@ -2,6 +2,7 @@
 
 use super::auth::{Auth, Issuer, Location, ResourceMetadata, Step};
 use super::edge::BlockedClients;
+use super::stdio::Stdio;
 use super::tools::{InstructionsIn, Tools};
 use super::transport::{Cursor, Mishap};
 use super::{Config, ConnectionFault};
@@ -35,6 +36,8 @@ impl Config {
             }
         } else if self.edge.redirect.is_some() {
             Event::Redirect
+        } else if self.stdio().is_some_and(|it| it.framing.stops_clients()) {
+            Event::Handshake
         } else if !self.change.is_empty() {
             Event::Changed
         } else if !self.route.is_empty() {
@@ -112,6 +115,12 @@ impl Config {
                 .iter()
                 .any(|route| route.block || route.status == 429);
         is_held.then_some(Wait::Hold)
+    }
+
+    /// The process that speaks for the server, if it is a command.
+    #[doc(hidden)]
+    pub fn stdio(&self) -> Option<&Stdio> {
+        self.stdio.as_ref()
     }
 
     /// How many tools the server has.

@@ -13,6 +13,7 @@ pub(crate) mod offers;
 pub(crate) mod route;
 pub(crate) mod sign_in;
 mod spellings;
+pub(crate) mod stdio;
 pub(crate) mod tools;
 pub(crate) mod transport;
 
@@ -38,6 +39,9 @@ pub struct Config {
     pub(crate) auth: Option<auth::Auth>,
     /// What a client that signs in is given beforehand.
     pub(crate) client: Option<client::Client>,
+    /// With this table, even an empty one, a tester gets a command in place of the URL.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) stdio: Option<stdio::Stdio>,
     pub(crate) transport: transport::Transport,
     pub(crate) tools: tools::Tools,
     #[serde(skip_serializing_if = "offers::Offers::are_none")]

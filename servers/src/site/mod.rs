@@ -44,7 +44,7 @@ use crate::wire::tap::Labeller;
 const ENDLESS_TOOLS: usize = 200;
 
 pub(crate) struct Site {
-    config: Config,
+    pub config: Config,
     names: Arc<Placeholders>,
     pub places: Arc<Places>,
     pub tools: Toolbox,

@@ -1,6 +1,7 @@
 //! `tester.evidence`: what a tester shows for a finding crossed the wire, in one exchange.
 
 use coldconnect_golden::{Report, RequestEntry};
+use coldconnect_servers::Stdio;
 use serde_json::Value;
 
 use super::{claims, named};
@@ -30,9 +31,27 @@ pub fn form(case: &Case, report: &Report, failures: &mut Failures) {
     own_words::codes(case, report, failures);
 }
 
-/// A tester may keep no log, but one that it prints is whole.
+fn stdio<'a>(case: &Case<'a>) -> Option<&'a Stdio> {
+    case.scenario?.config.stdio()
+}
+
+/// Whether the server's process wrote it, beside or around the messages that the record has.
+fn is_the_fronts(case: &Case, quote: &str) -> bool {
+    stdio(case).is_some_and(|stdio| {
+        let own = [&stdio.prints, &stdio.logs, &stdio.last_words]
+            .into_iter()
+            .flatten();
+        let mut framed = (case.trail.requests.iter()).map(|it| stdio.framing.of(&it.answer));
+        let is_own = |line: &str| own.clone().any(|it| is_excerpt(line, it));
+        own.clone().any(|it| is_excerpt(quote, it))
+            || quote.lines().all(is_own)
+            || framed.any(|it| is_excerpt(quote, &it))
+    })
+}
+
+/// A tester may keep no log, but one that it prints is whole. A log of stdio has no HTTP to match.
 pub fn logged(case: &Case, report: &Report, failures: &mut Failures) {
-    if !report.requests.is_empty() {
+    if !report.requests.is_empty() && stdio(case).is_none() {
         log::matches(case, report, failures);
     }
 }
@@ -51,7 +70,8 @@ pub fn quotes(case: &Case, report: &Report, failures: &mut Failures) {
             *quote = quote.replace(HIDDEN, CUT);
         }
         finding.quotes.retain(|quote| {
-            searches.next().is_none() || !trail.requests.iter().any(|it| is_in(it, quote))
+            searches.next().is_none()
+                || !trail.requests.iter().any(|it| is_in(it, quote)) && !is_the_fronts(case, quote)
         });
     }
     quoted::served(case, &rest, failures);
@@ -71,7 +91,7 @@ pub fn shown(case: &Case, report: &Report, failures: &mut Failures) {
 /// Narrows the wire down part by part, so that the first part which fits nothing can be named.
 fn defect(case: &Case, report: &Report, shown: &Shown) -> Option<String> {
     let mut fitting: Vec<_> = case.trail.requests.iter().collect();
-    if let Some(index) = shown.request {
+    if let Some(index) = shown.request.filter(|_| stdio(case).is_none()) {
         let Some(entry) = report.requests.get(index) else {
             return Some(format!("names requests[{index}], which the log lacks"));
         };
@@ -120,7 +140,7 @@ fn defect(case: &Case, report: &Report, shown: &Shown) -> Option<String> {
         })
     })
     .or_else(|| {
-        let body = text(&shown.body)?;
+        let body = text(&shown.body).filter(|it| !is_the_fronts(case, it))?;
         narrow(&|it| is_served(it, &body), format!("the reply {body:?}"))
     })
 }

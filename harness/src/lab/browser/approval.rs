@@ -1,18 +1,19 @@
 //! Stands in for a user who approves a sign-in. The browser's stub starts the harness's own binary
 //! for this, so that it runs inside the client's network and can reach its callback.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 use coldconnect_servers::BROWSER_USER_AGENT;
-use reqwest::{Certificate, Client, Proxy, Response, redirect};
+use reqwest::{Client, Response};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::base::urls::is_loopback;
+use crate::lab::network::client_of_the_servers;
 
 /// Its presence makes the binary approve, and do nothing else.
 const CA_VARIABLE: &str = "COLDCONNECT_APPROVE_WITH_CA";
@@ -58,26 +59,14 @@ pub(super) fn approve_if_asked() -> Option<ExitCode> {
     let approve = || {
         let url = env::args_os().next_back().context("no URL")?;
         let url = url.to_string_lossy().parse()?;
-        let client = client(ca.as_ref())?;
+        let proxy = env::var(PROXY_VARIABLE).unwrap_or_default();
+        let client = client_of_the_servers(ca.as_ref(), &proxy)?;
+        let client = client.user_agent(BROWSER_USER_AGENT).build()?;
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         runtime.enable_all().build()?.block_on(browse(&client, url))
     };
     // What went wrong is on the wire, and the run's diagnosis reads it from there.
     Some(approve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
-}
-
-fn client(ca: &Path) -> Result<Client> {
-    #[allow(deprecated, reason = "markers need no post-quantum key exchange")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = Client::builder()
-        .user_agent(BROWSER_USER_AGENT)
-        .redirect(redirect::Policy::none())
-        .tls_certs_only(Certificate::from_pem_bundle(&fs::read(ca)?)?)
-        .no_proxy();
-    if let Some(proxy) = env::var(PROXY_VARIABLE).ok().filter(|it| !it.is_empty()) {
-        builder = builder.proxy(Proxy::https(proxy)?);
-    }
-    Ok(builder.build()?)
 }
 
 /// Follows redirects until one leads from the issuer to the client's callback.

@@ -47,7 +47,7 @@ pub(super) fn own_browser(overrides: &[Variable]) -> Option<&str> {
 }
 
 /// The exit code, if this process was started to be a browser or its user.
-pub(crate) fn stand_in_if_asked() -> Option<ExitCode> {
+pub(super) fn stand_in_if_asked() -> Option<ExitCode> {
     let as_a_stub = || cfg!(windows).then(executable::act_if_started_as_one)?;
     approval::approve_if_asked().or_else(as_a_stub)
 }

@@ -44,9 +44,12 @@ pub fn refusal(due: Due, what: &str, exchange: &Exchange, findings: &mut Finding
         true => format!("{what} {}, and without data.supported.", exchange.how),
         false => format!("{what} {}.", exchange.how),
     };
+    // A process has one client, which has chosen its revision by now.
+    let is_moot = findings.is_of_a_command && due.requirement == "version-unsupported";
     (findings.about(exchange.request)).hold_as(due.requirement, !is_kept, seen, |it| {
         // A refusal in other words is as good, unless the client needs these to go on.
-        match is_refused && !matches!(due.requirement, "version-unsupported" | "session-ended") {
+        let is_needed = matches!(due.requirement, "version-unsupported" | "session-ended");
+        match is_moot || is_refused && !is_needed {
             true => it.severity(Severity::Low),
             false => it,
         }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::caller::{Caller, Stop, greeting};
 use crate::findings::experiments;
-use crate::findings::experiments::Recovery;
+use crate::findings::experiments::{Recovery, Suspect};
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::http::request::Request;
 
@@ -68,7 +68,17 @@ impl Caller<'_, '_> {
 
     pub async fn sign_of_life(&mut self) -> Result<Exchange, Stop> {
         let request = self.control_request();
-        self.once(request).await
+        let exchange = self.once(request).await?;
+        // A process may end just after it has answered, and then this call is the one before.
+        if self.session.is_of_a_command() && exchange.result().is_some() {
+            self.suspect = Suspect {
+                request: Some(exchange.request),
+                tool: self.control.as_ref().map(|(tool, _)| tool.name.clone()),
+                what: "A request that had worked".into(),
+                ..Suspect::default()
+            };
+        }
+        Ok(exchange)
     }
 
     /// One that has worked before.
