@@ -20,18 +20,40 @@ pub(super) fn render(runs: &[(String, Results)]) -> Result<String> {
     let columns: Vec<_> = (runs.iter())
         .map(|(name, results)| {
             let areas = Vec::from_iter(results.areas.iter().map(ToString::to_string));
-            json!({"name": name, "areas": areas, "tally": results.tally(), "profile": results.profile, "suite": results.suite_version})
+            let rate = results.trials.as_ref().map(|trials| {
+                let [count, percent, interval] = trials.rate.cells();
+                format!("{count} visits, {percent} ({interval})")
+            });
+            json!({"name": name, "areas": areas, "tally": results.tally(), "tone": results.tone(), "rate": rate})
         })
         .collect();
     page::render(
         "comparison.html",
         include_str!("../../templates/comparison.html"),
-        json!({"columns": columns, "rows": rows}),
+        json!({"columns": columns, "settings": settings(runs), "rows": rows}),
     )
+}
+
+/// Each setting that any run has, the program first, with its value in each run.
+fn settings(runs: &[(String, Results)]) -> Vec<(&'static str, Vec<String>)> {
+    let mut rows: Vec<(_, Vec<_>)> = Vec::new();
+    for (column, (_, results)) in runs.iter().enumerate() {
+        for (name, value) in results.settings() {
+            let place = (rows.iter().position(|(known, _)| *known == name)).unwrap_or_else(|| {
+                rows.push((name, vec!["-".to_owned(); runs.len()]));
+                rows.len() - 1
+            });
+            rows[place].1[column] = value;
+        }
+    }
+    rows
 }
 
 fn row(id: &str, cells: &[Option<&ScenarioResult>]) -> Value {
     let verdict = |cell: &Option<&ScenarioResult>| cell.map(|it| (it.status, it.broken_rules()));
+    let rates = cells.iter().flatten().filter_map(|it| it.trials.as_ref());
+    let rates = Vec::from_iter(rates.map(|it| it.rate));
+    let rates_differ = (rates.iter()).any(|it| it.cells()[1] != rates[0].cells()[1]);
     let first = cells.iter().flatten().next();
     let cell = |result: &ScenarioResult| {
         let messages = result
@@ -40,12 +62,20 @@ fn row(id: &str, cells: &[Option<&ScenarioResult>]) -> Value {
             .chain(&result.notes)
             .map(|it| &it.message);
         let details: Vec<_> = result.reason.iter().chain(messages).collect();
-        json!({"status": result.status, "rules": result.broken_rules(), "details": details})
+        let verdict = match &result.trials {
+            Some(trials) => format!(
+                "{}, {} trials passed",
+                result.status,
+                trials.rate.cells()[0]
+            ),
+            None => result.status.to_string(),
+        };
+        json!({"status": result.status, "verdict": verdict, "rules": result.broken_rules(), "details": details})
     };
     json!({
         "id": id,
         "title": first.map(|it| &it.title),
-        "differs": cells.iter().any(|it| verdict(it) != verdict(&cells[0])),
+        "differs": rates_differ || cells.iter().any(|it| verdict(it) != verdict(&cells[0])),
         "cells": Vec::from_iter(cells.iter().map(|it| it.map(cell))),
     })
 }

@@ -143,6 +143,15 @@ pub(crate) enum Status {
     Error,
 }
 
+/// The colour of a run's count.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Tone {
+    Good,
+    Warn,
+    Bad,
+}
+
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
@@ -293,6 +302,15 @@ impl Results {
         self.baseline_problems.is_empty()
             && self.visits_not_made == 0
             && !self.scenarios.iter().any(ScenarioResult::is_bad)
+    }
+
+    /// A run in which nothing passed may succeed, but it must not look like a pass.
+    pub fn tone(&self) -> Tone {
+        match self.is_success() {
+            false => Tone::Bad,
+            true if self.count(Status::Passed) == 0 => Tone::Warn,
+            true => Tone::Good,
+        }
     }
 
     /// What the run was made under, by name.

@@ -1,6 +1,7 @@
 //! A summary for a terminal, a program, a spreadsheet and a browser.
 
 use anyhow::Result;
+use coldconnect_golden::FindingCode;
 use serde_json::json;
 
 use super::tables::{Count, Member, Summary, Table};
@@ -122,7 +123,10 @@ pub(super) fn page(summary: &Summary) -> Result<String> {
         let row = |figure: &Count| {
             let entries = (figure.endpoints.iter().take(MOST_ON_THE_PAGE))
                 .map(|entry| json!({ "url": entry.url, "details": details(entry) }));
+            let code = FindingCode::find(&figure.id).filter(|_| table.id == "findings");
             json!({
+                "meaning": code.map(|it| it.meaning),
+                "fix": code.map(|it| it.fix),
                 "id": format!("{}/{}", table.id, figure.id),
                 "label": figure.label,
                 "count": grouped(figure.count),

@@ -41,7 +41,15 @@ fn chart(rows: &[&Row]) -> Value {
             })
         });
         let (tone, verdict) = verdict(row);
-        json!({"id": row.id, "label": row.label, "tone": tone, "verdict": verdict, "bars": bars})
+        json!({
+            "id": row.id,
+            "label": row.label,
+            "tone": tone,
+            "verdict": verdict,
+            "bars": bars,
+            "members": row.members.listed(),
+            "more": row.members.more,
+        })
     };
     json!({
         "unit": if rows[0].counts_tools { "tools" } else { "endpoints" },

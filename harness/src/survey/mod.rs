@@ -1,6 +1,7 @@
 //! `coldconnect survey`: runs a probe on a population of endpoints, and counts what it reports.
 
 mod charts;
+mod members;
 mod published;
 mod render;
 mod tally;

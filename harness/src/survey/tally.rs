@@ -7,6 +7,7 @@ use coldconnect_golden::Report;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::members::{Member, Members};
 use crate::population::{Figure, Measure, Population};
 use crate::run::Examined;
 use crate::run::results::{Results, ScenarioResult, Status};
@@ -42,6 +43,8 @@ pub(crate) struct Row {
     pub reported: Option<f64>,
     /// How many endpoints were counted wrongly, either way.
     pub misclassified: usize,
+    #[serde(skip)]
+    pub members: Members,
 }
 
 /// One figure's value for each endpoint that belongs in it: 1, or its number of tools.
@@ -51,6 +54,7 @@ struct Counts {
     reported: Vec<u64>,
     misclassified: usize,
     is_measured: bool,
+    members: Members,
 }
 
 pub(crate) struct Tally<'a> {
@@ -100,9 +104,16 @@ impl<'a> Tally<'a> {
             let reported = report.and_then(|report| value_in(figure, report));
             counts.is_measured = true;
             counts.reported.extend(reported);
-            if figure.checked && reported != planted {
-                counts.misclassified += 1;
-                mistakes.push(mistake(figure, planted, reported));
+            let mistake =
+                (figure.checked && reported != planted).then(|| mistake(figure, planted, reported));
+            counts.misclassified += usize::from(mistake.is_some());
+            mistakes.extend(mistake.clone());
+            if reported.is_some() || mistake.is_some() {
+                counts.members.add(Member {
+                    id: examined.result.id.clone(),
+                    tools: reported.filter(|_| figure.measure != Measure::Endpoints),
+                    mistake,
+                });
             }
         }
         self.endpoints += usize::from(user_agent.is_none());
@@ -157,6 +168,7 @@ impl<'a> Tally<'a> {
                 .is_measured
                 .then(|| measured(figure.measure, counts.reported)),
             misclassified: counts.misclassified,
+            members: counts.members,
         };
         run.scenarios = self.wrong.into_values().collect();
         SurveyResults {

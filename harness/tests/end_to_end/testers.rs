@@ -64,7 +64,7 @@ fn every_output_has_the_scorecard() {
     assert_has(&folder.read("a.md"), "| contract | 0 | 0 | 1 | 0 |");
     let line = "anthropic-store: 1 found, 0 missed, 0 skipped, 0 false alarms";
     assert_has(&folder.read("a.xml"), line);
-    let row = r#"<th scope="row">all</th><td class="number">1</td><td class="number">1</td>"#;
+    let row = r#">all</th><td class="number" data-label="Found">1</td><td class="number" data-label="Missed">1</td>"#;
     assert_has(&folder.read("a.html"), row);
 
     let options = format!("{FOUR} --json b.json");

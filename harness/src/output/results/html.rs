@@ -54,7 +54,7 @@ pub(crate) fn render(results: &Results) -> Result<String> {
         .collect();
     let values = json!({
         "tally": results.tally(),
-        "is_success": results.is_success(),
+        "tone": results.tone(),
         "seconds": format!("{:.1}", results.duration_ms as f64 / 1000.0),
         "settings": results.settings(),
         "notes": results.notes,

@@ -10,7 +10,7 @@ use super::terminal::Explained;
 use crate::base::markdown::{code, fenced, folded, job_summary, table, text};
 use crate::base::text::printable;
 use crate::run::areas::AreaScore;
-use crate::run::results::{Results, ScenarioResult, Status};
+use crate::run::results::{Results, ScenarioResult, Status, Tone};
 use crate::run::scorecard::Scorecard;
 
 /// For a summary that already holds `taken` bytes. Empty if that leaves no room at all.
@@ -43,7 +43,11 @@ pub(crate) fn render(results: &Results, taken: usize) -> String {
 }
 
 fn heading(results: &Results) -> String {
-    let mark = if results.is_success() { "✅" } else { "❌" };
+    let mark = match results.tone() {
+        Tone::Good => "✅",
+        Tone::Warn => "⚠️",
+        Tone::Bad => "❌",
+    };
     let settings: Vec<_> = results
         .settings()
         .iter()

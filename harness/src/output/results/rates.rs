@@ -10,6 +10,8 @@ pub(super) struct RateTable {
     pub heading: [&'static str; 5],
     /// The lowest rate first.
     pub rows: Vec<[String; 5]>,
+    /// The rate of each row.
+    pub rates: Vec<Rate>,
     /// How many of the first rows have a failure.
     pub imperfect: usize,
 }
@@ -57,6 +59,7 @@ fn table(heading: [&'static str; 5], mut rates: Vec<(&str, Rate, String)>) -> Ra
         heading,
         imperfect: rates.partition_point(|(_, rate, _)| rate.passed < rate.of),
         rows: rates.iter().map(row).collect(),
+        rates: rates.iter().map(|(_, rate, _)| *rate).collect(),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::judge::Failure;
 use crate::judge::rule::Rule;
 use crate::run::areas::AreaScore;
 use crate::run::likeness::shape;
-use crate::run::results::{Results, ScenarioResult, Status};
+use crate::run::results::{Results, ScenarioResult, Status, Tone};
 use crate::run::scorecard::Scorecard;
 
 /// Of a longer trace, only marked requests are shown past this many.
@@ -107,10 +107,10 @@ pub(crate) fn conclusion(results: &Results) -> String {
     }
     text.extend(rates::overall(results).map(|line| format!("\n{line}")));
     text.extend(results.caveat().map(|line| format!("\n{line}")));
-    let style = if results.is_success() {
-        GREEN.bold()
-    } else {
-        RED
+    let style = match results.tone() {
+        Tone::Good => GREEN.bold(),
+        Tone::Warn => YELLOW.bold(),
+        Tone::Bad => RED,
     };
     let seconds = results.duration_ms as f64 / 1000.0;
     text.push_str(&format!(

@@ -83,6 +83,26 @@ fn the_matrix_has_a_mark_for_each_rule_judged(
     );
 }
 
+#[rstest]
+#[case::skipped("down/no-such-host", "warn", "⚠️", 33)]
+#[case::known("auth/healthy", "warn", "⚠️", 33)]
+#[case::passed("down/refused", "good", "✅", 32)]
+#[case::failed("redirect/pointer-lookalike-suffix", "bad", "❌", 31)]
+fn only_a_run_with_a_pass_is_green(
+    #[case] id: &str,
+    #[case] class: &str,
+    #[case] mark: &str,
+    #[case] colour: u8,
+) {
+    let mut results = sample();
+    results.scenarios.retain(|scenario| scenario.id == id);
+    let page = html::render(&results).unwrap();
+    assert!(page.contains(&format!("<h1 class=\"{class}\">")));
+    assert!(markdown::render(&results, 0).contains(mark));
+    let count = format!("\u{1b}[{colour}m{}", results.tally());
+    assert!(terminal::conclusion(&results).contains(&count));
+}
+
 #[test]
 fn a_long_summary_is_cut_between_failures() {
     let mut results = sample();
