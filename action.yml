@@ -82,7 +82,7 @@ runs:
     - name: Restore an earlier build
       id: cache
       if: steps.download.outputs.found != 'true'
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/coldconnect/bin
         key: ${{ steps.download.outputs.key }}
@@ -102,7 +102,7 @@ runs:
     # This comes before the run, so that a failing run keeps the build too.
     - name: Keep the build
       if: steps.build.outcome == 'success'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/coldconnect/bin
         key: ${{ steps.download.outputs.key }}

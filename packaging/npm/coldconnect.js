@@ -23,7 +23,7 @@ function giveUp(message) {
 
 /** @returns {string} */
 function findBinary() {
-  const name = `coldconnect-${process.platform}-${process.arch}`;
+  const name = `@coldconnect/${process.platform}-${process.arch}`;
   try {
     return createRequire(import.meta.url).resolve(`${name}/coldconnect${IS_WINDOWS ? ".exe" : ""}`);
   } catch {

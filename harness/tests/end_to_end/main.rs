@@ -28,6 +28,7 @@ mod probing;
 mod redaction;
 mod refusals;
 mod rehearse;
+mod releasing;
 mod reproduce;
 mod revisions;
 mod runaways;
@@ -70,6 +71,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(care::trials());
     trials.extend(stdio::trials());
     trials.extend(first_run::trials());
+    trials.extend(releasing::trials());
     trials.extend(reproduce::trials());
     trials.extend(audit::trials());
     trials.extend(own_scenarios::trials());

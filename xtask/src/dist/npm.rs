@@ -56,5 +56,7 @@ fn pack(name: &str, mut manifest: Value, program: &Path, out: &Path) -> Result<(
     }
     let staged = Staged::new("package", program)?;
     fs::write(staged.path("package.json"), format!("{manifest:#}\n"))?;
-    staged.tar(&out.join(format!("{name}-{VERSION}.tgz")))
+    // As `npm pack` names it.
+    let stem = name.trim_start_matches('@').replace('/', "-");
+    staged.tar(&out.join(format!("{stem}-{VERSION}.tgz")))
 }

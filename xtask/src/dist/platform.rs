@@ -59,8 +59,9 @@ impl Platform {
         }
     }
 
-    /// The launcher makes the same name from what Node tells it.
+    /// The launcher makes the same name from what Node tells it. Nobody else can publish in the
+    /// scope, not even for a platform that has no package.
     pub fn npm_name(self) -> String {
-        format!("coldconnect-{}-{}", self.os, self.cpu)
+        format!("@coldconnect/{}-{}", self.os, self.cpu)
     }
 }
