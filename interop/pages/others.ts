@@ -1,13 +1,12 @@
 // The charts, the page of a check, and what holds for every page.
 
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
 
 import type { Visitor } from "./visitor.ts";
 
 export async function everyBarIsDrawnToTheAxisOfItsChart(visitor: Visitor): Promise<void> {
   assert.ok((await measuredBars(visitor, "survey.html")).includes("8 to 12"));
-  assert.ok((await measuredBars(visitor, "summary.html")).includes("1"));
+  assert.ok((await measuredBars(visitor, "summary.html")).includes("30"));
 }
 
 /** Holds each bar to its label, and gives the labels. */
@@ -44,13 +43,40 @@ export async function onlyACheckedFigureIsGreen(visitor: Visitor): Promise<void>
   }
 }
 
+export async function aSurveysFigureLeadsToItsEndpoints(visitor: Visitor): Promise<void> {
+  const { figures } = visitor.json("survey.json") as {
+    figures: { id: string; reported: number | null; counts_tools: boolean }[];
+  };
+  await visitor.open("survey.html");
+  assert.deepEqual(await visitor.shown(".members code"), []);
+  await visitor.unfold("details");
+  for (const { id, reported } of figures.filter((it) => !it.counts_tools)) {
+    assert.equal(new Set(await visitor.shown(`#figure-${id} .members code`)).size, reported ?? 0, id);
+  }
+
+  await visitor.open("survey-wrong.html");
+  await visitor.page.click(".chart .wrong summary");
+  const [wrong] = await visitor.shown(".members a");
+  await visitor.page.click("[open] .members a");
+  await visitor.page.waitForSelector(":target");
+  assert.deepEqual(await visitor.shown(":target strong"), [wrong]);
+}
+
+export async function aSummaryExplainsItsCodes(visitor: Visitor): Promise<void> {
+  await visitor.open("summary.html");
+  const codes = await visitor.shown('[id^="findings/"] summary');
+  const meanings = await visitor.shown('[id^="findings/"] summary small');
+  assert.ok(codes.length > 0);
+  assert.equal(new Set(meanings).size, codes.length);
+}
+
 export async function aKeyboardReachesTheCommandThatRepeatsACheck(visitor: Visitor): Promise<void> {
   await visitor.open("check.html");
   assert.match((await visitor.tabsToACommand()) ?? "", /^coldconnect check --tools \S+$/);
 }
 
 export async function everyLinkLeadsToOneElement(visitor: Visitor): Promise<void> {
-  for (const name of readdirSync(visitor.folder).filter((it) => it.endsWith(".html"))) {
+  for (const name of visitor.everyPage()) {
     await visitor.open(name);
     const ids = await visitor.page.$$eval("[id]", (all) => all.map((it) => it.id));
     const targets = await visitor.page.$$eval("a", (all) => all.map((it) => decodeURIComponent(it.hash.slice(1))));

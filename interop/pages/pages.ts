@@ -1,10 +1,11 @@
 // Runs every trial in each browser. Usage: pages.ts FOLDER BROWSER...
 
 import { basename } from "node:path";
-import { test } from "node:test";
+import { test, type TestContext } from "node:test";
 
 import puppeteer, { type LaunchOptions } from "puppeteer-core";
 
+import * as media from "./media.ts";
 import * as others from "./others.ts";
 import * as results from "./results.ts";
 import { Visitor } from "./visitor.ts";
@@ -16,18 +17,20 @@ const FIREFOX: LaunchOptions = { browser: "firefox", extraPrefsFirefox: { "netwo
 
 const [folder = "", ...browsers] = process.argv.slice(2);
 
-for (const executablePath of browsers) {
-  await test(basename(executablePath), async (context) => {
-    const browser = await puppeteer.launch({
-      executablePath,
-      timeout: PATIENCE_MS,
-      ...(basename(executablePath).startsWith("firefox") ? FIREFOX : CHROMIUM),
-    });
-    context.after(() => browser.close());
-    const visitor = new Visitor(await browser.newPage(), folder);
-    visitor.page.setDefaultTimeout(PATIENCE_MS);
-    for (const [name, trial] of Object.entries({ ...results, ...others })) {
-      await context.test(name, () => trial(visitor));
-    }
+async function tryIn(executablePath: string, context: TestContext): Promise<void> {
+  const browser = await puppeteer.launch({
+    executablePath,
+    timeout: PATIENCE_MS,
+    ...(basename(executablePath).startsWith("firefox") ? FIREFOX : CHROMIUM),
   });
+  context.after(() => browser.close());
+  const visitor = new Visitor(await browser.newPage(), folder);
+  visitor.page.setDefaultTimeout(PATIENCE_MS);
+  for (const [name, trial] of Object.entries({ ...results, ...others, ...media })) {
+    await context.test(name, () => trial(visitor));
+  }
 }
+
+await test("pages", { concurrency: true }, async (all) => {
+  await Promise.all(browsers.map((it) => all.test(basename(it), (context) => tryIn(it, context))));
+});

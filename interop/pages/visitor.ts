@@ -1,10 +1,11 @@
 // A person at one of the pages: what they do, and what they can see.
 
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
 import type { Page } from "puppeteer-core";
+import { extractText } from "unpdf";
 
 export class Visitor {
   readonly page: Page;
@@ -13,6 +14,10 @@ export class Visitor {
   constructor(page: Page, folder: string) {
     this.page = page;
     this.folder = folder;
+  }
+
+  everyPage(): string[] {
+    return readdirSync(this.folder).filter((it) => it.endsWith(".html"));
   }
 
   /** What the command that made a page wrote beside it. */
@@ -40,6 +45,20 @@ export class Visitor {
       const { x, y, width, height } = it.getBoundingClientRect();
       return it.contains(document.elementFromPoint(x + width / 2, y + height / 2));
     });
+  }
+
+  /** Opens each such folded section. */
+  async unfold(selector: string): Promise<void> {
+    await this.page.$$eval(selector, (all) => {
+      for (const it of all) it.setAttribute("open", "");
+    });
+  }
+
+  /** The text on paper. The PDF is kept beside the page. */
+  async printed(name: string): Promise<string> {
+    const browser = (await this.page.browser().version()).replace(/\W.*/, "");
+    const pdf = await this.page.pdf({ format: "A4", path: join(this.folder, `${name}.${browser}.pdf`) });
+    return (await extractText(new Uint8Array(pdf), { mergePages: true })).text;
   }
 
   style(selector: string, property: string): Promise<string> {

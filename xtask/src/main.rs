@@ -28,7 +28,7 @@ cargo xtask bench [PART...]                           measure speed and memory i
 cargo xtask steady [RUNS] [OPTIONS] [-- PROBE]        check that verdicts depend on neither seed nor load
 cargo xtask dist [--all | --target TRIPLE...]         build wheels, npm packages and archives into target/dist
 cargo xtask installs                                  install in every way that is offered, and run each
-cargo xtask pages                                     try the HTML pages in Chromium and Firefox
+cargo xtask pages                                     try the HTML pages in Chromium and Firefox, and validate JUnit
 cargo xtask rehearsals                                rehearse servers built on the official SDKs
 cargo xtask servers [--sample | NAME...] [--review]   hold the probe to its labels on published servers
 cargo xtask deployments [--sample]                    sign in behind a real nginx and issuer, with faults

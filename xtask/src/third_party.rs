@@ -87,6 +87,32 @@ pub fn virtual_environment(requirements: &str) -> Result<PathBuf> {
     Ok(programs)
 }
 
+/// Unpacks the source of the one package that a requirements file pins, and gives its folder.
+/// `programs` is the `bin` of a virtual environment.
+pub fn python_source(programs: &Path, requirement: &str) -> Result<PathBuf> {
+    let folder = (root().join("target/sources"))
+        .join(requirement.trim_end_matches(".txt").replace('/', "-"));
+    let requirement = root().join(requirement);
+    unless_installed(&requirement, &folder, || {
+        let download = tempfile::tempdir()?;
+        let pins = fs::read_to_string(&requirement)?;
+        let pin = pins.lines().find_map(|line| line.split_once("=="));
+        let (name, _) = pin.context("the requirements pin no package")?;
+        let mut pip = Command::new(programs.join("pip"));
+        pip.args(["download", "--quiet", "--disable-pip-version-check"]);
+        pip.args(["--no-deps", "--no-binary", name, "--requirement"]);
+        succeed(pip.arg(&requirement).arg("--dest").arg(download.path()))?;
+        fs::create_dir_all(&folder)?;
+        for archive in fs::read_dir(&download)? {
+            let mut tar = Command::new("tar");
+            tar.args(["--strip-components=1", "-xzf"]);
+            succeed(tar.arg(archive?.path()).current_dir(&folder))?;
+        }
+        Ok(())
+    })?;
+    Ok(folder)
+}
+
 /// Installs the conda-forge packages that a file lists into a prefix of their own, and gives it.
 pub fn conda_install(packages: &str) -> Result<PathBuf> {
     let prefix =

@@ -2,6 +2,7 @@
 
 pub(crate) mod crawl_line;
 pub(crate) mod files;
+pub(crate) mod junit;
 #[cfg(test)]
 pub(crate) mod markup;
 pub(crate) mod number;

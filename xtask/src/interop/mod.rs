@@ -2,6 +2,7 @@
 
 pub mod clients;
 pub mod examples;
+mod junit;
 pub mod oracle;
 mod page;
 pub mod pages;

@@ -1,4 +1,5 @@
 //! `cargo xtask pages`: makes one page of each kind, and tries them in Chromium and Firefox.
+//! The same commands write JUnit files, which are held to a schema.
 
 use std::fs;
 use std::path::PathBuf;
@@ -6,19 +7,38 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Harness, flag};
+use super::{Harness, flag, junit};
 use crate::third_party::npm_install;
 use crate::workspace::{root, succeed};
 
 /// Each command, and its exit code. The small budgets give failures in some families only.
-const MAKERS: [(&str, i32); 5] = [
+const MAKERS: &[(&str, i32)] = &[
     (
         "run --seed 7 --network proxy --only auth/* --only block/* --only down/no-such-host --only down/refused --only open/* \
-         --max-requests 4 --max-tool-calls 0 --json results.json --html results.html",
+         --max-requests 4 --max-tool-calls 0 --json results.json --html results.html --junit results.xml",
         1,
     ),
     (
-        "compare results.json results.json --html comparison.html",
+        "run --seed 7 --network proxy --only block/rate-limit --only open/healthy --trials 3 --max-requests 2 \
+         --json agent.json --html agent.html --junit agent.xml",
+        1,
+    ),
+    (
+        "run --seed 7 --profile tester --only tester/robustness/trace-of-python --only tester/openai-store/password-as-input \
+         --html tester.html --junit tester.xml -- BINARY check {url} --no-calls",
+        1,
+    ),
+    (
+        "run --seed 7 --profile client --only client/callback/missing-iss --only client/callback/missing-state \
+         --html client.html -- BINARY check {url} --sign-in --only connect",
+        0,
+    ),
+    (
+        "compare results.json results.json --html comparison-alike.html",
+        0,
+    ),
+    (
+        "compare ../../harness/tests/samples/results-v1.json agent.json --html comparison.html",
         0,
     ),
     (
@@ -26,11 +46,17 @@ const MAKERS: [(&str, i32); 5] = [
         0,
     ),
     (
-        "summary ../../harness/tests/samples/crawl-v1.jsonl --html summary.html",
+        "survey --seed 7 --population ../../harness/tests/samples/population-v1.toml \
+         --html survey-wrong.html -- BINARY probe --format text {url}",
+        1,
+    ),
+    ("summary crawl.jsonl --html summary.html", 0),
+    (
+        "check --tools ../../harness/tests/samples/check-tools-v1.json --html check.html",
         0,
     ),
     (
-        "check --tools ../../harness/tests/samples/check-tools-v1.json --html check.html",
+        "exec --seed 7 tester/robustness/trace-of-python -- BINARY check {url} --format text --html check-live.html --junit check.xml",
         0,
     ),
 ];
@@ -41,10 +67,18 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
     let tests = npm_install("interop/pages")?.join("pages.ts");
     let harness = Harness::build()?;
     let folder = root().join("target/pages");
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
     fs::create_dir_all(&folder)?;
-    for (words, code) in MAKERS {
+    fs::write(folder.join("crawl.jsonl"), long_crawl()?)?;
+    for &(words, code) in MAKERS {
         let mut maker = Command::new(&harness.0);
-        let made = maker.args(words.split(' ')).current_dir(&folder).output()?;
+        maker.args(words.split(' ').map(|word| match word {
+            "BINARY" => harness.0.as_os_str(),
+            _ => word.as_ref(),
+        }));
+        let made = maker.current_dir(&folder).output()?;
         let said = String::from_utf8_lossy(&made.stderr);
         ensure!(
             made.status.code() == Some(code),
@@ -52,6 +86,7 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
             made.status
         );
     }
+    junit::validate(&folder)?;
     // Any scenario's sandbox will do: the browsers only need a loopback with no way out.
     let mut node = harness.sandboxed("exec");
     succeed(
@@ -60,6 +95,13 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
             .args(browsers),
     )?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The sample's reports under many names, so that a figure's list is longer than its box.
+fn long_crawl() -> Result<String> {
+    let sample = fs::read_to_string(root().join("harness/tests/samples/crawl-v1.jsonl"))?;
+    let copy = |number| sample.replace("://", &format!("://copy-{number}."));
+    Ok((1..=30).map(copy).collect())
 }
 
 /// In the sandbox, a browser's name leads to a stand-in.

@@ -14,7 +14,7 @@ pub(crate) fn render(digest: &Digest) -> Result<String> {
     let mut report = Report::new(NAME);
     report.add_test_suite(whole_run(digest));
     report.add_test_suites(digest.areas.iter().map(|it| area(digest, it)));
-    Ok(report.to_string()?)
+    crate::output::junit::xml(&report)
 }
 
 fn case(class: &str, name: &str, mut status: TestCaseStatus, message: &str) -> TestCase {

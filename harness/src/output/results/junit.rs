@@ -33,7 +33,7 @@ pub(crate) fn render(results: &Results) -> Result<String> {
     }
     let mut report = Report::new(NAME);
     report.set_time(time).add_test_suite(suite);
-    Ok(report.to_string()?)
+    crate::output::junit::xml(&report)
 }
 
 fn test_case(scenario: &ScenarioResult) -> TestCase {
@@ -63,14 +63,16 @@ fn test_case(scenario: &ScenarioResult) -> TestCase {
     let mut case = TestCase::new(&*printable(&scenario.id), status);
     case.set_classname(format!("{NAME}.{}", printable(scenario.family())))
         .set_time(Duration::from_millis(scenario.duration_ms));
+    let mut said = String::new();
     if let Some(trials) = &scenario.trials {
-        let names = ["trials-passed", "pass-rate", "interval"];
-        for (name, value) in names.into_iter().zip(trials.rate.cells()) {
-            case.add_property((name, &*value));
-        }
+        let [count, percent, interval] = trials.rate.cells();
+        said += &format!("{count} trials passed, {percent} ({interval})\n");
     }
     if !scenario.not_judged.is_empty() {
-        case.set_system_out(format!("not judged\n{}", doubts(scenario)));
+        said += &format!("not judged\n{}", doubts(scenario));
+    }
+    if !said.is_empty() {
+        case.set_system_out(said);
     }
     case
 }
