@@ -131,6 +131,7 @@ fn a_server_that_allows_one_process_is_not_accused() {
         &report["not_checked"].to_string(),
         "does not run beside the first",
     );
+    assert!(!report["checked"].to_string().contains("revisions"));
 }
 
 fn a_server_that_waits_for_a_header_is_told_so() {

@@ -6,7 +6,7 @@ mod process;
 pub mod program;
 mod switchboard;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -31,8 +31,11 @@ pub struct Stdio {
     starter: Arc<dyn Starter>,
     processes: BTreeMap<usize, Process>,
     started: usize,
-    /// One that has been sent nothing yet.
-    spare: Option<usize>,
+    /// Those that have been sent nothing yet, and how many more will be needed.
+    spares: VecDeque<usize>,
+    expected: usize,
+    /// The one that was sent the latest handshake.
+    greeted: usize,
     /// The one that gets the requests which name no session.
     stateless: Option<usize>,
     /// How long the first took to answer.
@@ -48,12 +51,15 @@ impl Stdio {
             starter: program.starter.clone(),
             processes: BTreeMap::new(),
             started: 0,
-            spare: None,
+            spares: VecDeque::new(),
+            expected: 0,
+            greeted: 0,
             stateless: None,
             start_up: None,
             has_lingered: false,
         };
-        stdio.spare = Some(stdio.start().await?);
+        let first = stdio.start().await?;
+        stdio.spares.push_back(first);
         Ok(stdio)
     }
 
@@ -62,6 +68,19 @@ impl Stdio {
         self.started += 1;
         self.processes.insert(self.started, process);
         Ok(self.started)
+    }
+
+    /// Starts the processes of so many clients ahead, one for each core, as a start is most of the wait.
+    pub async fn expect(&mut self, clients: usize) {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        self.expected = clients;
+        while self.expected > 0
+            && self.spares.len() < cores
+            && let Ok(spare) = self.start().await
+        {
+            self.expected -= 1;
+            self.spares.push_back(spare);
+        }
     }
 
     fn number(&self, session: Option<&HeaderValue>) -> Option<usize> {
@@ -75,13 +94,15 @@ impl Stdio {
         if let Some(number) = known.filter(|_| !opens_a_session) {
             return Ok((number, false));
         }
-        let number = match self.spare.take() {
+        let number = match self.spares.pop_front() {
             Some(spare) => spare,
             None => (self.start().await).map_err(|it| Failure::Unstarted(it.to_string()))?,
         };
-        if !opens_a_session {
-            self.stateless = Some(number);
+        match opens_a_session {
+            true => self.greeted = number,
+            false => self.stateless = Some(number),
         }
+        self.expect(self.expected).await;
         Ok((number, true))
     }
 
@@ -131,7 +152,7 @@ impl Stdio {
     /// A process whose handshake has opened no session has nobody to close it.
     pub(super) fn after_a_handshake(&mut self, outcome: Result<&Reply, &Failure>) {
         if !outcome.is_ok_and(|it| it.headers.contains_key(SESSION)) {
-            self.close_one(self.started);
+            self.close_one(self.greeted);
         }
     }
 
@@ -158,7 +179,9 @@ impl Stdio {
     /// Ends each process. Without patience, none is judged by how it ends.
     pub async fn shut(&mut self, has_patience: bool, log: &mut Log) {
         let is_judged = has_patience && !self.has_lingered;
-        self.processes.values().for_each(|it| it.close(is_judged));
+        for (number, process) in &self.processes {
+            process.close(is_judged && !self.spares.contains(number));
+        }
         for process in self.processes.values_mut() {
             process.gone().await;
         }

@@ -11,6 +11,7 @@ use crate::model::http::place::Place;
 use crate::model::http::reply::StreamUntil;
 use crate::model::http::request::Request;
 use crate::model::requirements::Era;
+use crate::model::revision::Revision;
 use crate::plans::check::caller::{Caller, Stop, greeting};
 
 pub async fn takes_a_second_client(caller: &mut Caller<'_, '_>) -> Result<bool, Stop> {
@@ -59,6 +60,24 @@ async fn try_a_second_client(caller: &mut Caller<'_, '_>) -> Result<bool, Stop> 
         return Ok(false);
     }
     Ok(true)
+}
+
+/// For a server that is a command: one process for each group of habits in a handshake, for each other
+/// revision, and for the one that does not exist.
+pub async fn start_ahead(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
+    let is_due = caller.session.is_of_a_command() && !caller.session.is_stateless();
+    if !is_due || !takes_a_second_client(caller).await? {
+        return Ok(());
+    }
+    let habits = (HABITS.habit.iter()).filter(|it| it.on == "initialize" && !it.only_public);
+    let is_other =
+        |it: &&Revision| Some(**it) < caller.session.revision || **it == Revision::STATELESS;
+    let others = Revision::ALL.iter().filter(is_other);
+    let others = others.filter(|_| caller.options.revision.is_none()).count();
+    if let Some(stdio) = &mut caller.session.transport.stdio {
+        stdio.expect(packed(habits).len() + others + 1).await;
+    }
+    Ok(())
 }
 
 pub async fn try_habits(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {

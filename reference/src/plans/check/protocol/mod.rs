@@ -44,6 +44,7 @@ pub async fn test(
     let samples = watched::choose(caller, tools, tools, callables);
     let greeted_at = caller.session.greeted_at;
     try_offers(caller, tools, &samples, greeted_at).await?;
+    clients::start_ahead(caller).await?;
     clients::try_habits(caller).await?;
     if caller.options.revision.is_none() && revisions::try_others(caller, tools, callables).await? {
         caller.record.ran(Check::Revisions, None);
