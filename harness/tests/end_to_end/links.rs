@@ -1,4 +1,5 @@
-//! Every link of the manual leads to a file and a heading, and every page can be reached.
+//! Every link of the manual leads to a file and a heading, every page can be reached, and
+//! the whole stays short.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -10,7 +11,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use crate::support::{files_under, repository, trials};
 
 pub fn trials() -> Vec<Trial> {
-    trials![[] => each_link_leads_somewhere, the_readme_leads_to_each_page, each_page_that_the_source_names_exists]
+    trials![[] => each_link_leads_somewhere, the_readme_leads_to_each_page, each_page_that_the_source_names_exists, the_manual_is_short]
 }
 
 struct Page {
@@ -103,4 +104,12 @@ fn each_page_that_the_source_names_exists() {
         missing.extend(gone.map(|page| format!("{}: {page}", file.display())));
     }
     assert!(missing.is_empty(), "missing pages: {missing:#?}");
+}
+
+fn the_manual_is_short() {
+    let others = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(PathBuf::from);
+    let pages = files_under("docs").into_iter().chain(others);
+    let texts = pages.filter_map(|page| fs::read_to_string(absolute(page)).ok());
+    let words: usize = texts.map(|text| text.split_whitespace().count()).sum();
+    assert!(words < 50_000, "the manual has {words} words");
 }
