@@ -4,6 +4,7 @@
 //! Most users want the `coldconnect` command. [`Suite`] runs the same from `cargo test`.
 
 mod action;
+mod agent;
 mod audit;
 mod base;
 mod checkup;
@@ -15,6 +16,7 @@ mod evidence;
 mod guide;
 mod judge;
 mod lab;
+mod models;
 mod output;
 mod population;
 mod probe;

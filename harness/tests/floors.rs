@@ -18,6 +18,7 @@ struct House {
 
 const FEATURES: &[&str] = &[
     "action",
+    "agent",
     "audit",
     "checkup",
     "compare",
@@ -37,7 +38,7 @@ const HARNESS: House = House {
     uses: &["golden", "probe", "prose", "scenarios", "servers"],
     floors: &[
         &["base"],
-        &["evidence"],
+        &["evidence", "models"],
         &["lab", "judge"],
         &["run"],
         &["output", "population"],

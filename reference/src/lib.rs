@@ -25,11 +25,15 @@ pub use model::error::Error;
 pub use model::escape::{printable, printable_json};
 pub use model::options::{Options, Pacer};
 #[doc(hidden)]
+pub use model::portable::Portable;
+#[doc(hidden)]
 pub use model::secrets::{self, masked};
 #[doc(hidden)]
 pub use model::sse;
 pub use plans::fetch::{Fetched, FetchedReply, fetch_guarded};
 pub use plans::probe::{probe, probe as probe_in_detail};
+#[doc(hidden)]
+pub use transport::backoff::retry_after;
 pub use transport::client::is_proxied;
 
 /// The tester, for the command line.

@@ -41,11 +41,16 @@ pub fn in_the_workspace(mut cargo: Command) -> Command {
 ///
 /// `COLDCONNECT_BINARY` names a `dev` build to use as it is.
 pub fn build(profile: &str) -> Result<PathBuf> {
+    build_with(profile, &[])
+}
+
+fn build_with(profile: &str, options: &[&str]) -> Result<PathBuf> {
     if let Some(binary) = std::env::var_os("COLDCONNECT_BINARY").filter(|_| profile == "dev") {
         return Ok(std::path::absolute(binary)?);
     }
     let built = cargo()
         .args(["build", "--package", "coldconnect", "--profile", profile])
+        .args(options)
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit())
         .output()
@@ -60,7 +65,12 @@ pub fn build(profile: &str) -> Result<PathBuf> {
 
 /// Runs `coldconnect SUBCOMMAND ARGUMENTS` in this process's place.
 pub fn forward(subcommand: &str, arguments: &[String]) -> Result<ExitCode> {
-    let mut command = Command::new(build("dev")?);
+    // The crates that speak to models would only delay a first verdict.
+    let options: &[&str] = match arguments.iter().any(|it| it.starts_with("--model")) {
+        true => &[],
+        false => &["--no-default-features"],
+    };
+    let mut command = Command::new(build_with("dev", options)?);
     command.arg(subcommand).args(arguments);
     command.env("COLDCONNECT_RUN_COMMAND", "cargo xtask conformance");
     #[cfg(unix)]

@@ -7,6 +7,7 @@ pub(crate) mod environment;
 pub(crate) mod exit;
 pub(crate) mod files;
 pub(crate) mod glob;
+pub(crate) mod http;
 pub(crate) mod markdown;
 pub(crate) mod progress;
 pub(crate) mod release;

@@ -13,9 +13,10 @@ const OUTPUTS: [&str; 6] = [
     "--prompt",
 ];
 /// Their values have been read as the names of variables.
-const NAMING_VARIABLES: [&str; 2] = ["--header-env", "--client-secret-env"];
+const NAMING_VARIABLES: [&str; 3] = ["--header-env", "--client-secret-env", "--model-key-env"];
 /// Their values may look like keys, and are public.
-const PUBLIC: [&str; 6] = [
+const PUBLIC: [&str; 7] = [
+    "--model",
     "--client-id",
     "--scope",
     "--allow-writes",

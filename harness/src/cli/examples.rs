@@ -17,6 +17,13 @@ Examples:
 
 Exit codes: 0 everything passed, 1 a scenario failed, 2 the run could not be made.";
 
+pub(super) const JUDGE_MODEL: &str = "\
+Examples:
+  coldconnect judge-model --model anthropic::NAME --html results.html                   with $ANTHROPIC_API_KEY
+  coldconnect judge-model --model openai::NAME --model-url http://127.0.0.1:8080/v1/    a local server
+
+Exit codes: 0 everything passed, 1 a scenario failed, 2 the run could not be made, or the provider failed.";
+
 pub(super) const SERVE: &str = "\
 Examples:
   coldconnect serve block/rate-limit                    behind a proxy, with real TLS

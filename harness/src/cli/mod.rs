@@ -1,6 +1,7 @@
 //! The top floor: arguments are parsed, turned into a feature's own settings, and handed to it.
 //! Nothing below knows clap.
 
+mod agent;
 mod audit;
 mod check;
 mod compare;
@@ -49,6 +50,12 @@ enum Command {
     /// Judge a probe, a client or a tester against the fake servers
     #[command(after_help = examples::RUN)]
     Run(Box<run::Arguments>),
+    /// Give a model's pass rates as an agent that checks servers from outside
+    #[command(after_help = examples::JUDGE_MODEL)]
+    JudgeModel(Box<agent::Judge>),
+    /// Visit a fake server as the agent that judge-model starts
+    #[command(hide = true)]
+    Agent(agent::Visit),
     /// Keep one scenario's servers up on loopback, and log each request
     #[command(after_help = examples::SERVE)]
     Serve(serve::Arguments),
@@ -106,6 +113,8 @@ pub fn main() -> ExitCode {
     }
     let outcome = match failure::parse::<Cli>(std::env::args_os()).command {
         Command::Run(arguments) => until_interrupted(conformance::execute((*arguments).into())),
+        Command::JudgeModel(arguments) => until_interrupted(agent::judge(*arguments)),
+        Command::Agent(arguments) => agent::visit(&arguments),
         Command::Serve(arguments) => {
             until_interrupted(crate::serve::standalone::execute(arguments.into()))
         }

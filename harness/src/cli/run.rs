@@ -107,6 +107,7 @@ impl From<Arguments> for Settings {
                 html: outputs.html,
                 artifacts: outputs.artifacts,
             },
+            is_set_up: false,
         }
     }
 }

@@ -34,6 +34,8 @@ pub(crate) struct Settings {
     pub repetition: Repetition,
     pub known: KnownFailures,
     pub outputs: Outputs,
+    /// The program is known to work, so a visit without a request or a report is only a failure.
+    pub is_set_up: bool,
 }
 
 pub(crate) async fn execute(settings: Settings) -> Result<ExitCode> {
@@ -44,6 +46,7 @@ pub(crate) async fn execute(settings: Settings) -> Result<ExitCode> {
         repetition,
         known,
         outputs,
+        is_set_up,
     } = settings;
     let selected = selection.load_for(exam.subject()?)?;
     let baseline = known.load()?;
@@ -54,7 +57,8 @@ pub(crate) async fn execute(settings: Settings) -> Result<ExitCode> {
         (selected.scenarios.iter()).any(|it| baseline.excuses(&it.id, Rule::ReportSchema))
     };
     examiner.stops_if_unreadable =
-        selected.scenarios.len() > 1 && !baseline.as_ref().is_some_and(is_expected);
+        !is_set_up && selected.scenarios.len() > 1 && !baseline.as_ref().is_some_and(is_expected);
+    examiner.stops_if_silent = !is_set_up;
     let examiner = Arc::new(examiner);
     outputs.check(known.baseline.as_deref())?;
     let print = if outputs.files().take_standard_output() {

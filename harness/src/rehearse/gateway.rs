@@ -10,9 +10,10 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, StatusCode, header};
-use reqwest::{Client, redirect, retry};
+use reqwest::Client;
 
 use super::{Mapping, Upstream};
+use crate::base::http::plain_client;
 
 /// From a range for documentation: a server must not take the client for a local one.
 const CLIENT_ADDRESS: &str = "203.0.113.7";
@@ -170,23 +171,8 @@ fn strip_hop_by_hop(headers: &mut HeaderMap) {
 
 /// A client that passes replies on as they are, and goes straight to the upstream.
 fn client() -> Result<Client> {
-    let mut roots = rustls::RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    #[allow(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, which a rehearsal can do without"
-    )]
-    let provider = rustls::crypto::ring::default_provider();
-    let tls = rustls::ClientConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots)
-        .with_no_client_auth();
-    Ok(Client::builder()
-        .tls_backend_preconfigured(tls)
-        .redirect(redirect::Policy::none())
-        .retry(retry::never())
+    Ok(plain_client()?
         .no_proxy()
-        .no_gzip()
         // A development server may close an idle connection just as it is used again.
         .pool_max_idle_per_host(0)
         .build()?)

@@ -37,6 +37,8 @@ pub(crate) struct Examiner {
     pub clock_tolerance: Option<Duration>,
     /// The run ends early if no report can be read, even on a healthy server.
     pub stops_if_unreadable: bool,
+    /// The same if no request arrives there.
+    pub stops_if_silent: bool,
     pub shared: Shared,
 }
 

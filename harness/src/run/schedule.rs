@@ -63,7 +63,7 @@ pub(crate) async fn examine_each(
     let slots = Arc::new(Semaphore::new(jobs));
     let mut running = JoinSet::new();
     let mut preflight = Preflight {
-        has_arrived: false,
+        has_arrived: !first.stops_if_silent,
         is_readable: !first.stops_if_unreadable,
         held: Vec::new(),
     };

@@ -150,6 +150,7 @@ impl ExamSettings {
             no_skips: self.no_skips,
             clock_tolerance: self.clock_tolerance,
             stops_if_unreadable: false,
+            stops_if_silent: true,
             shared: Default::default(),
         })
     }

@@ -23,7 +23,8 @@ pub struct Upstream {
 
 impl Upstream {
     /// `answer` gives a whole reply. The connection is never closed from this end.
-    pub fn start(answer: fn(&Request) -> String) -> Self {
+    pub fn start(answer: impl Fn(&Request) -> String + Send + Sync + 'static) -> Self {
+        let answer = Arc::new(answer);
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let upstream = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
@@ -32,7 +33,7 @@ impl Upstream {
         let requests = upstream.requests.clone();
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let requests = requests.clone();
+                let (requests, answer) = (requests.clone(), answer.clone());
                 std::thread::spawn(move || {
                     let request = read(&stream)?;
                     requests.lock().unwrap().push(request.clone());

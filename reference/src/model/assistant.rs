@@ -10,7 +10,7 @@ pub trait Assistant: Send + Sync {
     /// As the user gave it: `provider::name`.
     fn name(&self) -> &str;
 
-    /// Who receives everything in a talk: a host, with its port if that is not the usual one.
+    /// Who receives everything in a talk: a host, with its port unless that is 443.
     fn host(&self) -> &str;
 
     /// What no output and no talk may hold.

@@ -14,6 +14,7 @@ pub mod json;
 pub mod log;
 pub mod options;
 pub mod orders;
+pub mod portable;
 pub mod process;
 pub mod request_error;
 pub mod requirements;

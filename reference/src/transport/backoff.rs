@@ -44,22 +44,25 @@ impl Backoff {
 }
 
 impl Reply {
-    /// RFC 9110 section 10.2.3: seconds or a date.
     pub fn retry_after(&self) -> Option<Duration> {
-        let text = self.header("retry-after")?.trim();
-        let seconds = text.parse().ok().or_else(|| {
-            let date = jiff::fmt::rfc2822::DateTimeParser::new()
-                .relaxed_weekday(true)
-                .parse_timestamp(text);
-            Some(
-                date.ok()?
-                    .duration_since(jiff::Timestamp::now())
-                    .as_secs_f64()
-                    .max(0.0),
-            )
-        });
-        Duration::try_from_secs_f64(seconds?).ok()
+        retry_after(self.header("retry-after")?.trim())
     }
+}
+
+/// RFC 9110 section 10.2.3: seconds or a date.
+pub fn retry_after(text: &str) -> Option<Duration> {
+    let seconds = text.parse().ok().or_else(|| {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new()
+            .relaxed_weekday(true)
+            .parse_timestamp(text);
+        Some(
+            date.ok()?
+                .duration_since(jiff::Timestamp::now())
+                .as_secs_f64()
+                .max(0.0),
+        )
+    });
+    Duration::try_from_secs_f64(seconds?).ok()
 }
 
 #[cfg(test)]

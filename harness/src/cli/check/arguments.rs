@@ -7,7 +7,7 @@ use coldconnect_golden::Area;
 use coldconnect_probe::check::USUAL_MAX_REQUESTS;
 
 use super::server::Stdio;
-use crate::cli::options::{Format, Threshold, VisitOptions};
+use crate::cli::options::{Format, ModelOptions, Threshold, VisitOptions};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -17,7 +17,7 @@ pub(crate) struct Arguments {
     pub(super) url: Option<String>,
 
     /// Check a saved reply to tools/list in place of a server, and send nothing
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "Stdio", "Access", "Calls"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "Stdio", "Access", "Calls", "ModelOptions"])]
     pub(super) tools: Option<PathBuf>,
 
     /// Check only these areas; getting in is always checked
@@ -36,6 +36,9 @@ pub(crate) struct Arguments {
 
     #[command(flatten)]
     pub(super) calls: Calls,
+
+    #[command(flatten)]
+    pub(super) models: ModelOptions,
 
     #[command(flatten)]
     pub(super) limits: Limits,

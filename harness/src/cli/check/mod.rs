@@ -2,7 +2,7 @@
 
 mod arguments;
 mod server;
-mod variables;
+pub(super) mod variables;
 
 use anyhow::{Context, Result};
 use coldconnect_probe::check::{Options, SignIn};
@@ -80,6 +80,7 @@ fn options(arguments: &Arguments) -> Result<Options> {
     }
     options.shows_results = arguments.outputs.show_results;
     options.revision.clone_from(&arguments.revision);
+    options.models = arguments.models.open(!calls.dry_run)?;
     options.seed = calls.seed;
     options.max_requests = limits.max_requests;
     options.rate = limits.rate;

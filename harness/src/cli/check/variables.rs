@@ -35,7 +35,7 @@ pub(super) fn headers(given: &[String]) -> Result<Vec<(String, String)>> {
 }
 
 /// The variable's value, without the space or the line end that a secret store leaves around it.
-pub(super) fn secret(option: &str, variable: &str) -> Result<String> {
+pub(crate) fn secret(option: &str, variable: &str) -> Result<String> {
     let problem = match std::env::var(variable) {
         Ok(value) if !value.trim().is_empty() => return Ok(value.trim().to_owned()),
         Ok(_) => "is empty",

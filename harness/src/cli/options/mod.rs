@@ -1,6 +1,7 @@
 //! The options that several subcommands share.
 
 mod exam;
+mod models;
 mod selection;
 mod surroundings;
 mod visit;
@@ -10,6 +11,7 @@ use std::io::IsTerminal;
 use coldconnect_golden::Severity;
 
 pub(crate) use exam::{ExamOptions, parse_timeout};
+pub(crate) use models::ModelOptions;
 pub(crate) use selection::SelectionOptions;
 pub(crate) use surroundings::{EnvOption, Surroundings, callers_secrets};
 pub(crate) use visit::{DOMAIN_VARIABLE, VisitOptions};

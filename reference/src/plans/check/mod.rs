@@ -61,6 +61,9 @@ use crate::transport::stdio::Stdio;
 pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<Report, Error> {
     let key = key_headers(&options.headers)?;
     let (mut transport, endpoint) = open(options).await?;
+    for key in options.models.iter().filter_map(|model| model.key()) {
+        transport.credentials.secrets.learn(key);
+    }
     let mut record = Record::new(new_report(&options.visit.url));
     if options.program.is_some() {
         (record.report.url, record.findings.is_of_a_command) = (None, true);
