@@ -3,6 +3,7 @@
 //!
 //! It makes local servers look public and keeps a careless probe from reaching anything else. It
 //! is no defence against a hostile one: the program keeps its user's files and Unix sockets.
+//! [`Throwaway`] takes those away too.
 
 #![allow(unsafe_code)]
 
@@ -15,10 +16,10 @@ mod unsupported;
 use tokio::net::{TcpListener, UdpSocket};
 
 #[cfg(target_os = "linux")]
-pub(crate) use linux::{Refusals, Sandbox};
+pub(crate) use linux::{Refusals, Sandbox, Throwaway};
 pub(crate) use open_files::raise_open_file_limit;
 #[cfg(not(target_os = "linux"))]
-pub(crate) use unsupported::{Refusals, Sandbox};
+pub(crate) use unsupported::{Refusals, Sandbox, Throwaway};
 
 /// The harness's side of one sandbox's network. The kernel frees that network once these, and the
 /// connections accepted from them, are dropped.

@@ -2,9 +2,10 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use coldconnect_probe::check::throwaway::{ChangeKind, Target};
 
 use super::Sockets;
 use crate::lab::process::{Launch, Process, StartError};
@@ -25,6 +26,30 @@ impl Sandbox {
         _tcp_ports: &[u16],
         _launch: &Launch,
     ) -> Result<(Sockets, Process), StartError> {
+        match *self {}
+    }
+}
+
+pub(crate) enum Throwaway {}
+
+impl Throwaway {
+    pub(crate) async fn build(_copies: &[PathBuf], _needed: &[PathBuf]) -> Result<Self> {
+        bail!("the sandbox needs Linux namespaces")
+    }
+
+    pub(crate) async fn start(&self, _launch: &Launch) -> Result<Process, StartError> {
+        match *self {}
+    }
+
+    pub(crate) fn changes(&self) -> Option<Vec<(PathBuf, ChangeKind)>> {
+        match *self {}
+    }
+
+    pub(crate) fn attempts(&self) -> Vec<Target> {
+        match *self {}
+    }
+
+    pub(crate) fn plant(&self, _path: &Path, _text: &str) -> io::Result<()> {
         match *self {}
     }
 }

@@ -30,6 +30,8 @@ pub(super) enum Handle {
     Listener,
     Dns,
     RawTcp,
+    Namespace,
+    Store,
     /// Init's directory in `/proc`, sent last. Its id would not do, since the `/proc` that the
     /// harness sees may count processes in another namespace.
     Ready,
@@ -37,7 +39,7 @@ pub(super) enum Handle {
 
 impl Handle {
     fn from_number(number: i32) -> Option<Self> {
-        let all = [Self::Listener, Self::Dns, Self::RawTcp, Self::Ready];
+        let all = [Self::Listener, Self::Dns, Self::RawTcp, Self::Namespace, Self::Store, Self::Ready];
         all.into_iter().find(|&handle| handle as i32 == number)
     }
 }
@@ -72,6 +74,11 @@ impl HarnessEnd {
     pub(super) fn send_go(&self) -> io::Result<()> {
         send(&self.0, &[0], SendFlags::NOSIGNAL | SendFlags::DONTWAIT)?;
         Ok(())
+    }
+
+    /// Whether init still runs, once its last message has been received.
+    pub(super) fn is_open(&self) -> bool {
+        recv(&self.0, &mut [0; 1], RecvFlags::DONTWAIT | RecvFlags::PEEK) == Err(Errno::AGAIN)
     }
 
     pub(super) async fn receive(&self) -> io::Result<Event> {

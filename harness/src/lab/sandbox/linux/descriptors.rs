@@ -10,7 +10,7 @@ use rustix::fs::{Mode, OFlags, RawDir, open};
 use rustix::io::Errno;
 use rustix::pipe::{PipeFlags, pipe_with};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
-use tokio::process::{ChildStderr, ChildStdout};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
 use super::checked;
 use crate::lab::process::Pipes;
@@ -25,12 +25,17 @@ pub(super) struct Stdio {
 }
 
 impl Stdio {
-    pub(super) fn captured() -> io::Result<(Self, Pipes)> {
-        let stdin = File::open("/dev/null")?.into();
+    pub(super) fn captured(has_input: bool) -> io::Result<(Self, Pipes)> {
+        let (stdin, stdin_writer) = if has_input {
+            let (reader, writer) = pipe_with(PipeFlags::CLOEXEC)?;
+            (reader, Some(ChildStdin::from_std(writer.into())?))
+        } else {
+            (File::open("/dev/null")?.into(), None)
+        };
         let (stdout_reader, stdout) = pipe_with(PipeFlags::CLOEXEC)?;
         let (stderr_reader, stderr) = pipe_with(PipeFlags::CLOEXEC)?;
         let pipes = Pipes {
-            stdin: None,
+            stdin: stdin_writer.map(|pipe| (pipe, Vec::new())),
             stdout: Some(ChildStdout::from_std(stdout_reader.into())?),
             stderr: Some(ChildStderr::from_std(stderr_reader.into())?),
         };
@@ -47,6 +52,18 @@ impl Stdio {
         dup2_stdin(&self.stdin)?;
         dup2_stdout(&self.stdout)?;
         dup2_stderr(&self.stderr)
+    }
+}
+
+/// Lets the harness see when the program closes a stream.
+///
+/// # Safety
+///
+/// Nothing may use a standard stream afterwards.
+pub(super) unsafe fn close_stdio() {
+    for fd in 0..FIRST_AFTER_STDIO {
+        // SAFETY: `Stdio::install` has opened it, and the caller has given it up.
+        unsafe { rustix::io::close(fd) };
     }
 }
 

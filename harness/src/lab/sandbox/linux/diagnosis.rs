@@ -44,7 +44,8 @@ fn advice(errno: Errno, sysctl: impl Fn(&str) -> Option<u64>) -> Option<String> 
         }
         Errno::PERM | Errno::ACCESS | Errno::NOSYS => {
             "a container's security profile usually forbids this: for Docker, add \
-             `--security-opt seccomp=unconfined --security-opt apparmor=unconfined`"
+             `--security-opt seccomp=unconfined --security-opt apparmor=unconfined`, and for \
+             --throwaway also `--security-opt systempaths=unconfined`"
                 .into()
         }
         Errno::NOSPC => match zero_limit(sysctl) {

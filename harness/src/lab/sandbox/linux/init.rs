@@ -1,10 +1,11 @@
 //! The life of the sandbox's first process. Nothing after the clone may allocate, lock or panic.
 
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
 
 use libc::c_ulong;
-use rustix::fs::{Mode, OFlags, open};
-use rustix::io::{Errno, retry_on_intr};
+use rustix::fs::{Mode, OFlags, open, openat};
+use rustix::io::{Errno, read, retry_on_intr, write};
+use rustix::pipe::{PipeFlags, pipe_with};
 use rustix::process::{
     DumpableBehavior, Pid, Signal, WaitOptions, kill_current_process_group, set_dumpable_behavior,
     set_parent_process_death_signal, setsid, wait,
@@ -13,14 +14,29 @@ use rustix::process::{
 use super::channel::{Handle, InitEnd};
 use super::descriptors::{self, Stdio};
 use super::program::Program;
+use super::supervisor::reap;
+use super::throwaway::restraints;
+use super::throwaway::view::View;
 use super::{During, Failure, Sandbox, checked, signals, sockets, terminal};
 
 /// All that init needs, built before the clone.
 pub(super) struct Plan<'a> {
     pub sandbox: &'a Sandbox,
-    pub tcp_ports: &'a [u16],
+    pub ground: Ground<'a>,
     pub attachment: &'a Attachment,
     pub program: Option<&'a Program>,
+}
+
+/// Where the sandbox's network and files come from.
+#[derive(Clone, Copy)]
+pub(super) enum Ground<'a> {
+    /// A network of its own. With a view, init only builds that, for later ones to join.
+    New {
+        tcp_ports: &'a [u16],
+        view: Option<&'a View>,
+    },
+    /// The namespaces in which an earlier init has built a view.
+    Kept(&'a [OwnedFd]),
 }
 
 /// How the sandbox stands to the harness's streams and terminal.
@@ -35,23 +51,20 @@ pub(super) enum Attachment {
 
 /// Clones the calling thread into new namespaces, where it carries out `plan`.
 pub(super) fn spawn(plan: &Plan<'_>, channel: BorrowedFd<'_>) -> Result<Pid, Errno> {
-    const NAMESPACES: i32 =
-        libc::CLONE_NEWUSER | libc::CLONE_NEWNET | libc::CLONE_NEWNS | libc::CLONE_NEWPID;
-    const FLAGS: c_ulong = (NAMESPACES | libc::SIGCHLD) as c_ulong;
-    const NONE: c_ulong = 0;
-    // s390x alone takes the stack before the flags.
-    let (first, second) = if cfg!(target_arch = "s390x") {
-        (NONE, FLAGS)
-    } else {
-        (FLAGS, NONE)
-    };
+    const OWN: i32 = libc::CLONE_NEWNS | libc::CLONE_NEWPID;
+    const NEW: i32 = OWN | libc::CLONE_NEWUSER | libc::CLONE_NEWNET;
 
     // The harness's handlers must not run in init, which keeps signals blocked for life.
     let _blocked = signals::block_all();
-    // SAFETY: without a stack or CLONE_VM this is a fork. The child makes only system calls, on
-    // memory that is its own copy, and exits without returning.
-    let cloned = unsafe { libc::syscall(libc::SYS_clone, first, second, NONE, NONE, NONE) };
-    if let Some(pid) = Pid::from_raw(checked(cloned)? as i32) {
+    // SAFETY: the child makes only system calls, and exits without returning.
+    let cloned = unsafe {
+        match plan.ground {
+            Ground::New { view: None, .. } => fork(NEW),
+            Ground::New { .. } => fork(NEW | libc::CLONE_NEWIPC),
+            Ground::Kept(namespaces) => fork_inside(namespaces, OWN),
+        }
+    };
+    if let Some(pid) = cloned? {
         return Ok(pid);
     }
 
@@ -61,6 +74,57 @@ pub(super) fn spawn(plan: &Plan<'_>, channel: BorrowedFd<'_>) -> Result<Pid, Err
     if let Err(failure) = unsafe { run(plan, &channel) } {
         channel.failed(&failure);
     }
+    exit()
+}
+
+/// Gives the child's id, and none in the child.
+///
+/// # Safety
+///
+/// The child must make only system calls, and exit.
+unsafe fn fork(flags: i32) -> Result<Option<Pid>, Errno> {
+    const NONE: c_ulong = 0;
+    let flags = (flags | libc::SIGCHLD) as c_ulong;
+    // s390x alone takes the stack before the flags.
+    let (first, second) = if cfg!(target_arch = "s390x") {
+        (NONE, flags)
+    } else {
+        (flags, NONE)
+    };
+    // SAFETY: without a stack or CLONE_VM this is a fork, whose memory is its own copy.
+    let cloned = unsafe { libc::syscall(libc::SYS_clone, first, second, NONE, NONE, NONE) };
+    Ok(Pid::from_raw(checked(cloned)? as i32))
+}
+
+/// Only a process with one thread may join a user namespace. So a go-between does that, and makes
+/// the child for its own parent.
+///
+/// # Safety
+///
+/// As for [`fork`].
+unsafe fn fork_inside(namespaces: &[OwnedFd], flags: i32) -> Result<Option<Pid>, Errno> {
+    let (reader, writer) = pipe_with(PipeFlags::CLOEXEC)?;
+    // SAFETY: the go-between makes only system calls, and exits below.
+    if let Some(go_between) = unsafe { fork(0) }? {
+        drop(writer);
+        reap(go_between);
+        let mut told = (-libc::ESRCH).to_ne_bytes();
+        retry_on_intr(|| read(&reader, &mut told))?;
+        return match i32::from_ne_bytes(told) {
+            negated @ ..0 => Err(Errno::from_raw_os_error(-negated)),
+            pid => Pid::from_raw(pid).map(Some).ok_or(Errno::SRCH),
+        };
+    }
+    // SAFETY: takes no pointers.
+    let join = |it: &OwnedFd| checked(unsafe { libc::setns(it.as_raw_fd(), 0) }).map(drop);
+    let joined = namespaces.iter().try_for_each(join);
+    // SAFETY: the caller's promise holds for this child.
+    let told = match joined.and_then(|()| unsafe { fork(flags | libc::CLONE_PARENT) }) {
+        Ok(None) => return Ok(None),
+        Ok(Some(pid)) => pid.as_raw_pid(),
+        Err(errno) => -errno.raw_os_error(),
+    };
+    let _ = write(&writer, &told.to_ne_bytes());
     exit()
 }
 
@@ -80,13 +144,26 @@ unsafe fn run<'a>(plan: &Plan<'a>, channel: &InitEnd<'_>) -> Result<(), Failure<
     unsafe { plan.sandbox.title.replace() };
     signals::reset_handlers();
 
-    plan.sandbox.network.configure()?;
-    sockets::open_and_hand_over(plan.tcp_ports, channel)?;
-    plan.sandbox.mounts.apply()?;
+    match plan.ground {
+        Ground::New { tcp_ports, .. } => {
+            plan.sandbox.network.configure()?;
+            sockets::open_and_hand_over(tcp_ports, channel)?;
+            plan.sandbox.mounts.apply()?;
+        }
+        Ground::Kept(_) => {
+            View::mount_processes()?;
+            restraints::apply()?;
+        }
+    }
     let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
-    open(c"/proc/self", flags, Mode::empty())
-        .and_then(|directory| channel.hand(Handle::Ready, directory))
-        .during("hand over /proc/self")?;
+    let own = open(c"/proc/self", flags, Mode::empty()).during("open /proc/self")?;
+    if let Ground::New {
+        view: Some(view), ..
+    } = plan.ground
+    {
+        return build(view, own, channel);
+    }
+    (channel.hand(Handle::Ready, own)).during("hand over /proc/self")?;
 
     let (true, Some(program)) = (channel.await_go(), plan.program) else {
         return Ok(());
@@ -98,12 +175,37 @@ unsafe fn run<'a>(plan: &Plan<'a>, channel: &InitEnd<'_>) -> Result<(), Failure<
     if holds_terminal {
         terminal::take_foreground().during("take over the terminal")?;
     }
-    match program.start() {
-        Ok(pid) => {
-            channel.started();
-            channel.ended(reap_until(pid, holds_terminal).during("wait for the program")?);
+    let pid = match program.start() {
+        Ok(pid) => pid,
+        Err(errno) => {
+            channel.not_executed(errno);
+            return Ok(());
         }
-        Err(errno) => channel.not_executed(errno),
+    };
+    let is_kept = matches!(plan.ground, Ground::Kept(_));
+    if is_kept && matches!(plan.attachment, Attachment::Detached(_)) {
+        // SAFETY: init writes only to its channel.
+        unsafe { descriptors::close_stdio() };
+    }
+    channel.started();
+    channel.ended(reap_until(pid, holds_terminal).during("wait for the program")?);
+    // While init lives on, the harness can tell that the program has left something running.
+    while is_kept && retry_on_intr(|| wait(WaitOptions::empty())).is_ok() {}
+    Ok(())
+}
+
+/// `own` is init's directory in `/proc`.
+fn build<'a>(view: &'a View, own: OwnedFd, channel: &InitEnd<'_>) -> Result<(), Failure<'a>> {
+    for name in [c"ns/user", c"ns/mnt", c"ns/net", c"ns/ipc"] {
+        openat(&own, name, OFlags::CLOEXEC, Mode::empty())
+            .and_then(|namespace| channel.hand(Handle::Namespace, namespace))
+            .during("hand over a namespace")?;
+    }
+    (channel.hand(Handle::Store, View::mount_store()?)).during("hand over the store")?;
+    (channel.hand(Handle::Ready, own)).during("hand over /proc/self")?;
+    if channel.await_go() {
+        view.enter()?;
+        channel.started();
     }
     Ok(())
 }

@@ -30,9 +30,11 @@ mod signals;
 mod sockets;
 mod supervisor;
 mod terminal;
+mod throwaway;
 mod title;
 
 use std::io;
+use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::time::Duration;
 
@@ -40,7 +42,7 @@ use anyhow::{Context, Result, bail};
 use channel::{Event, Handle};
 use descriptors::Stdio;
 use identity::Identity;
-use init::{Attachment, Plan};
+use init::{Attachment, Ground, Plan};
 use mounts::Mounts;
 use netlink::Network;
 use program::Program;
@@ -51,9 +53,10 @@ use title::Title;
 use tokio::net::{TcpListener, UdpSocket};
 
 use super::Sockets;
-use crate::lab::process::{Launch, Process, StartError, Streams};
+use crate::lab::process::{Launch, Pipes, Process, StartError, Streams};
 use crate::lab::room::cannot;
 pub(crate) use refusals::Refusals;
+pub(crate) use throwaway::Throwaway;
 
 /// How long to wait for the kernel to free the namespaces of earlier programs.
 const ENTER_PATIENCE: Duration = Duration::from_secs(30);
@@ -71,19 +74,23 @@ pub(crate) struct Sandbox {
 impl Sandbox {
     /// Writes the sandbox's system files into `dir`, which must outlive it, as must `ca_bundle`.
     pub(crate) fn prepare(dir: &Path, ca_bundle: &Path) -> Result<Self> {
-        Ok(Self {
+        Ok(Self::with(Mounts::prepare(dir, ca_bundle)?))
+    }
+
+    fn with(mounts: Mounts) -> Self {
+        Self {
             identity: Identity::of_harness(),
-            mounts: Mounts::prepare(dir, ca_bundle)?,
+            mounts,
             network: Network::new(),
             title: Title::locate(),
-        })
+        }
     }
 
     /// Builds a sandbox and runs nothing in it, to learn whether this machine allows one.
     pub(crate) async fn check(&self) -> Result<()> {
         let plan = Plan {
             sandbox: self,
-            tcp_ports: &[443],
+            ground: Ground::New { tcp_ports: &[443], view: None },
             attachment: &Attachment::Shared,
             program: None,
         };
@@ -100,47 +107,27 @@ impl Sandbox {
         launch: &Launch,
     ) -> Result<(Sockets, Process), StartError> {
         let program = Program::new(launch).map_err(StartError::Exec)?;
-        let mut foreground = None;
-        let (attachment, pipes) = match launch.streams {
-            Streams::Captured => {
-                let (stdio, pipes) = Stdio::captured()
-                    .map_err(|error| cannot("create the program's pipes", error))
-                    .map_err(StartError::Setup)?;
-                (Attachment::Detached(stdio), pipes)
-            }
-            Streams::Inherited => {
-                foreground = Foreground::if_held();
-                let attachment = match foreground {
-                    Some(_) => Attachment::Terminal,
-                    None => Attachment::Shared,
-                };
-                (attachment, Default::default())
-            }
-            Streams::Piped(_) | Streams::Talking => {
-                let reason = anyhow::anyhow!("a program in the sandbox cannot be given input");
-                return Err(StartError::Setup(reason));
-            }
-        };
+        let (attachment, pipes, foreground) = attach(&launch.streams)?;
         let mut tcp_ports = tcp_ports.to_vec();
         tcp_ports.sort_unstable();
         tcp_ports.dedup();
         let plan = Plan {
             sandbox: self,
-            tcp_ports: &tcp_ports,
+            ground: Ground::New { tcp_ports: &tcp_ports, view: None },
             attachment: &attachment,
             program: Some(&program),
         };
         let built = self.build(&plan, ENTER_PATIENCE).await;
-        let (mut init, sockets) = built.map_err(StartError::Setup)?;
+        let Built { mut init, sockets, .. } = built.map_err(StartError::Setup)?;
         init.start_program(foreground).await?;
         Ok((sockets, Process::new(init, pipes)))
     }
 
     /// Everything short of starting the program.
-    async fn build(&self, plan: &Plan<'_>, patience: Duration) -> Result<(Init, Sockets)> {
+    async fn build(&self, plan: &Plan<'_>, patience: Duration) -> Result<Built> {
         let init = Init::spawn(plan, patience).await?;
         let mut listeners = Vec::new();
-        let mut dns = None;
+        let (mut dns, mut store, mut namespaces) = (None, None, Vec::new());
         let mut refusals = Refusals::default();
         loop {
             match init.next_event().await? {
@@ -153,6 +140,8 @@ impl Sandbox {
                 Event::Handed(Handle::RawTcp, socket) => refusals
                     .watch(socket)
                     .context("cannot watch for refused connections")?,
+                Event::Handed(Handle::Namespace, namespace) => namespaces.push(namespace),
+                Event::Handed(Handle::Store, folder) => store = Some(folder),
                 Event::Handed(Handle::Ready, proc_directory) => {
                     self.identity.map(&proc_directory)?;
                     break;
@@ -165,7 +154,38 @@ impl Sandbox {
             dns: dns.context("the sandbox has no DNS socket")?,
             refusals,
         };
-        Ok((init, sockets))
+        Ok(Built { init, sockets, namespaces, store })
+    }
+}
+
+struct Built {
+    init: Init,
+    sockets: Sockets,
+    /// Only an init with a view hands these two over.
+    namespaces: Vec<OwnedFd>,
+    store: Option<OwnedFd>,
+}
+
+fn attach(streams: &Streams) -> Result<(Attachment, Pipes, Option<Foreground>), StartError> {
+    match streams {
+        Streams::Captured | Streams::Talking => {
+            let (stdio, pipes) = Stdio::captured(*streams == Streams::Talking)
+                .map_err(|error| cannot("create the program's pipes", error))
+                .map_err(StartError::Setup)?;
+            Ok((Attachment::Detached(stdio), pipes, None))
+        }
+        Streams::Inherited => {
+            let foreground = Foreground::if_held();
+            let attachment = match foreground {
+                Some(_) => Attachment::Terminal,
+                None => Attachment::Shared,
+            };
+            Ok((attachment, Pipes::default(), foreground))
+        }
+        Streams::Piped(_) => {
+            let reason = anyhow::anyhow!("a program in the sandbox cannot be given input");
+            Err(StartError::Setup(reason))
+        }
     }
 }
 

@@ -32,10 +32,33 @@ const RESOLVER_SOCKETS: &[&str] = &[
     "/run/systemd/resolve/io.systemd.Resolve",
 ];
 
-const INERT: MountFlags = MountFlags::NOSUID
+pub(super) const INERT: MountFlags = MountFlags::NOSUID
     .union(MountFlags::NODEV)
     .union(MountFlags::NOEXEC);
 
+/// A file that decides how names resolve, as a sandbox has it.
+pub(super) struct NameFile {
+    pub name: &'static str,
+    pub text: String,
+    /// The host's files that it covers.
+    pub targets: BTreeSet<PathBuf>,
+}
+
+pub(super) fn name_files() -> [NameFile; 3] {
+    let nsswitch = fs::read_to_string("/etc/nsswitch.conf").unwrap_or_default();
+    let files = [
+        ("resolv.conf", RESOLV_CONF.to_owned()),
+        ("hosts", HOSTS.to_owned()),
+        ("nsswitch.conf", with_plain_host_lookup(&nsswitch)),
+    ];
+    files.map(|(name, text)| NameFile {
+        name,
+        text,
+        targets: distinct_files(&[Path::new("/etc").join(name)]),
+    })
+}
+
+#[derive(Default)]
 pub(super) struct Mounts(Vec<Cover>);
 
 struct Cover {
@@ -51,18 +74,16 @@ impl Mounts {
             fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
             Ok(path)
         };
-        let nsswitch = fs::read_to_string("/etc/nsswitch.conf").unwrap_or_default();
-        let nsswitch = with_plain_host_lookup(&nsswitch);
-        let sources: [(PathBuf, &[&str]); _] = [
-            (write("resolv.conf", RESOLV_CONF)?, &["/etc/resolv.conf"]),
-            (write("hosts", HOSTS)?, &["/etc/hosts"]),
-            (write("nsswitch.conf", &nsswitch)?, &["/etc/nsswitch.conf"]),
-            (ca_bundle.to_owned(), CA_BUNDLES),
-            (write("empty", "")?, RESOLVER_SOCKETS),
+        let mut sources = vec![
+            (ca_bundle.to_owned(), distinct_files(CA_BUNDLES)),
+            (write("empty", "")?, distinct_files(RESOLVER_SOCKETS)),
         ];
+        for file in name_files() {
+            sources.push((write(file.name, &file.text)?, file.targets));
+        }
         let mut covers = Vec::new();
         for (source, targets) in sources {
-            for target in distinct_files(targets) {
+            for target in targets {
                 covers.push(Cover {
                     source: CString::new(source.as_os_str().as_bytes())?,
                     target: CString::new(target.as_os_str().as_bytes())?,

@@ -7,12 +7,12 @@ use std::sync::{LazyLock, mpsc};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use futures_util::future::BoxFuture;
 use rustix::io::{Errno, retry_on_intr};
-use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpid};
 
-use super::channel::{self, Event, HarnessEnd};
+use super::channel::{self, Event, Handle, HarnessEnd};
 use super::diagnosis::{explain, namespaces_are_disabled};
 use super::init::{self, Plan};
 use super::terminal::Foreground;
@@ -60,6 +60,14 @@ impl Init {
         }
     }
 
+    /// For an init that has nothing to hand over.
+    pub(super) async fn await_ready(&self) -> Result<()> {
+        match self.next_event().await? {
+            Event::Handed(Handle::Ready, _) => Ok(()),
+            other => bail!("the sandbox ended before it was ready: {other:?}"),
+        }
+    }
+
     /// `foreground` is kept until the sandbox ends.
     pub(super) async fn start_program(
         &mut self,
@@ -89,6 +97,15 @@ impl Tree for Init {
             }
         })
     }
+
+    /// A detached init leads the program's group, and keeps the signal blocked.
+    fn ask_to_end(&self) {
+        let _ = kill_process_group(self.pid, Signal::TERM);
+    }
+
+    fn has_strays(&self) -> bool {
+        self.channel.is_open()
+    }
 }
 
 impl Drop for Init {
@@ -115,6 +132,6 @@ fn reap_in_background(pid: Pid) {
     }
 }
 
-fn reap(pid: Pid) {
+pub(super) fn reap(pid: Pid) {
     let _ = retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
 }
