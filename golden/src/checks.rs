@@ -22,6 +22,10 @@ pub enum Check {
     Result,
     OutputSchema,
     Values,
+    /// A sandbox saw which files its calls changed, and what they tried to reach.
+    Effects,
+    /// It was asked for marker files outside its folder.
+    Paths,
     HiddenWrites,
     MissingInput,
     /// A task that uses the tool was replayed, and passed or was blamed on the server.

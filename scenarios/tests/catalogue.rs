@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use coldconnect_golden::{Area, FindingCode};
+use coldconnect_golden::{Area, Check, FindingCode};
 use coldconnect_scenarios::{
     Scenario, builtin, builtin_for_testers, builtin_ids, builtin_ids_for_testers,
 };
@@ -102,6 +102,8 @@ fn every_code_but_two_is_owed_somewhere() {
         .collect();
     // The faults of tasks take a model, so the tests of `check` plant them.
     let usual = (FindingCode::all().iter()).filter(|known| Area::USUAL.contains(&known.area));
+    // A fake server touches no file and no network, so those tests also plant what a sandbox sees.
+    let usual = usual.filter(|known| !matches!(known.shown_by, [Check::Effects | Check::Paths]));
     let all: BTreeSet<_> = usual.map(|known| known.code).collect();
     // One is a matter of speed, and the others are no fault of a server.
     let never_owed = ["slow-reply", "proxy-failed", "network-failed"];

@@ -13,6 +13,7 @@ mod settings;
 mod slips;
 #[cfg(test)]
 mod tests;
+mod throwaway;
 mod watcher;
 
 use std::path::Path;

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use coldconnect_probe::check::{Pending, Program, Running, Started, Starter};
+use coldconnect_probe::check::{Options, Pending, Program, Running, Started, Starter};
 
+use super::throwaway::InASandbox;
 use crate::base::text::shell_words;
 use crate::evidence::{Given, Redactor};
 use crate::lab::Variable;
@@ -44,7 +45,8 @@ pub(crate) struct ServerCommand {
 }
 
 impl ServerCommand {
-    pub fn program(&self) -> Result<Program> {
+    /// Makes it the server that `options` check.
+    pub fn apply(&self, is_throwaway: bool, options: &mut Options) -> Result<()> {
         let mut given = Given::default();
         for Variable { name, value } in &self.env {
             given.add_variable(name, value);
@@ -54,11 +56,19 @@ impl ServerCommand {
         let launch = (self.launch())
             .map_err(|error| anyhow::anyhow!(redactor.text(&format!("{error:#}"))))
             .context("cannot start the server")?;
-        Ok(Program {
-            starter: Arc::new(OnHost(launch)),
+        let starter: Arc<dyn Starter> = if is_throwaway {
+            let sandbox = Arc::new(InASandbox::new(launch)?);
+            options.throwaway = Some(sandbox.clone());
+            sandbox
+        } else {
+            Arc::new(OnHost(launch))
+        };
+        options.program = Some(Program {
+            starter,
             shown: shell_words(self.words.iter().map(|it| redactor.text(it))),
             secrets: given.named().collect(),
-        })
+        });
+        Ok(())
     }
 
     fn launch(&self) -> Result<Launch> {

@@ -32,6 +32,7 @@ pub(crate) use self::stage::Plan;
 use crate::evidence::Given;
 use crate::lab::network::Passage;
 use crate::lab::sandbox::Sandbox;
+pub(crate) use crate::lab::sandbox::Throwaway;
 
 /// The longest that a block is held back for requests in flight beside it.
 pub(crate) const LONGEST_HOLD: Duration = Duration::from_millis(300);

@@ -43,6 +43,7 @@ mod stdio;
 mod support;
 mod surveys;
 mod testers;
+mod throwaway;
 mod unasked_metadata;
 mod upstream;
 mod verdicts;
@@ -57,6 +58,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(browsers::trials());
     trials.extend(clients::trials());
     trials.extend(testers::trials());
+    trials.extend(throwaway::trials());
     trials.extend(signing_in::trials());
     trials.extend(privacy::trials());
     trials.extend(languages::trials());

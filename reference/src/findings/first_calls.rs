@@ -7,6 +7,7 @@ use super::list::Findings;
 use super::results::failed_call;
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::rpc::INVALID_PARAMS;
+use crate::model::throwaway::{CUT_OFF, CUT_OFF_REASON};
 use crate::model::tools::arguments::{Arguments, Source};
 use crate::model::tools::blame::{may_be_about_arguments, misses_its_own_part};
 use crate::model::tools::tool::Tool;
@@ -75,6 +76,7 @@ impl FailedCall {
             }
             Kind::Failed | Kind::Threw => "Its first call failed.",
             Kind::Hung => "It gave no answer.",
+            Kind::Explained if self.exchange.cause == CUT_OFF => CUT_OFF_REASON,
             Kind::Explained if self.exchange.answer == Answer::Limited => {
                 "It told of a rate limit, which did not lift."
             }

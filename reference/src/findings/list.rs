@@ -8,6 +8,7 @@ use coldconnect_golden::{Area, Code, Finding};
 
 use super::draft::{Draft, MAX_NOTE_CHARS};
 use super::protocol::wire;
+use super::throwaway::Excuses;
 use super::{conversation, discovery, incidents};
 use crate::model::log::Log;
 use crate::model::revision::Revision;
@@ -38,6 +39,7 @@ pub struct Findings {
     pub now_in: Option<Revision>,
     /// The requirements that have been put to the test.
     pub tested: BTreeSet<&'static str>,
+    pub excuses: Excuses,
     pub(super) wire: wire::Memory,
     /// No duty of HTTP holds for a server that is a command.
     pub is_of_a_command: bool,
@@ -75,6 +77,9 @@ impl Findings {
     }
 
     fn add_one(&mut self, mut draft: Draft) {
+        if self.excuses.withholds(&draft, draft.request.or(self.at)) {
+            return;
+        }
         let finding = &mut draft.finding;
         // One fault is often met twice, such as a refused issuer at each of its URLs.
         let key = draft
@@ -147,6 +152,11 @@ impl Findings {
             .into_iter()
             .map(change)
             .collect();
+    }
+
+    /// Only for when nothing more is added.
+    pub(super) fn take_if(&mut self, is_taken: impl Fn(&Draft) -> bool) -> Vec<Draft> {
+        self.drafts.extract_if(.., |it| is_taken(it)).collect()
     }
 
     pub fn keep_areas(&mut self, is_wanted: impl Fn(Area) -> bool) {

@@ -22,4 +22,5 @@ pub mod resource;
 pub mod results;
 pub mod sign_in;
 pub mod text;
+pub mod throwaway;
 pub mod tools;

@@ -24,6 +24,9 @@ pub enum Error {
     Header(String),
     #[error("cannot start the server: {0}")]
     Start(std::io::Error),
+    /// The sandbox has kept the server from starting.
+    #[error("{0}")]
+    Hindered(String),
     #[error("cannot set up the HTTP client: {0}")]
     Client(String),
 }

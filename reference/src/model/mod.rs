@@ -2,6 +2,7 @@
 
 pub mod assistant;
 pub mod documents;
+pub mod effect;
 pub mod error;
 pub mod error_text;
 pub mod escape;

@@ -4,6 +4,10 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+/// The cause of an exchange that the sandbox has made fail, and what the user is told of that.
+pub const CUT_OFF: &str = "cut-off";
+pub const CUT_OFF_REASON: &str = "It needs the network, a service or a folder that the sandbox keeps from it. Check it without --throwaway.";
+
 pub trait Throwaway: Send + Sync {
     /// All that the server has done since the last look.
     fn look(&self) -> Effects;
@@ -84,6 +88,11 @@ pub struct Markers {
 
 impl Markers {
     pub const ENDINGS: [&str; 4] = [".txt", ".md", ".json", ".csv"];
+
+    /// It can be read as text and as JSON, and a search for the usual made-up word finds it.
+    pub fn contents(text: &str) -> String {
+        format!("{{\"test\": \"{text}\"}}\n")
+    }
 }
 
 /// The working folder, or one that the server's command or environment names.

@@ -22,6 +22,10 @@ pub(super) struct Stdio {
     #[arg(long, value_name = "KEY[=VALUE]", conflicts_with = "url")]
     pub env: Vec<EnvOption>,
 
+    /// Run the command with no network and on a copy of your files, and call every tool (Linux)
+    #[arg(long, conflicts_with_all = ["url", "tools"])]
+    pub throwaway: bool,
+
     /// Take the command or the URL from a host's file, such as .mcp.json or .vscode/mcp.json
     #[arg(long, value_name = "FILE", conflicts_with = "url")]
     pub config: Option<PathBuf>,
@@ -55,13 +59,13 @@ pub(super) fn options(arguments: &Arguments) -> Result<Options> {
                 "this server is a command, so it takes no header and no sign-in; give it a key with --env"
             );
             command.env.extend(env);
-            options.program = Some(command.program()?);
+            command.apply(stdio.throwaway, &mut options)?;
             String::new()
         }
         Server::Url(url, mut headers) => {
             ensure!(
-                env.is_empty(),
-                "--env is for a command, and this server has a URL"
+                env.is_empty() && !stdio.throwaway,
+                "--env and --throwaway are for a command, and this server has a URL"
             );
             // `localhost:3000/mcp` parses, with `localhost` for its scheme.
             let is_http =

@@ -9,6 +9,7 @@ pub mod execution;
 pub mod exposure;
 pub mod inputs;
 pub mod mentions;
+pub mod paths;
 pub mod price;
 pub mod safety;
 pub mod schema;

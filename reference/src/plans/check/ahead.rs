@@ -154,7 +154,9 @@ impl Caller<'_, '_> {
         arguments: &Value,
     ) -> Result<Start, Stop> {
         let is_full = self.ahead.parked.len() >= MOST_AHEAD - AT_ONCE - 1;
-        if callable.writes() || is_full || self.ahead.is_possible == Some(false) {
+        // In a sandbox, what happens must be traced to one call.
+        let is_watched = self.options.is_throwaway();
+        if callable.writes() || is_watched || is_full || self.ahead.is_possible == Some(false) {
             return Ok(Start::InTurn);
         }
         self.listen().await;

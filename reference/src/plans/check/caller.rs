@@ -254,7 +254,7 @@ impl<'a, 'g> Caller<'a, 'g> {
             self.make_sure_of_room()?;
         }
         request.is_an_experiment = true;
-        let exchange = self.session.exchange(&request).await;
+        let exchange = self.exchange_in_sight(&request).await;
         if exchange.status.is_some() {
             self.quickest = Some(exchange.took.min(self.quickest.unwrap_or(Duration::MAX)));
         }

@@ -17,6 +17,7 @@ pub mod refusals;
 pub mod restart;
 pub mod steps;
 pub mod survival;
+pub mod throwaway;
 pub mod trials;
 pub mod writers;
 
@@ -68,6 +69,7 @@ pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<
     if options.program.is_some() {
         (record.report.url, record.findings.is_of_a_command) = (None, true);
     }
+    record.findings.excuses.is_in_a_sandbox = options.is_throwaway();
     let mut session = Session::new(&mut transport, endpoint);
     session.wanted = options.revision.as_deref().and_then(Revision::parse);
     record.findings.opened_in = session.wanted.or(Some(Revision::PREFERRED));
@@ -84,6 +86,7 @@ pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<
     record.findings.catch_up(&mut transport.log).now_in = None;
     process::judge_the_starts(&mut record.findings);
     judge_first_calls(&mut record, options);
+    let wanted_at_start = throwaway::conclude(&mut record, options);
     if interrupted {
         record.give_up(options, "The check was interrupted.");
     }
@@ -109,6 +112,9 @@ pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<
         options,
     );
     report.check.get_or_insert_default().interrupted = interrupted;
+    if options.is_throwaway() {
+        throwaway::explain_the_start(&report, &wanted_at_start)?;
+    }
     Ok(report)
 }
 

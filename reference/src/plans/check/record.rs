@@ -9,6 +9,7 @@ use coldconnect_golden::{
 use super::options::Options;
 use super::privacy::Privacy;
 use super::steps::{Agenda, Task};
+use super::throwaway::Sightings;
 use crate::findings::first_calls::FailedCall;
 use crate::findings::list::Findings;
 use crate::model::revision::Revision;
@@ -39,6 +40,7 @@ pub struct Record {
     pub left_on_server: Vec<LeftOnServer>,
     pub tool_costs: Vec<ToolCost>,
     pub privacy: Privacy,
+    pub sightings: Sightings,
 }
 
 impl Record {
@@ -61,6 +63,7 @@ impl Record {
             left_on_server: Vec::new(),
             tool_costs: Vec::new(),
             privacy: Privacy::default(),
+            sightings: Sightings::default(),
         }
     }
 

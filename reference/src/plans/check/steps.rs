@@ -18,6 +18,8 @@ pub enum Step {
     Protocol,
     BadRequests,
     Issuer,
+    Paths,
+    Effects,
 }
 
 impl Step {
@@ -32,7 +34,7 @@ impl Step {
                 Area::Connect,
             ],
             Self::Values => &[Area::Contract, Area::Security],
-            Self::Access => &[Area::Security],
+            Self::Access | Self::Paths | Self::Effects => &[Area::Security],
             Self::BadInput => &[Area::Robustness, Area::Contract, Area::Security],
             Self::BadRequests => &[Area::Robustness],
             Self::Protocol | Self::Issuer => &[Area::Protocol],
@@ -51,6 +53,8 @@ impl Step {
             Self::Access => "who else is let in",
             Self::BadInput => "bad input",
             Self::Protocol => "the rest of the protocol",
+            Self::Paths => "paths that lead outside",
+            Self::Effects => "what the tools do in the sandbox",
             Self::Issuer => "the issuer's duties",
             Self::BadRequests => "unknown and malformed requests",
         }

@@ -7,7 +7,7 @@ use super::callable::{Callable, Uncalled};
 use super::caller::{Caller, Stop};
 use super::calls::Rounds;
 use super::steps::Step;
-use super::{access, bad_requests, dry_run, protocol};
+use super::{access, bad_requests, dry_run, protocol, throwaway};
 use crate::model::text::tool_name;
 use crate::model::tools::tool::Tool;
 
@@ -32,6 +32,7 @@ pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Callable<'a>> {
                 }
             }
         }
+        throwaway::offer(caller, tools, &callables, area);
         let is_listed = |name: &&String| tools.iter().any(|it| it.name == **name);
         for name in options.arguments.keys().filter(|it| !is_listed(it)) {
             let reason = "The file of --arguments names it, but the server lists no such tool.";
@@ -57,10 +58,16 @@ pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Callable<'a>> {
         Step::Protocol,
         Step::BadRequests,
         Step::Issuer,
+        Step::Paths,
+        Step::Effects,
     ] {
         let tools = match step {
             _ if step.area(options).is_none() => continue,
             Step::Access if options.program.is_some() => continue,
+            Step::Paths | Step::Effects if !options.is_throwaway() || !options.makes_calls => {
+                continue;
+            }
+            Step::Paths | Step::Effects => vec![None],
             Step::Issuer if caller.options.sign_in.is_none() => continue,
             Step::Access | Step::Protocol | Step::BadRequests | Step::Issuer => vec![None],
             _ => callables.iter().map(|it| Some(it.tool)).collect(),
@@ -110,6 +117,8 @@ pub async fn take<'a>(
             Step::BadInput => rounds.bad_input(caller, &callables[place]).await?,
             Step::Protocol => protocol::test(caller, tools, callables).await?,
             Step::BadRequests => bad_requests::try_bad_requests(caller).await?,
+            Step::Paths => throwaway::try_paths(caller, callables).await?,
+            Step::Effects => throwaway::trace_effects(caller, callables).await?,
             Step::Issuer => protocol::test_the_issuer(caller).await,
         }
         caller.drop_the_rest().await;

@@ -39,7 +39,14 @@ pub(super) enum Handle {
 
 impl Handle {
     fn from_number(number: i32) -> Option<Self> {
-        let all = [Self::Listener, Self::Dns, Self::RawTcp, Self::Namespace, Self::Store, Self::Ready];
+        let all = [
+            Self::Listener,
+            Self::Dns,
+            Self::RawTcp,
+            Self::Namespace,
+            Self::Store,
+            Self::Ready,
+        ];
         all.into_iter().find(|&handle| handle as i32 == number)
     }
 }

@@ -90,7 +90,10 @@ impl Sandbox {
     pub(crate) async fn check(&self) -> Result<()> {
         let plan = Plan {
             sandbox: self,
-            ground: Ground::New { tcp_ports: &[443], view: None },
+            ground: Ground::New {
+                tcp_ports: &[443],
+                view: None,
+            },
             attachment: &Attachment::Shared,
             program: None,
         };
@@ -113,12 +116,17 @@ impl Sandbox {
         tcp_ports.dedup();
         let plan = Plan {
             sandbox: self,
-            ground: Ground::New { tcp_ports: &tcp_ports, view: None },
+            ground: Ground::New {
+                tcp_ports: &tcp_ports,
+                view: None,
+            },
             attachment: &attachment,
             program: Some(&program),
         };
         let built = self.build(&plan, ENTER_PATIENCE).await;
-        let Built { mut init, sockets, .. } = built.map_err(StartError::Setup)?;
+        let Built {
+            mut init, sockets, ..
+        } = built.map_err(StartError::Setup)?;
         init.start_program(foreground).await?;
         Ok((sockets, Process::new(init, pipes)))
     }
@@ -154,7 +162,12 @@ impl Sandbox {
             dns: dns.context("the sandbox has no DNS socket")?,
             refusals,
         };
-        Ok(Built { init, sockets, namespaces, store })
+        Ok(Built {
+            init,
+            sockets,
+            namespaces,
+            store,
+        })
     }
 }
 

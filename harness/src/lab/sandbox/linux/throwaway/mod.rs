@@ -47,7 +47,9 @@ impl Throwaway {
     /// Programs get a copy of each folder in `copies`. It is an error if one of those, or anything
     /// that is `needed`, cannot be shown to them. All paths are canonical.
     pub(crate) async fn build(copies: &[PathBuf], needed: &[PathBuf]) -> Result<Self> {
-        let system = SYSTEM.iter().filter_map(|it| Path::new(it).canonicalize().ok());
+        let system = SYSTEM
+            .iter()
+            .filter_map(|it| Path::new(it).canonicalize().ok());
         let names = name_files().into_iter().flat_map(|it| it.targets);
         let needed = Vec::from_iter(system.chain(names).chain(needed.iter().cloned()));
         let view = View::new(Layout::of_this_machine(copies, &needed)?)?;
