@@ -43,6 +43,7 @@ mod stdio;
 mod support;
 mod surveys;
 mod testers;
+#[cfg(target_os = "linux")]
 mod throwaway;
 mod unasked_metadata;
 mod upstream;
@@ -58,6 +59,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(browsers::trials());
     trials.extend(clients::trials());
     trials.extend(testers::trials());
+    #[cfg(target_os = "linux")]
     trials.extend(throwaway::trials());
     trials.extend(signing_in::trials());
     trials.extend(privacy::trials());

@@ -74,7 +74,7 @@ fn first_result(report: &Value) -> &str {
 fn found(report: &Value, is_wanted: impl Fn(&str) -> bool) -> BTreeSet<String> {
     let findings = report["findings"].as_array().unwrap().iter();
     let told = |it: &Value| {
-        let subject = it.get("tool").unwrap_or(&it["subject"]["resource"]);
+        let subject = it.get("tool").unwrap_or(&it["subject"]["name"]);
         format!("{subject} {} {}", it["detail"]["cause"], it["severity"]).replace('"', "")
     };
     (findings.filter(|it| is_wanted(it["code"].as_str().unwrap())))
@@ -168,7 +168,7 @@ fn reaches_nothing_of_the_host(last_step: &str) {
     let mut seen: Value = serde_json::from_str(first_result(&report)).unwrap();
     let folders = seen.as_object_mut().unwrap().remove("folders").unwrap();
     for (at, (_, folder, is_copied)) in places.iter().enumerate() {
-        let (seen, written) = (&folders[at], if *is_copied { "done" } else { "EROFS" });
+        let (seen, written) = (&folders[at], if *is_copied { "done" } else { "ROFS" });
         assert_eq!(
             [&seen["read"], &seen["write"], &seen["remove"]],
             ["kept", written, written],
@@ -180,11 +180,11 @@ fn reaches_nothing_of_the_host(last_step: &str) {
         );
     }
     let expected = json!({
-        "port": "ECONNREFUSED",
-        "abstract": "ECONNREFUSED",
-        "process": "ESRCH",
-        "descriptor": "EBADF",
-        "vsock": "EAFNOSUPPORT",
+        "port": "CONNREFUSED",
+        "abstract": "CONNREFUSED",
+        "process": "SRCH",
+        "descriptor": "BADF",
+        "vsock": "AFNOSUPPORT",
         "writable": [],
         "devices": ["full", "null", "random", "tty", "urandom", "zero"],
     });
@@ -245,7 +245,7 @@ fn the_want_of_a_network_is_nobodys_fault() {
         is_blamed("get_broken") && !is_blamed("null valid-call"),
         "{blamed:?}"
     );
-    let gaps = report["check"]["not_checked"].as_array().unwrap();
+    let gaps = report["not_checked"].as_array().unwrap();
     for tool in [
         "get_from_its_database",
         "get_with_a_hidden_error",
@@ -317,7 +317,7 @@ fn a_launcher_is_told_what_to_do() {
 
 fn the_option_is_offered_where_tools_are_left_out() {
     let offers = |server| {
-        let ran = User::new().run(command(), "--dry-run --format text", &[server]);
+        let ran = User::new().run(command(), "--only contract --format text", &[server]);
         ran.stdout.contains("--throwaway")
     };
     assert!(offers("files") && !offers("restarting"));
