@@ -176,6 +176,12 @@ impl Stdio {
         }
     }
 
+    /// Has the next handshake go to a process that starts only then.
+    pub fn start_over(&mut self) {
+        self.processes.values().for_each(|it| it.close(false));
+        (self.spares, self.expected, self.stateless) = (VecDeque::new(), 0, None);
+    }
+
     /// Ends each process. Without patience, none is judged by how it ends.
     pub async fn shut(&mut self, has_patience: bool, log: &mut Log) {
         let is_judged = has_patience && !self.has_lingered;

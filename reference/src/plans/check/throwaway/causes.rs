@@ -138,6 +138,9 @@ async fn try_in_a_new_sandbox(
     bystander: Option<&Callable<'_>>,
 ) -> Result<(), Stop> {
     caller.options.throwaway.iter().for_each(|it| it.renew());
+    if let Some(stdio) = &mut caller.session.transport.stdio {
+        stdio.start_over();
+    }
     if !caller.reopen().await {
         return Err(Stop("The server did not start in a new sandbox.".into()));
     }
