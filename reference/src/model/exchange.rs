@@ -11,6 +11,7 @@ use super::http::demand::asks_for_a_key;
 use super::http::failure::Failure;
 use super::http::reply::Reply;
 use super::process::Exit;
+use super::quote::telling_part;
 use super::request_error::{NoReply, RequestError};
 use super::response::for_the_report;
 use super::rpc::INTERNAL_ERROR;
@@ -184,13 +185,9 @@ impl Exchange {
         }
     }
 
-    /// The first line of the server's words.
+    /// What the server said went wrong, or the first line of a result.
     pub fn quote(&self) -> String {
-        let first = self
-            .text
-            .lines()
-            .map(str::trim)
-            .find(|line| !line.is_empty());
-        shown(first.unwrap_or_default(), MAX_QUOTED_CHARS)
+        let may_be_data = self.result().is_some() && !error_text::is_only_an_error(&self.text);
+        shown(telling_part(&self.text, may_be_data), MAX_QUOTED_CHARS)
     }
 }

@@ -17,6 +17,7 @@ pub mod options;
 pub mod orders;
 pub mod portable;
 pub mod process;
+pub mod quote;
 pub mod request_error;
 pub mod requirements;
 pub mod response;
