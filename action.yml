@@ -15,13 +15,17 @@ inputs:
     required: false
     default: ""
   check:
-    description: In place of probe, what `coldconnect check` checks, such as `http://127.0.0.1:3000/mcp` or `--tools tools.json`. The gate is `--fail-on high`, unless the options name another.
+    description: In place of probe, what `coldconnect check` checks, such as `-- node server.js`, `http://127.0.0.1:3000/mcp` or `--tools tools.json`. The gate is `--fail-on high`, unless the options name another.
     required: false
     default: ""
   options:
     description: Options of `coldconnect run` or `coldconnect check`, quoted as for a shell, such as `--profile safety --baseline known.toml`.
     required: false
     default: ""
+  upload-sarif:
+    description: With `true`, a check's findings go to code scanning. The job needs the permission `security-events` at `write`.
+    required: false
+    default: "false"
   sha256:
     description: The SHA-256 that the release's archive for this runner must have. With it, nothing else is ever run.
     required: false
@@ -29,7 +33,7 @@ inputs:
 
 outputs:
   results:
-    description: The folder that holds results.json, junit.xml and results.html, and after a check prompt.md.
+    description: The folder that holds results.json, junit.xml and results.html, and after a check prompt.md and results.sarif.
     value: ${{ steps.judge.outputs.results }}
 
 runs:
@@ -38,7 +42,7 @@ runs:
     # Ubuntu 24.04 lets an ordinary user make a user namespace, but do nothing in it. Where this
     # cannot be lifted, the run falls back to the proxy network and says so.
     - name: Allow user namespaces
-      if: runner.os == 'Linux' && inputs.check == ''
+      if: runner.os == 'Linux' && (inputs.check == '' || contains(inputs.check, '--throwaway') || contains(inputs.options, '--throwaway'))
       shell: bash
       run: |
         setting=kernel.apparmor_restrict_unprivileged_userns
@@ -154,9 +158,14 @@ runs:
         files=(--json "$results/results.json" --junit "$results/junit.xml" --html "$results/results.html"
           --markdown "$GITHUB_STEP_SUMMARY")
         if [ "${given[0]}" = check ]; then
-          options+=("${words[@]}")
+          # A server's command comes last, after coldconnect's own options.
+          while [ "${#words[@]}" != 0 ] && [ "${words[0]}" != -- ]; do
+            options+=("${words[0]}")
+            words=("${words[@]:1}")
+          done
           by_default --format text
-          command=(check "${options[@]}" "${files[@]}" --prompt "$results/prompt.md")
+          command=(check "${options[@]}" "${files[@]}" --prompt "$results/prompt.md"
+            --sarif "$results/results.sarif" "${words[@]}")
         else
           [ "${given[0]}" = probe ] || by_default --profile "${given[0]}"
           command=(run "${options[@]}" "${files[@]}" -- "${words[@]}")
@@ -165,4 +174,13 @@ runs:
         resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$resume"
         trap 'echo "::$resume::"' EXIT
-        "$coldconnect" "${command[@]}"
+        status=0
+        "$coldconnect" "${command[@]}" || status=$?
+        [ ! -s "$results/results.sarif" ] || echo "sarif=$results/results.sarif" >> "$GITHUB_OUTPUT"
+        exit "$status"
+
+    - name: Upload the findings
+      if: ${{ !cancelled() && inputs.upload-sarif == 'true' && steps.judge.outputs.sarif != '' }}
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ steps.judge.outputs.sarif }}

@@ -1,11 +1,11 @@
 //! The keys that `check` and `rehearse` add to a report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Area, Check, ModelUse, Severity, Task};
+use crate::{Area, Changes, Check, Interface, ModelUse, Severity, Task};
 
 /// How far a check came, and what it could not look at.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -48,6 +48,12 @@ pub struct Checkup {
     pub tasks: Vec<Task>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub models: Vec<ModelUse>,
+    /// By name, what each tool's callers rely on. A later check is compared with it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub interfaces: BTreeMap<String, Interface>,
+    /// What differs from the report that `--earlier` named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
     /// A message for each entry of the baseline that can be removed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stale_in_baseline: Vec<String>,

@@ -1,5 +1,6 @@
 //! The report that an MCP probe prints, and the finding codes that it may use.
 
+mod changes;
 mod checks;
 mod checkup;
 mod codes;
@@ -7,6 +8,7 @@ mod finding;
 mod report;
 mod tasks;
 
+pub use changes::{ChangeKind, Changes, FindingName, Interface, Shape, ToolChange};
 pub use checks::Check;
 pub use checkup::{
     Checked, Checkup, Gate, LeftAtIssuer, LeftOnServer, NotChecked, PlannedCall, Rehearsal,

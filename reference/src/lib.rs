@@ -15,6 +15,8 @@ mod plans;
 mod session;
 mod transport;
 
+#[doc(hidden)]
+pub use findings::causes;
 pub use findings::render::{render_text, render_text as render_detailed};
 #[doc(hidden)]
 pub use findings::tools::clarity::only_retrieves;
@@ -30,6 +32,8 @@ pub use model::portable::Portable;
 pub use model::secrets::{self, masked};
 #[doc(hidden)]
 pub use model::sse;
+#[doc(hidden)]
+pub use model::tools::digest::short as short_digest;
 pub use plans::fetch::{Fetched, FetchedReply, fetch_guarded};
 pub use plans::probe::{probe, probe as probe_in_detail};
 #[doc(hidden)]

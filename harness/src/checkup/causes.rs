@@ -1,40 +1,90 @@
 //! Findings as people read them: gravest first, with one cause on many tools told once.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use coldconnect_golden::{Area, Evidence, Finding, FindingCode, Report, Severity};
+use coldconnect_golden::{
+    Area, Changes, Code, Evidence, Finding, FindingCode, Report, Severity, ToolChange,
+};
+use coldconnect_probe::causes::{self, Group, telling_cause};
 use serde::Serialize;
 
-use crate::base::text::counted;
+use super::digest::Invocation;
+use super::stores::area_of;
+use super::words::{name, names, one_line};
 
 /// No finding rests on these. The JSON has them.
 const DULL_HEADERS: [&str; 2] = ["content-length", "date"];
 
-/// Every finding with one code and one severity.
+const MOST_NAMES: usize = 3;
+const MOST_CHARACTERS_OF_A_NOTE: usize = 240;
+const MOST_CHARACTERS_OF_A_QUOTE: usize = 160;
+const MOST_BREAKING_CHANGES: usize = 8;
+
+/// No finding has this code: it stands for the changes that `--earlier` shows.
+const BREAKING: &str = "breaking-change";
+const ABOUT_BREAKING: About = About {
+    meaning: "A tool has changed since the earlier check, in a way that breaks its callers.",
+    effect: "Clients, scripts and approvals that rely on the earlier definition no longer hold.",
+    fix: "Keep the earlier form working beside the new one. If the break is meant, add --allow-breaking.",
+};
+
+/// Where a cause stands in every output. They come in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Standing {
+    /// It has an entry on the first screen.
+    Main,
+    /// It is low, and fails no gate.
+    Minor,
+    /// It is a rule of a store that the owner has not named.
+    Store,
+    /// The baseline excuses it.
+    Known,
+}
+
+/// The words for a code. Unlike all that a case holds, they are never a server's.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct About {
+    pub meaning: &'static str,
+    pub effect: &'static str,
+    pub fix: &'static str,
+}
+
+/// The findings that one repair mends.
 #[derive(Serialize)]
 pub(super) struct Cause {
     pub code: String,
+    /// Tells it from other causes with its code, such as a requirement's id.
+    pub variant: Option<String>,
+    /// No other cause has it.
+    pub id: String,
     pub area: Area,
     pub severity: Severity,
-    /// The table's words for the code. Unlike all that a case holds, they are never a server's.
-    pub about: Option<&'static FindingCode>,
-    /// Whether the baseline excuses it.
-    pub is_known: bool,
-    /// The tool that it is in, or how many. Empty if it is about the whole server.
+    pub about: Option<About>,
+    pub standing: Standing,
+    /// Whether the earlier check lacked some of it.
+    pub is_recent: bool,
+    /// Empty if it is about the whole server.
+    pub tools: Vec<String>,
+    /// The first of them, printable.
     pub place: String,
-    pub tool_count: usize,
+    /// What was seen, in a printable line or two.
+    pub gist: Vec<String>,
     pub cases: Vec<Case>,
     /// The fix, where every case has the same. It may quote the server.
     pub fix: Option<String>,
-    /// The codes of findings that follow from this one, and that mending it mends.
-    pub also_causes: Vec<String>,
+    /// The codes that mending it mends too, and their areas.
+    pub also: Vec<String>,
+    pub other_areas: Vec<Area>,
 }
 
 /// The findings of one cause that have the same words. The evidence is that of the first.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Case {
     pub tools: Vec<String>,
+    /// The fingerprint of each finding, where it has one.
+    #[serde(skip)]
+    pub fingerprints: Vec<Option<String>>,
     pub note: String,
     pub quotes: Vec<String>,
     /// None where the cause has the fix.
@@ -45,96 +95,186 @@ pub(super) struct Case {
     pub evidence: Vec<(&'static str, String)>,
 }
 
-pub(super) fn group(report: &Report) -> Vec<Cause> {
-    let mut sorted = Vec::from_iter(&report.findings);
-    sorted.sort_by_key(|it| {
-        (
-            it.known.is_some(),
-            Reverse(it.gravity()),
-            it.follows_from.is_some(),
-        )
-    });
-    let mut causes: Vec<Cause> = Vec::new();
-    let (mut cause_places, mut case_places) = (HashMap::new(), HashMap::new());
-    for finding in sorted {
-        let known = finding.known.as_deref();
-        // Only under a cause that is shown as prominently, so that nothing grave is tucked away.
-        let is_its_cause = |it: &&mut Cause| {
-            finding.follows_from.as_ref() == Some(&it.code)
-                && it.is_known == known.is_some()
-                && finding.area.is_none_or(|area| area == it.area)
+pub(super) fn all(
+    report: &Report,
+    changes: Option<&Changes>,
+    invocation: &Invocation,
+) -> Vec<Cause> {
+    let new = changes.iter().flat_map(|it| &it.new);
+    let new = HashSet::<_>::from_iter(new.map(|it| (&it.code, &it.tool, &it.fingerprint)));
+    let groups = causes::group(&report.findings, |it| invocation.stores.counts(it));
+    let cause = |group: &Group| {
+        let first = group.findings[0];
+        let is_minor =
+            first.gravity() == Some(Severity::Low) && invocation.fail_on != Some(Severity::Low);
+        let standing = match () {
+            () if first.known.is_some() => Standing::Known,
+            () if !invocation.stores.counts(first) => Standing::Store,
+            () if is_minor => Standing::Minor,
+            () => Standing::Main,
         };
-        if let Some(cause) = causes.iter_mut().find(is_its_cause) {
-            if !cause.also_causes.contains(&finding.code) {
-                cause.also_causes.push(finding.code.clone());
-            }
-            continue;
+        let is_new = |it: &&Finding| new.contains(&(&it.code, &it.tool, &it.fingerprint));
+        Cause::of_a_group(report, group, standing, group.findings.iter().any(is_new))
+    };
+    let is_gated = invocation
+        .earlier
+        .as_ref()
+        .is_some_and(|it| !it.allows_breaking);
+    let breaking =
+        (changes.iter().flat_map(|it| &it.tools)).filter(|it| it.breaks_callers && is_gated);
+    let mut all = Vec::from_iter(Cause::of_changes(breaking.collect()));
+    all.extend(groups.iter().map(cause));
+    let mut taken = HashMap::<_, usize>::new();
+    for cause in &mut all {
+        let known = if cause.standing == Standing::Known {
+            "known-"
+        } else {
+            ""
+        };
+        cause.id = format!("{known}{}-{}", cause.code, cause.severity);
+        let count = taken.entry(cause.id.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            cause.id += &format!("-{count}");
         }
-        // What is true of the whole server must not stand under a tool's name.
-        let is_of_a_tool = finding.tool.is_some();
-        let key = (
-            &finding.code,
-            finding.gravity().map(|it| it as u8),
-            known.is_some(),
-            is_of_a_tool,
-        );
-        let place = *cause_places.entry(key).or_insert_with(|| {
-            causes.push(Cause::new(finding));
-            causes.len() - 1
-        });
-        let cases = &mut causes[place].cases;
-        // Without a tool to tell them apart, findings with the same words differ in what they quote.
-        let quotes = finding.tool.is_none().then_some(&finding.quotes);
-        let key = (place, &finding.note, &finding.fix, known, quotes);
-        let case = *case_places.entry(key).or_insert_with(|| {
-            cases.push(Case::new(report, finding));
-            cases.len() - 1
-        });
-        cases[case].tools.extend(finding.tool.clone());
     }
-    causes.iter_mut().for_each(Cause::sum_up);
-    causes
+    all
 }
 
 impl Cause {
-    fn new(finding: &Finding) -> Self {
-        let about = FindingCode::find(&finding.code);
+    fn new(code: &str, area: Area, severity: Severity, mut cases: Vec<Case>) -> Self {
+        let mut fix = None;
+        if cases.iter().all(|it| it.fix == cases[0].fix) {
+            cases.iter_mut().for_each(|it| fix = it.fix.take());
+        }
+        let mut seen = HashSet::new();
+        let tools = cases.iter().flat_map(|it| &it.tools);
+        let tools = Vec::from_iter(tools.filter(|it| seen.insert(*it)).cloned());
+        let about = FindingCode::find(code).map(|it| About {
+            meaning: it.meaning,
+            effect: it.effect,
+            fix: it.fix,
+        });
         Self {
-            code: finding.code.clone(),
-            area: (finding.area.or(about.map(|it| it.area))).unwrap_or(Area::Connect),
-            severity: finding.gravity().unwrap_or(Severity::Medium),
+            code: code.to_owned(),
+            variant: None,
+            id: String::new(),
+            area,
+            severity,
             about,
-            is_known: finding.known.is_some(),
-            place: String::new(),
-            tool_count: 0,
-            cases: Vec::new(),
-            fix: None,
-            also_causes: Vec::new(),
+            standing: Standing::Main,
+            is_recent: false,
+            place: names(&tools, MOST_NAMES),
+            tools,
+            gist: Vec::new(),
+            cases,
+            fix,
+            also: Vec::new(),
+            other_areas: Vec::new(),
         }
     }
 
-    fn sum_up(&mut self) {
-        if self.cases.iter().all(|it| it.fix == self.cases[0].fix) {
-            self.cases
-                .iter_mut()
-                .for_each(|it| self.fix = it.fix.take());
+    fn of_a_group(report: &Report, group: &Group, standing: Standing, is_recent: bool) -> Self {
+        let (mut cases, mut places) = (Vec::new(), HashMap::new());
+        for &finding in &group.findings {
+            // Without a tool to tell them apart, findings with the same words differ in what they quote.
+            let quotes = finding.tool.is_none().then_some(&finding.quotes);
+            let key = (&finding.note, &finding.fix, &finding.known, quotes);
+            let place = *places.entry(key).or_insert_with(|| {
+                cases.push(Case::new(report, finding));
+                cases.len() - 1
+            });
+            cases[place].tools.extend(finding.tool.clone());
+            cases[place].fingerprints.push(finding.fingerprint.clone());
         }
-        self.cases.iter_mut().for_each(|it| it.tools.dedup());
-        let mut tools: Vec<_> = self.cases.iter().flat_map(|it| &it.tools).collect();
-        tools.sort_unstable();
-        tools.dedup();
-        self.tool_count = tools.len();
-        self.place = match tools[..] {
-            [] => String::new(),
-            [tool] => tool.clone(),
-            _ => counted(tools.len(), "tool"),
+        let first = group.findings[0];
+        let severity = first.gravity().unwrap_or(Severity::Medium);
+        let mut cause = Self::new(&first.code, area_of(first), severity, cases);
+        cause.gist.push(cause.line_of(&cause.cases[0]));
+        let quote = first.quotes.first().filter(|_| quotes_the_fault(first));
+        (cause.gist)
+            .extend(quote.map(|it| format!("> {}", one_line(it, MOST_CHARACTERS_OF_A_QUOTE))));
+        if cause.tools.is_empty() && cause.cases.len() > 1 {
+            cause.gist[0] += &format!(" There are {} like it.", cause.cases.len());
+        }
+        Self {
+            variant: telling_cause(first).map(name),
+            standing,
+            is_recent,
+            also: group.other_codes().into_iter().map(name).collect(),
+            other_areas: group.also.iter().map(|it| area_of(it)).collect(),
+            ..cause
+        }
+    }
+
+    fn of_changes(changes: Vec<&ToolChange>) -> Option<Self> {
+        let case = |change: &&ToolChange| Case {
+            tools: vec![change.tool.clone()],
+            fingerprints: vec![None],
+            note: change.text.clone(),
+            fix: Some(ABOUT_BREAKING.fix.into()),
+            ..Case::default()
         };
+        let cases = (!changes.is_empty()).then(|| changes.iter().map(case).collect())?;
+        let cause = Self::new(BREAKING, Area::Contract, Severity::High, cases);
+        let shown = cause.cases.iter().take(MOST_BREAKING_CHANGES);
+        let more = changes.len().saturating_sub(MOST_BREAKING_CHANGES);
+        let rest = (more > 0).then(|| format!("and {more} more"));
+        Some(Self {
+            about: Some(ABOUT_BREAKING),
+            gist: shown.map(|it| cause.line_of(it)).chain(rest).collect(),
+            ..cause
+        })
+    }
+
+    /// It names its tool where the cause has others.
+    fn line_of(&self, case: &Case) -> String {
+        let note = one_line(&case.note, MOST_CHARACTERS_OF_A_NOTE);
+        match case.tools.first().filter(|_| self.tools.len() > 1) {
+            Some(tool) => format!("{}: {note}", name(tool)),
+            None => note,
+        }
+    }
+
+    /// Its code, with its variant.
+    pub fn label(&self) -> String {
+        match &self.variant {
+            Some(variant) => format!("{} ({variant})", name(&self.code)),
+            None => name(&self.code),
+        }
+    }
+
+    /// Its label and its first tools.
+    pub fn title(&self) -> String {
+        match self.tools[..] {
+            [] => self.label(),
+            _ => format!("{} in {}", self.label(), self.place),
+        }
+    }
+
+    /// Whether it is held against the gate.
+    pub fn counts(&self) -> bool {
+        matches!(self.standing, Standing::Main | Standing::Minor)
+    }
+
+    /// The shared fix, or else that of the case which the gist tells of.
+    pub fn first_fix(&self) -> Option<&str> {
+        self.fix.as_deref().or(self.cases[0].fix.as_deref())
     }
 
     /// The shared fix, where it is the table's own and so holds none of the server's words.
     pub fn stock_fix(&self) -> Option<&'static str> {
         (self.about.map(|it| it.fix)).filter(|fix| self.fix.as_deref() == Some(fix))
     }
+}
+
+/// A finding about a definition quotes the tool's description, which is the fault only where it
+/// hides or promises something harmful.
+fn quotes_the_fault(finding: &Finding) -> bool {
+    let rpc = finding.evidence.as_ref().and_then(|it| it.rpc.as_deref());
+    let is_of_a_call =
+        rpc == Some("tools/call") && finding.known_code() != Some(Code::ToolOutputWrong);
+    finding.tool.is_none() || is_of_a_call || area_of(finding) == Area::Security
 }
 
 impl Case {
@@ -150,6 +290,7 @@ impl Case {
         );
         Self {
             tools: Vec::new(),
+            fingerprints: Vec::new(),
             note: finding.note.clone().unwrap_or_default(),
             quotes: finding.quotes.clone(),
             fix: finding.fix.clone(),

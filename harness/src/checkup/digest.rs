@@ -1,14 +1,20 @@
 //! All that the outputs say of one check, worked out once so that they agree.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
-use coldconnect_golden::{Area, Check, Checkup, Gate, LeftOnServer, Report, Severity};
+use coldconnect_golden::{Area, Check, Checkup, Gate, LeftOnServer, Report, Severity, Task};
 use serde::Serialize;
 
-use super::causes::{self, Cause};
+use super::areas::{self, AreaLine};
+use super::causes::{self, Cause, Standing};
 use super::coverage::Coverage;
+use super::earlier::Earlier;
+use super::remarks::{self, Remark};
+use super::stores::Stores;
 use crate::base::glob::Pattern;
 use crate::base::text::{counted, printable, shell_words};
+use crate::output::changes::ToolList;
 use crate::run::baseline::KnownFindings;
 
 /// Stands in every output for people.
@@ -20,7 +26,11 @@ pub(super) struct Invocation {
     pub file: Option<String>,
     pub areas: Vec<Area>,
     pub fail_on: Option<Severity>,
+    pub stores: Stores,
     pub baseline: Option<KnownFindings>,
+    pub earlier: Option<Earlier>,
+    /// Where the server's source is.
+    pub source: PathBuf,
     /// The command that makes this check again.
     pub repeat: String,
 }
@@ -39,8 +49,11 @@ pub(super) struct Digest {
     pub shortfall: Option<&'static str>,
     pub gate: Option<Gate>,
     pub areas: Vec<AreaLine>,
-    /// The new ones, then those in the baseline.
+    /// In the order of their standings.
     pub causes: Vec<Cause>,
+    pub remarks: Vec<Remark>,
+    /// Since the earlier check, but for what stands among the causes.
+    pub changes: Vec<String>,
     pub stale: Vec<String>,
     pub gaps: Vec<Gap>,
     pub left: Vec<LeftOnServer>,
@@ -48,6 +61,8 @@ pub(super) struct Digest {
     pub tools: Vec<ToolLine>,
     pub tokens: u64,
     pub repeat: String,
+    #[serde(skip)]
+    pub source: PathBuf,
 }
 
 /// The tools that were left alone for lack of a mark.
@@ -56,18 +71,6 @@ pub(super) struct Unmarked {
     pub sentence: String,
     /// For a shell. It holds the server's text.
     pub option: String,
-}
-
-#[derive(Serialize)]
-pub(super) struct AreaLine {
-    pub area: Area,
-    pub question: &'static str,
-    pub state: String,
-    /// Of its new findings.
-    pub gravest: Option<Severity>,
-    /// Whether the checks that were made in it ran to their end and found nothing.
-    pub found_nothing: bool,
-    pub was_looked_at: bool,
 }
 
 /// One check that was not made for one reason, with each tool that it was not made on.
@@ -83,22 +86,35 @@ pub(super) struct Gap {
 pub(super) struct ToolLine {
     pub name: String,
     pub tokens: u64,
-    pub findings: usize,
+    /// The code and the id of each cause that it has a part in.
+    pub causes: Vec<(String, String)>,
     pub was_called: bool,
 }
 
 impl Digest {
     /// Also writes into the report what the baseline and the gate make of it.
     pub fn new(mut report: Report, invocation: &Invocation) -> Self {
+        let listed = invocation
+            .earlier
+            .as_ref()
+            .and_then(|_| ToolList::of(&report));
         let mut checkup = report.check.take().unwrap_or_default();
-        let coverage = Coverage::new(&checkup, &invocation.areas);
         let baseline = invocation.baseline.as_ref();
         for finding in &mut report.findings {
             finding.known = baseline.and_then(|it| it.reason(finding)).map(String::from);
         }
-        let causes = causes::group(&report);
-        let gaps = gaps(&checkup);
-        let tools = tools(&report, &checkup, &coverage);
+        checkup.changes = invocation.earlier.as_ref().map(|earlier| {
+            let coverage = Coverage::new(&checkup, &invocation.areas);
+            earlier.changes(&report, listed, &coverage, |it| {
+                invocation.stores.counts(it)
+            })
+        });
+        let coverage = Coverage::new(&checkup, &invocation.areas);
+        let causes = causes::all(&report, checkup.changes.as_ref(), invocation);
+        let gaps = gaps(&checkup, &invocation.stores);
+        let tools = tools(&causes, &checkup, &coverage);
+        let changes = (checkup.changes.as_ref().zip(invocation.earlier.as_ref()))
+            .map(|(changes, earlier)| remarks::lines_of_changes(changes, earlier.allows_breaking));
         let is_without_calls = invocation.file.is_none() && coverage.count(Check::Call) == 0;
         let stale = baseline.map(|it| {
             it.stale(&report.findings, |code, cause, tools| {
@@ -109,7 +125,7 @@ impl Digest {
             subject: (invocation.file.clone().or(report.url.clone()))
                 .or(checkup.command.clone())
                 .unwrap_or_default(),
-            facts: facts(&report, &checkup),
+            facts: facts(&report, &checkup, &tools),
             tally: match (is_without_calls, coverage.count(Check::Result)) {
                 (true, _) => "No tool was called. ",
                 (false, 0) if invocation.file.is_none() => "No tool gave a result. ",
@@ -121,30 +137,32 @@ impl Digest {
             unmarked: Unmarked::new(&checkup.unmarked),
             shortfall: coverage.shortfall(),
             gate: (invocation.fail_on).map(|it| gate(it, &causes, coverage.shortfall())),
-            areas: (Area::USUAL
-                .iter()
-                .map(|it| AreaLine::new(*it, &causes, &gaps, &coverage)))
-            .collect(),
+            areas: Vec::new(),
             causes,
+            remarks: Vec::new(),
+            changes: changes.unwrap_or_default(),
             stale: stale.unwrap_or_default(),
             gaps,
             left: checkup.left_behind(),
             tokens: tools.iter().map(|it| it.tokens).sum(),
             tools,
             repeat: invocation.repeat.clone(),
+            source: invocation.source.clone(),
             report,
         };
+        digest.areas = areas::lines(&digest, &checkup, &coverage, invocation);
+        digest.remarks = remarks::all(&digest, &checkup, &coverage, invocation);
         (checkup.stale_in_baseline, checkup.gate) = (digest.stale.clone(), digest.gate.clone());
         digest.report.check = Some(checkup);
         digest
     }
 
-    pub fn new_causes(&self) -> impl Iterator<Item = &Cause> {
-        self.causes.iter().filter(|it| !it.is_known)
+    pub fn with_standing(&self, standing: Standing) -> impl Iterator<Item = &Cause> {
+        self.causes.iter().filter(move |it| it.standing == standing)
     }
 
-    pub fn known_causes(&self) -> impl Iterator<Item = &Cause> {
-        self.causes.iter().filter(|it| it.is_known)
+    pub fn tasks(&self) -> &[Task] {
+        self.report.check.as_ref().map_or(&[], |it| &it.tasks)
     }
 }
 
@@ -168,7 +186,7 @@ impl Unmarked {
         };
         (!tools.is_empty()).then(|| Self {
             sentence: format!(
-                "Not called, for lack of the mark readOnlyHint: true: {}. Mark those that only read, or vouch for them, and for no other:",
+                "Not called, for lack of readOnlyHint: {}. Mark those that only read, or name only those in:",
                 counted(tools.len(), "tool")
             ),
             option: Vec::from_iter(values.map(option)).join(" "),
@@ -177,9 +195,9 @@ impl Unmarked {
 }
 
 fn gate(fail_on: Severity, causes: &[Cause], shortfall: Option<&str>) -> Gate {
-    let is_past = |it: &&Cause| !it.is_known && it.severity >= fail_on;
+    let is_past = |it: &&Cause| it.counts() && it.severity >= fail_on;
     let past = causes.iter().filter(is_past).count();
-    let new = if causes.iter().any(|it| it.is_known) {
+    let new = if causes.iter().any(|it| it.standing == Standing::Known) {
         "new finding"
     } else {
         "finding"
@@ -201,89 +219,17 @@ fn gate(fail_on: Severity, causes: &[Cause], shortfall: Option<&str>) -> Gate {
     }
 }
 
-impl AreaLine {
-    fn new(area: Area, causes: &[Cause], gaps: &[Gap], coverage: &Coverage) -> Self {
-        let causes: Vec<_> = causes.iter().filter(|it| it.area == area).collect();
-        let gaps = gaps.iter().filter(|it| it.area == area).count();
-        let was_looked_at = coverage.looked_at(area);
-        let mut parts = counts(causes.iter().copied());
-        let reach = match area {
-            Area::Contract | Area::Security => Some(coverage.count(Check::Result)),
-            Area::Robustness => Some(coverage.count(Check::BadInput)),
-            _ => None,
-        };
-        let listed = coverage.listed();
-        let lack = match coverage.count(Check::Call) {
-            0 => "no tool was called",
-            _ => "no tool gave a result",
-        };
-        match (was_looked_at, parts.is_empty(), reach) {
-            (true, _, Some(0)) => parts.push(format!("only partly checked: {lack}")),
-            (true, true, Some(reach)) if reach < listed => {
-                parts.push(format!("nothing found in {reach} of {listed} tools"));
-            }
-            (true, true, _) if area == Area::Protocol => {
-                parts.push(format!(
-                    "nothing found in {}",
-                    counted(coverage.requirements(), "requirement")
-                ));
-            }
-            (true, true, _) => parts.push("nothing found".into()),
-            (true, false, _) => {}
-            (false, true, _) if coverage.began(area) => parts.push("not checked to the end".into()),
-            (false, true, _) => parts.push("not checked".into()),
-            (false, false, _) => parts.push("not checked to the end".into()),
-        }
-        if was_looked_at && gaps > 0 {
-            parts.push(format!("{} not made", counted(gaps, "check")));
-        }
-        Self {
-            area,
-            question: question(area),
-            state: parts.join(", "),
-            gravest: causes
-                .iter()
-                .filter(|it| !it.is_known)
-                .map(|it| it.severity)
-                .max(),
-            found_nothing: was_looked_at && reach != Some(0) && causes.is_empty(),
-            was_looked_at: was_looked_at && reach != Some(0),
-        }
-    }
-}
-
-fn question(area: Area) -> &'static str {
-    match area {
-        Area::Connect => "Can a client get in?",
-        Area::Contract => "Does each tool keep its own contract?",
-        Area::Robustness => "Does it fail cleanly?",
-        Area::Security => "Are its hints true, and its doors shut?",
-        Area::Protocol => "Does it keep the rest of the protocol?",
-        Area::OpenaiStore => "Does it break a rule of the ChatGPT directory?",
-        Area::AnthropicStore => "Does it break a rule of the Claude directory?",
-        _ => "",
-    }
-}
-
-/// Such as `2 high`, `1 low` and `3 in the baseline`.
-fn counts<'a>(causes: impl Iterator<Item = &'a Cause>) -> Vec<String> {
-    let label = |it: &Cause| match it.is_known {
-        true => "in the baseline".to_owned(),
-        false => it.severity.to_string(),
-    };
-    let labels: Vec<_> = causes.map(label).collect();
-    let runs = labels.chunk_by(|a, b| a == b);
-    runs.map(|run| format!("{} {}", run.len(), run[0]))
-        .collect()
-}
-
 fn tally(causes: &[Cause], gaps: &[Gap]) -> String {
-    let found = match causes.len() {
+    let found = match causes
+        .iter()
+        .filter(|it| it.standing != Standing::Store)
+        .count()
+    {
         0 => "No findings".to_owned(),
         all => format!(
             "{} ({})",
             counted(all, "finding"),
-            counts(causes.iter()).join(", ")
+            areas::counts(causes.iter()).join(", ")
         ),
     };
     match gaps.len() {
@@ -292,7 +238,9 @@ fn tally(causes: &[Cause], gaps: &[Gap]) -> String {
     }
 }
 
-fn facts(report: &Report, checkup: &Checkup) -> Vec<(&'static str, String)> {
+fn facts(report: &Report, checkup: &Checkup, tools: &[ToolLine]) -> Vec<(&'static str, String)> {
+    let called = tools.iter().filter(|it| it.was_called).count();
+    let called = (!tools.is_empty()).then(|| format!("{called} of {}", tools.len()));
     let handshake = report.initialize.clone().unwrap_or_default();
     let server = [handshake.server_name, handshake.server_version];
     let started = report.requests.first().and_then(|it| it.time.clone());
@@ -305,6 +253,7 @@ fn facts(report: &Report, checkup: &Checkup) -> Vec<(&'static str, String)> {
             [] | [_] => ("revision", handshake.protocol_version.unwrap_or_default()),
             all => ("revisions", all.join(", ")),
         },
+        ("tools called", called.unwrap_or_default()),
         ("started", started.unwrap_or_default()),
         ("requests", report.requests.len().to_string()),
     ];
@@ -312,9 +261,9 @@ fn facts(report: &Report, checkup: &Checkup) -> Vec<(&'static str, String)> {
     facts
 }
 
-fn gaps(checkup: &Checkup) -> Vec<Gap> {
+fn gaps(checkup: &Checkup, stores: &Stores) -> Vec<Gap> {
     let (mut gaps, mut places) = (Vec::new(), HashMap::new());
-    for it in &checkup.not_checked {
+    for it in (checkup.not_checked.iter()).filter(|it| stores.heeds(it.area)) {
         let place = *places
             .entry((it.area, &it.check, &it.reason))
             .or_insert_with(|| {
@@ -333,16 +282,18 @@ fn gaps(checkup: &Checkup) -> Vec<Gap> {
     gaps
 }
 
-fn tools(report: &Report, checkup: &Checkup, coverage: &Coverage) -> Vec<ToolLine> {
-    let mut findings = HashMap::<_, usize>::new();
-    for tool in report.findings.iter().flat_map(|it| &it.tool) {
-        *findings.entry(tool).or_default() += 1;
+fn tools(causes: &[Cause], checkup: &Checkup, coverage: &Coverage) -> Vec<ToolLine> {
+    let mut of_tools = HashMap::<_, Vec<_>>::new();
+    for cause in causes.iter().filter(|it| it.standing != Standing::Store) {
+        for tool in &cause.tools {
+            (of_tools.entry(tool).or_default()).push((cause.code.clone(), cause.id.clone()));
+        }
     }
     let mut tools: Vec<_> = (checkup.tool_costs.iter())
         .map(|it| ToolLine {
             name: it.tool.clone(),
             tokens: it.tokens,
-            findings: findings.get(&it.tool).copied().unwrap_or(0),
+            causes: of_tools.remove(&it.tool).unwrap_or_default(),
             was_called: coverage.ran_on(Check::Call, &it.tool),
         })
         .collect();

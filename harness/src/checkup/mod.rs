@@ -1,20 +1,26 @@
 //! `coldconnect check`: tests a server for its owner. The checks are the tester's, in the probe's
 //! crate; here are the gate and the outputs.
 
+mod areas;
 mod causes;
 mod coverage;
 mod digest;
+mod earlier;
 mod host_file;
 mod inputs;
 mod output;
 mod program;
+mod remarks;
 mod repeat;
 mod settings;
 mod slips;
+mod stores;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod throwaway;
 mod watcher;
+mod words;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -22,16 +28,19 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use coldconnect_golden::{Area, NotChecked, Report, Shortfall};
+use coldconnect_probe::causes::group;
 use coldconnect_probe::check::{Options, check, check_tools};
 
 use self::coverage::Coverage;
 use self::digest::{Digest, Invocation};
+use self::earlier::Earlier;
 pub(crate) use self::host_file::{Server, read_server};
 pub(crate) use self::inputs::read_arguments;
-use self::output::{html, json, junit, markdown, prompt, terminal};
+use self::output::{html, json, junit, markdown, prompt, sarif, terminal};
 pub(crate) use self::program::ServerCommand;
 pub(crate) use self::repeat::command as command_to_repeat;
 pub(crate) use self::settings::{Gate, Outputs, Settings};
+pub(crate) use self::stores::{STORES, Stores};
 use self::watcher::Watcher;
 use crate::base::console::{note, print, print_aside, print_plain};
 use crate::base::exit::{FAILED, INTERRUPTED};
@@ -51,12 +60,22 @@ pub(crate) fn execute(mut settings: Settings) -> Result<ExitCode> {
         file: tools.as_ref().map(|path| path.display().to_string()),
         areas: [&[Area::Connect], &*options.areas].concat(),
         fail_on: gate.fail_on.filter(|_| !is_dry_run),
+        stores: gate.stores.clone(),
         baseline: gate.load_baseline()?,
+        earlier: (gate.earlier.as_deref())
+            .map(|path| Earlier::load(path, gate.allows_breaking).context("--earlier"))
+            .transpose()?,
+        source: outputs
+            .source
+            .clone()
+            .or(tools.clone())
+            .unwrap_or(".".into()),
         repeat: settings.repeat.clone(),
     };
     let files = outputs.files();
     files.check(&[
         ("--baseline", gate.baseline.as_deref()),
+        ("--earlier", gate.earlier.as_deref()),
         ("--tools", tools.as_deref()),
         ("--config", settings.host_file.as_deref()),
         ("--arguments", settings.arguments_file.as_deref()),
@@ -155,10 +174,13 @@ impl Gate {
                 path.display()
             )));
         }
-        let Changes { added, removed } =
-            KnownFindings::update(path, &report.findings, |code, cause, tools| {
-                coverage.looked_for(code, cause, tools)
-            })?;
+        let stores = &invocation.stores;
+        let Changes { added, removed } = KnownFindings::update(
+            path,
+            &report.findings,
+            |new| group(new.into_iter().filter(|it| stores.counts(it)), |_| true),
+            |code, cause, tools| coverage.looked_for(code, cause, tools),
+        )?;
         invocation.baseline = Some(KnownFindings::load(path)?);
         Ok(Some(format!(
             "{}: {added} added, {removed} removed",
@@ -195,15 +217,20 @@ impl Outputs {
                 &self.prompt,
                 Render::Whole(Kind::Prompt, prompt::render),
             ),
+            (
+                "--sarif",
+                &self.sarif,
+                Render::Whole(Kind::Sarif, sarif::render),
+            ),
         ])
     }
 
     fn print(&self, digest: &Digest) -> Result<()> {
         if self.files().take_standard_output() {
-            return print_aside(&terminal::render(digest)?);
+            return print_aside(&terminal::render(digest, self.is_verbose)?);
         }
         if self.is_text {
-            return print(&terminal::render(digest)?);
+            return print(&terminal::render(digest, self.is_verbose)?);
         }
         print_plain(&json::render(digest)?)?;
         // Whoever reads the log of a job must not have to search the JSON for these.

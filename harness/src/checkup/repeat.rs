@@ -4,13 +4,15 @@ use crate::base::text::shell_words;
 use crate::evidence::{Given, Redactor};
 use crate::run::repeat::with_variables;
 
-const OUTPUTS: [&str; 6] = [
+const OUTPUTS: [&str; 8] = [
     "--format",
     "--json",
     "--junit",
     "--markdown",
     "--html",
     "--prompt",
+    "--sarif",
+    "--sarif-source",
 ];
 /// Their values have been read as the names of variables.
 const NAMING_VARIABLES: [&str; 3] = ["--header-env", "--client-secret-env", "--model-key-env"];
@@ -92,7 +94,7 @@ mod tests {
     #[case("--json r.json -- s --json", "-- s --json")]
     #[case(
         "--env A=1 --env=SHOP_KEY=hunter22 -- s --token hunter33",
-        r#"--env 'A=1' --env 'SHOP_KEY='"${SHOP_KEY:?}" -- s --token "${TOKEN:?}""#
+        r#"--env A=1 --env SHOP_KEY="${SHOP_KEY:?}" -- s --token "${TOKEN:?}""#
     )]
     fn it_repeats_the_check_and_nothing_else(#[case] given: &str, #[case] printed: &str) {
         let words = Vec::from_iter(format!("check {given}").split(' ').map(String::from));

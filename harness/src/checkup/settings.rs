@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use coldconnect_golden::Severity;
 use coldconnect_probe::check::Options;
 
+use super::Stores;
 use crate::base::glob::Pattern;
 
 pub(crate) struct Settings {
@@ -27,14 +28,23 @@ pub(crate) struct Gate {
     pub fail_on: Option<Severity>,
     pub baseline: Option<PathBuf>,
     pub update_baseline: bool,
+    pub stores: Stores,
+    /// The report of the check to compare with.
+    pub earlier: Option<PathBuf>,
+    pub allows_breaking: bool,
 }
 
 pub(crate) struct Outputs {
     /// Whether text is printed, and not JSON.
     pub is_text: bool,
+    /// Whether the text goes beyond the first screen.
+    pub is_verbose: bool,
     pub json: Option<PathBuf>,
     pub junit: Option<PathBuf>,
     pub markdown: Option<PathBuf>,
     pub html: Option<PathBuf>,
     pub prompt: Option<PathBuf>,
+    pub sarif: Option<PathBuf>,
+    /// The file or the folder in which SARIF's locations lie.
+    pub source: Option<PathBuf>,
 }

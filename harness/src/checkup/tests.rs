@@ -1,13 +1,22 @@
 use coldconnect_golden::{Area, Report, Severity};
+use coldconnect_probe::causes::group;
+use coldconnect_probe::check::{Options, check_tools};
 use coldconnect_scenarios::Source;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use rstest::rstest;
 use serde_json::{Value, json};
 
+use super::Stores;
+use super::causes::Standing;
 use super::digest::{Digest, Invocation};
+use super::earlier::Earlier;
 use super::output::{html, json, junit, markdown, prompt, terminal};
 use crate::output::markup;
 use crate::run::baseline::KnownFindings;
+
+mod baselines;
+mod comparing;
+mod screen;
 
 const SAMPLE: &str = include_str!("../../tests/samples/check-v1.json");
 const BASELINE: &str = include_str!("../../tests/samples/check-baseline-v1.toml");
@@ -44,11 +53,41 @@ fn with_a_record(left_out: &[&str]) -> Value {
     tree
 }
 
-fn full_of_markup() -> Value {
-    let mut tree = sample();
+/// The sample, with every part that a report may have.
+fn of_every_part(mut tree: Value) -> Value {
+    let call = json!({ "tool": "get_order", "arguments": { "id": "7" }, "outcome": "failed", "error": "No such order." });
+    let tries = json!([
+        { "model": "openai::small", "passed": false, "reason": "It gave up.", "calls": [call], "answer": "Sorry." },
+        { "model": "openai::large", "passed": true, "calls": [] },
+    ]);
+    let rewording = json!({ "tool": "get_order", "description": "Takes an order's number.", "helped": true, "passed": 2, "tries": tries });
+    tree["tasks"] = json!([
+        { "name": "find-order", "request": "Where is my order?", "result": "design", "reason": "The id is unclear.",
+          "tool": "get_order", "proven": true, "passed": 1, "solution": [call], "tries": tries, "rewording": rewording },
+        { "name": "search", "request": "Any tea?", "result": "pass", "reason": "It was read back.", "proven": true, "passed": 0 },
+    ]);
+    tree["models"] = json!([{ "model": "openai::small", "host": "127.0.0.1", "input_tokens": 1200, "output_tokens": 80 }]);
     tree["unmarked"] = json!(["get_order"]);
-    markup::plant(&mut tree, &["outcome", "code", "area", "severity"]);
     tree
+}
+
+fn full_of_markup() -> Value {
+    let mut tree = of_every_part(sample());
+    markup::plant(
+        &mut tree,
+        &["outcome", "code", "area", "severity", "result"],
+    );
+    tree
+}
+
+/// The report on a saved list.
+fn of_tools(tools: Value) -> Value {
+    let tools = tools.as_array().unwrap().clone();
+    json!(check_tools(tools, false, &Options::new("")))
+}
+
+fn text(digest: &Digest, is_verbose: bool) -> String {
+    anstream::adapter::strip_str(&terminal::render(digest, is_verbose).unwrap()).to_string()
 }
 
 fn report(tree: &Value) -> Report {
@@ -60,13 +99,25 @@ fn known(text: &str) -> anyhow::Result<KnownFindings> {
 }
 
 fn digest(tree: &Value, fail_on: Option<Severity>, baseline: Option<&str>) -> Digest {
-    let invocation = Invocation {
+    digest_with(tree, |it| {
+        (it.fail_on, it.baseline) = (fail_on, baseline.map(|text| known(text).unwrap()));
+    })
+}
+
+/// With the usual gate, unless `change` says otherwise.
+fn digest_with(tree: &Value, change: impl FnOnce(&mut Invocation)) -> Digest {
+    let has_tasks = tree.get("tasks").is_some();
+    let mut invocation = Invocation {
         file: None,
-        areas: Area::USUAL.to_vec(),
-        fail_on,
-        baseline: baseline.map(|text| known(text).unwrap()),
+        areas: if has_tasks { Area::ALL } else { Area::USUAL }.to_vec(),
+        fail_on: Some(Severity::High),
+        stores: Stores::default(),
+        baseline: None,
+        earlier: None,
+        source: ".".into(),
         repeat: "coldconnect check http://127.0.0.1:3000/mcp".into(),
     };
+    change(&mut invocation);
     Digest::new(report(tree), &invocation)
 }
 
@@ -95,7 +146,7 @@ fn the_gravest_comes_first_and_one_cause_is_told_once() {
         .map(|it| (&*it.code, &*it.place, it.cases.len()));
     let expected = [
         ("origin-unchecked", "", 1),
-        ("bad-input-crash", "2 tools", 1),
+        ("bad-input-crash", "get_order, search_products", 1),
         ("anthropic-title-missing", "add_note", 1),
     ];
     assert_eq!(Vec::from_iter(told), expected);
@@ -108,25 +159,39 @@ fn a_finding_about_the_whole_server_stands_under_no_tool() {
     findings.find(|it| it["code"] == "bad-input-crash").unwrap()["tool"] = Value::Null;
     let digest = digest(&report, None, None);
     let crashes = (digest.causes.iter()).filter(|it| it.code == "bad-input-crash");
-    assert_eq!(Vec::from_iter(crashes.map(|it| it.tool_count)), [0, 1]);
+    assert_eq!(Vec::from_iter(crashes.map(|it| it.tools.len())), [0, 1]);
 }
 
 #[test]
 fn text_of_every_part() {
-    let text = terminal::render(&digest(
-        &with_a_record(&["get_order"]),
-        Some(Severity::Medium),
-        Some(BASELINE),
-    ));
-    insta::assert_snapshot!(anstream::adapter::strip_str(&text.unwrap()).to_string());
+    let tree = of_every_part(with_a_record(&["get_order"]));
+    let digest = digest(&tree, Some(Severity::Medium), Some(BASELINE));
+    insta::assert_snapshot!("first_screen", text(&digest, false));
+    insta::assert_snapshot!("verbose", text(&digest, true));
 }
 
 #[test]
 fn markup_stays_text_in_every_output() {
-    let mut plain = sample();
-    plain["unmarked"] = json!(["get_order"]);
-    let both = [full_of_markup(), plain].map(|it| digest(&it, Some(Severity::High), None));
-    markup::assert_text_at_a_terminal(&terminal::render(&both[0]).unwrap());
+    let both = [full_of_markup(), of_every_part(sample())].map(|tree| {
+        let mut then = tree.clone();
+        let name = tree["tools"]["names"][0].as_str().unwrap();
+        then["tools"]["names"][0] = json!(format!("gone_{name}"));
+        digest_with(&tree, |it| {
+            it.earlier = Some(Earlier {
+                report: report(&then),
+                allows_breaking: false,
+            })
+        })
+    });
+    assert_eq!(both[0].causes[0].code, "breaking-change");
+    for is_verbose in [false, true] {
+        markup::assert_text_at_a_terminal(&terminal::render(&both[0], is_verbose).unwrap());
+        assert!(
+            !text(&both[0], is_verbose)
+                .lines()
+                .any(|it| it.trim_start().starts_with('#'))
+        );
+    }
     markup::assert_text_in_xml(both.each_ref().map(|it| junit::render(it).unwrap()));
     markup::assert_text_in_markdown(both.each_ref().map(|it| markdown::render(it, 0)));
     markup::assert_text_in_html(both.each_ref().map(|it| html::render(it).unwrap()));
@@ -147,7 +212,10 @@ fn outside_its_fences_the_prompt_holds_nothing_that_a_server_chose() {
         }
         (outside, inside)
     };
-    let (planted, clean) = (unfenced(full_of_markup()), unfenced(sample()));
+    let (planted, clean) = (
+        unfenced(full_of_markup()),
+        unfenced(of_every_part(sample())),
+    );
     assert_eq!(planted.0, clean.0);
     assert!(planted.1.contains("# planted") && clean.1.contains("Internal Server Error"));
 }
@@ -190,91 +258,4 @@ fn a_part_of_a_check_passes_nothing(#[case] key: &str, #[case] value: bool, #[ca
     assert!(!digest.gate.as_ref().unwrap().passed && digest.stale.is_empty());
     assert!(digest.areas.iter().all(|it| it.state == state));
     assert!(junit::render(&digest).unwrap().contains("<error"));
-}
-
-#[rstest]
-#[case("code = 'wrong-key-accepted'", true)]
-#[case("code = 'bad-input-crash'\ntool = 'add_note'", true)]
-#[case::it_is_found("code = 'bad-input-crash'\ntool = 'get_order'", false)]
-#[case("code = 'allowed-value-refused'\ntool = 'add_note'", true)]
-#[case::a_part_was_left_out("code = 'allowed-value-refused'\ntool = 'get_*'", false)]
-#[case::there_was_no_sign_in("code = 'refresh-failed'", false)]
-fn an_entry_is_stale_only_where_the_check_looked(#[case] keys: &str, #[case] is_stale: bool) {
-    let mut tree = with_a_record(&[]);
-    tree["not_checked"][0]["part_of"] = json!("values");
-    let stale = digest(&tree, None, Some(&entry(keys))).stale;
-    assert_eq!(stale.len(), usize::from(is_stale), "{stale:?}");
-}
-
-#[rstest]
-#[case("code = 'bad-input-hang'\ntool = 'get_order'", false)]
-#[case("code = 'read-only-writes'\ntool = 'get_*'", false)]
-#[case("code = 'bad-input-hang'\ntool = 'add_note'", true)]
-#[case("code = 'tool-output-wrong'\ntool = 'get_order'", false)]
-#[case("code = 'timeout'\ntool = 'get_order'", false)]
-#[case("code = 'stack-trace'", false)]
-#[case("code = 'tool-inputs-unclear'\ntool = 'get_order'", true)]
-#[case("code = 'wrong-key-accepted'", true)]
-fn a_tool_that_was_not_called_keeps_the_entries_that_take_a_call(
-    #[case] keys: &str,
-    #[case] is_stale: bool,
-) {
-    let tree = with_a_record(&["get_order"]);
-    let stale = digest(&tree, None, Some(&entry(keys))).stale;
-    assert_eq!(stale.len(), usize::from(is_stale), "{stale:?}");
-}
-
-#[rstest]
-#[case(
-    "code = 'stak-trace'",
-    "known.toml:3: no finding code stak-trace; did you mean stack-trace?"
-)]
-#[case("code = 'stack-trace'\ntool = 'a['", "known.toml:4: tool: not a glob")]
-#[case(
-    "code = 'stack-trace'\ntools = 'a'",
-    "known.toml:4: unknown field `tools`"
-)]
-#[case(
-    "code = 'stack-trace'\nreason = ' '\n[[finding]]\ncode = 'timeout'",
-    "known.toml:4: reason: say why"
-)]
-fn a_bad_baseline_names_its_line(#[case] keys: &str, #[case] start: &str) {
-    let error = known(&entry(keys)).err().unwrap().to_string();
-    assert!(error.starts_with(start), "{error}");
-}
-
-#[test]
-fn an_update_excuses_each_tool_by_its_exact_name_and_keeps_what_was_written() {
-    let mut tree = sample();
-    tree["findings"][2]["tool"] = json!(r"s*\[{");
-    let file = tempfile::NamedTempFile::new().unwrap();
-    let stale = "\n[[finding]]\ncode = 'stack-trace'\nreason = 'Gone.'\n";
-    std::fs::write(&file, format!("{BASELINE}{stale}")).unwrap();
-    let findings = report(&tree).findings;
-    let changes = KnownFindings::update(file.path(), &findings, |_, _, _| true).unwrap();
-    assert_eq!((changes.added, changes.removed), (2, 1));
-
-    let text = std::fs::read_to_string(&file).unwrap();
-    assert!(text.starts_with(BASELINE), "{text}");
-    let new_in = |tree| digest(tree, None, Some(&text)).new_causes().count();
-    assert_eq!((new_in(&tree), new_in(&sample())), (0, 1));
-}
-
-#[test]
-fn to_accept_one_requirement_excuses_no_other() {
-    let breaking = |id: &str| {
-        let mut tree = sample();
-        tree["findings"] = json!([{ "code": "requirement-broken", "detail": { "cause": id } }]);
-        tree
-    };
-    let file = tempfile::tempdir().unwrap();
-    let path = file.path().join("known.toml");
-    KnownFindings::update(&path, &report(&breaking("ping")).findings, |_, _, _| true).unwrap();
-    let text = std::fs::read_to_string(&path).unwrap();
-    let new_in = |id| {
-        digest(&breaking(id), None, Some(&text))
-            .new_causes()
-            .count()
-    };
-    assert_eq!((new_in("ping"), new_in("error-id")), (0, 1));
 }

@@ -1,5 +1,6 @@
 //! The writers that several features share.
 
+pub(crate) mod changes;
 pub(crate) mod crawl_line;
 pub(crate) mod files;
 pub(crate) mod junit;

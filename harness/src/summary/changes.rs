@@ -1,15 +1,17 @@
 //! What changed between two runs. What a visit did not get to see is never taken for a change.
 
-use coldconnect_golden::Code;
+use std::collections::BTreeSet;
 
-use super::endpoint::{Endpoint, ToolList, shown};
+use coldconnect_golden::{ChangeKind, Code, ToolChange};
+
+use super::endpoint::{Endpoint, shown};
 use super::files::Run;
 use super::tables::{Count, Member, Table};
 
 /// What to say of an endpoint, from its earlier report and its later one. Empty for no change.
 type Change = fn(&Endpoint, &Endpoint) -> Vec<String>;
 
-const CHANGES: [(&str, &str, Change); 8] = [
+const CHANGES: [(&str, &str, Change); 9] = [
     ("broken", "newly broken", broken),
     ("mended", "mended", mended),
     ("access", "now wants a sign-in, or no longer does", access),
@@ -23,9 +25,26 @@ const CHANGES: [(&str, &str, Change); 8] = [
         "lesser findings that are gone",
         |then, now| found_only_in(then, now, false),
     ),
-    ("tools-added", "tools added", |then, now| only_in(now, then)),
-    ("tools-removed", "tools removed", only_in),
-    ("tools-reworded", "tools reworded", reworded),
+    ("tools-added", "tools added", |then, now| {
+        tools(then, now, |it| it.kind == ChangeKind::Added)
+    }),
+    ("tools-removed", "tools removed", |then, now| {
+        tools(then, now, |it| it.kind == ChangeKind::Removed)
+    }),
+    ("tools-reworded", "tools reworded", |then, now| {
+        tools(then, now, |it| {
+            !matches!(it.kind, ChangeKind::Added | ChangeKind::Removed)
+        })
+    }),
+    (
+        "tools-breaking",
+        "tools changed so that callers break",
+        |then, now| {
+            tools(then, now, |it| {
+                it.breaks_callers && it.kind != ChangeKind::Removed
+            })
+        },
+    ),
 ];
 
 /// After one of these, the rest of the server went unseen.
@@ -122,28 +141,12 @@ fn access(then: &Endpoint, now: &Endpoint) -> Vec<String> {
     Vec::from_iter(has_changed.then(|| outcomes(then, now)))
 }
 
-fn lists<'a>(one: &'a Endpoint, other: &'a Endpoint) -> Option<(&'a ToolList, &'a ToolList)> {
-    one.tools.as_ref().zip(other.tools.as_ref())
-}
-
-/// The tools of `one` that `other` is known to lack.
-fn only_in(one: &Endpoint, other: &Endpoint) -> Vec<String> {
-    let Some((one, other)) = lists(one, other).filter(|(_, other)| other.is_complete) else {
-        return Vec::new();
-    };
-    let names = one.digests.keys();
-    (names
-        .filter(|name| !other.digests.contains_key(*name))
-        .map(|name| shown(name)))
-    .collect()
-}
-
-fn reworded(then: &Endpoint, now: &Endpoint) -> Vec<String> {
-    let Some((then, now)) = lists(then, now) else {
-        return Vec::new();
-    };
-    let differs = |(name, digest): (&String, &Option<String>)| {
-        (digest.as_ref()? != then.digests.get(name)?.as_ref()?).then(|| shown(name))
-    };
-    now.digests.iter().filter_map(differs).collect()
+/// The tools that have such a change, each once.
+fn tools(then: &Endpoint, now: &Endpoint, is_such: fn(&ToolChange) -> bool) -> Vec<String> {
+    let lists = then.tools.as_ref().zip(now.tools.as_ref());
+    let changes = lists
+        .into_iter()
+        .flat_map(|(then, now)| then.changes_to(now));
+    let names = BTreeSet::from_iter(changes.filter(is_such).map(|it| it.tool));
+    names.iter().map(|it| shown(it)).collect()
 }

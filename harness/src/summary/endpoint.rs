@@ -7,6 +7,7 @@ use coldconnect_probe::secrets::{distinct_url, masked};
 
 use crate::base::text::clipped;
 use crate::evidence::challenge;
+use crate::output::changes::ToolList;
 use crate::population::Figure;
 
 const MOST_NAME_CHARS: usize = 200;
@@ -18,7 +19,7 @@ const OF_A_CALL: [Code; 3] = [
 ];
 
 pub(super) struct Endpoint {
-    /// Or the report's place, if it names no URL.
+    /// Or its command, or else the report's place.
     pub url: String,
     pub outcome: Outcome,
     /// The places of the fixed figures that count it.
@@ -32,12 +33,6 @@ pub(super) struct Endpoint {
     pub since_the_call: BTreeSet<String>,
     /// Only where runs are compared.
     pub tools: Option<ToolList>,
-}
-
-pub(super) struct ToolList {
-    /// By name, the digest of each definition, if the probe gave one.
-    pub digests: BTreeMap<String, Option<String>>,
-    pub is_complete: bool,
 }
 
 /// Text of a server's, or of another probe's.
@@ -59,19 +54,15 @@ impl Endpoint {
             let last = (table.iter()).rfind(|(_, figure)| figure.criterion.is_met_by(report));
             counted_in.extend(last.map(|(place, _)| *place));
         }
-        let tools = report.tools.as_ref().filter(|_| keeps_tools).map(|tools| {
-            let digest = |place: usize| tools.digests.as_ref()?.get(place).cloned();
-            let names = tools.names.iter().enumerate();
-            let are_all_named = tools.count.is_none_or(|it| it == tools.names.len() as u64);
-            ToolList {
-                digests: names.map(|(at, name)| (name.clone(), digest(at))).collect(),
-                is_complete: tools.complete != Some(false) && are_all_named,
-            }
-        });
+        let tools = keeps_tools.then(|| ToolList::of(report)).flatten();
         let first_request = report.requests.first().map(|request| &request.url);
         let url = report.url.as_ref().or(first_request);
+        let command = report.check.as_ref().and_then(|it| it.command.as_ref());
         Self {
-            url: url.map_or(place.into(), |url| distinct_url(url)),
+            url: (command
+                .map(|it| shown(it))
+                .or(url.map(|it| distinct_url(it))))
+            .unwrap_or(place.into()),
             outcome: report.outcome,
             figures: counted_in,
             scheme: scheme_of(report),

@@ -9,7 +9,7 @@ use crate::support::Need::Program;
 use crate::support::{BINARY, Ran, repository, trials};
 
 pub fn trials() -> Vec<Trial> {
-    trials![[Program("bash")] => it_judges_a_probe, it_makes_a_check_with_a_gate, it_takes_one_subject, its_inputs_are_split_as_by_a_shell_and_never_run, its_build_ignores_the_callers_toolchain;
+    trials![[Program("bash")] => it_judges_a_probe, it_makes_a_check_with_a_gate, it_checks_a_command, it_takes_one_subject, its_inputs_are_split_as_by_a_shell_and_never_run, its_build_ignores_the_callers_toolchain;
         [Program("bash"), Program("curl"), Program("sha256sum")] => it_takes_a_release_only_of_its_own_source, it_runs_no_download_with_a_wrong_checksum]
 }
 
@@ -55,7 +55,10 @@ impl Step {
 
     fn result(&self, name: &str) -> String {
         let output = self.folder.read("output");
-        let results = output.trim().strip_prefix("results=").unwrap();
+        let results = output
+            .lines()
+            .find_map(|it| it.strip_prefix("results="))
+            .unwrap();
         self.folder.read(&format!("{results}/{name}"))
     }
 }
@@ -75,7 +78,13 @@ fn it_makes_a_check_with_a_gate() {
     let check = format!("--tools {tools:?}");
     let step = Step::run(&[("check", &check), ("options", "--fail-on low")], 1);
     assert_has(&step.ran.stdout, "The gate --fail-on low fails");
-    let files = ["results.json", "junit.xml", "results.html", "prompt.md"];
+    let files = [
+        "results.json",
+        "junit.xml",
+        "results.html",
+        "prompt.md",
+        "results.sarif",
+    ];
     for text in files
         .map(|name| step.result(name))
         .iter()
@@ -89,6 +98,18 @@ fn it_makes_a_check_with_a_gate() {
         &step.summary(),
         "--fail-on high fails: the check did not get in",
     );
+}
+
+/// The command's own `--format` is not the check's.
+fn it_checks_a_command() {
+    let check = "--fail-on low -- sh -c 'echo \"Error: got $*\" >&2' server --format json";
+    let step = Step::run(&[("check", check), ("options", "--timeout-ms 5000")], 1);
+    assert_has(&step.ran.stdout, "The gate --fail-on low fails");
+    assert_has(
+        &step.result("results.json"),
+        r#""Error: got --format json""#,
+    );
+    assert_has(&step.folder.read("output"), "\nsarif=");
 }
 
 fn it_takes_one_subject() {

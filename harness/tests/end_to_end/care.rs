@@ -124,13 +124,16 @@ fn queue(request: &Request) -> String {
 fn only_marked_tools_are_called() {
     let server = Upstream::start(queue);
     let printed = check(&server, "", 0);
-    assert_eq!(printed.lines().nth(4), Some("  --assume-read-only get_job"));
+    assert_has(&printed, "  --assume-read-only get_job\n");
     let harmless = (
         "get_queue".into(),
         json!({ "mode": "peek", "reset": false }),
     );
     assert!(!calls(&server).is_empty() && calls(&server).iter().all(|it| *it == harmless));
-    assert_has(&printed, "each value of mode, in get_queue");
+    assert_has(
+        &check(&server, "--verbose", 0),
+        "each value of mode, in get_queue",
+    );
 
     check(&server, "--assume-read-only *", 0);
     let was_called = |name: &str| calls(&server).iter().any(|it| it.0 == name);
@@ -143,7 +146,7 @@ fn a_dry_run_and_a_store_call_nothing() {
     assert_has(&printed, r#"get_queue {"mode":"peek","reset":false}"#);
     assert_has(&printed, "Would not be called\n  get_job");
     check(&server, "--only openai-store", 0);
-    let printed = check(&server, "--no-calls", 0);
+    let printed = check(&server, "--no-calls --verbose", 0);
     assert_has(
         &printed,
         "robustness       only partly checked: no tool was called",
@@ -210,7 +213,7 @@ fn a_server_whose_calls_all_fail_passes_no_gate() {
     for (answer, said) in servers {
         let server = Upstream::start(answer);
         for options in ["", "--only security", "--only connect"] {
-            let printed = check(&server, options, 1);
+            let printed = check(&server, &format!("--verbose {options}"), 1);
             assert_has(&printed, said);
             assert!(!printed.contains("nothing found"), "{printed}");
         }

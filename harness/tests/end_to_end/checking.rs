@@ -8,9 +8,11 @@ use serde_json::Value;
 
 use crate::background::{Background, free_port};
 use crate::folder::{Folder, assert_has, exits};
-use crate::support::Need::{Program, Python};
+use crate::support::Need::{File, Program, Python};
 use crate::support::{python, repository, trials};
 
+/// That of OASIS, which `.ci/tools` puts there.
+const SARIF_SCHEMA: &str = "target/schemas/sarif.json";
 const KEY: &str = "hunter2-of-the-shop";
 const EVERY_OUTPUT: &str =
     "--json r.json --junit r.xml --markdown r.md --html r.html --prompt r.txt";
@@ -20,7 +22,9 @@ pub fn trials() -> Vec<Trial> {
     trials![
         [] => bad_usage_is_refused_without_showing_a_key,
             a_baseline_lets_a_gate_pass_until_something_new_is_found,
-            a_server_that_is_down_enters_no_baseline;
+            a_server_that_is_down_enters_no_baseline,
+            a_check_and_a_summary_see_the_same_changes;
+        [File(SARIF_SCHEMA)] => sarif_fits_the_schema_and_lies_in_files;
         [Program("sh")] => a_signal_gives_the_report_so_far;
         [Python] => only_the_right_key_passes_the_gate, a_check_that_runs_out_of_requests_passes_no_gate;
     ]
@@ -64,6 +68,8 @@ fn bad_usage_is_refused_without_showing_a_key() {
             "URL --arguments t.json",
             "t.json: jsonrpc: expected an object of arguments",
         ),
+        ("URL --earlier t.json", "t.json: not a version 1 report"),
+        ("URL --sarif r.sarif --sarif-source none", "--sarif-source"),
         ("URL --baseline none.toml", "none.toml"),
         ("--tools t.json --sign-in", "cannot be used with"),
         (
@@ -99,7 +105,10 @@ fn a_baseline_lets_a_gate_pass_until_something_new_is_found() {
     let folder = Folder::new();
     let tools = sample("check-tools-v1.json");
     let check = |more: &str, code| {
-        folder.coldconnect(&format!("check --tools t.json --fail-on low {more}"), code)
+        folder.coldconnect(
+            &format!("check --tools t.json --fail-on low --store openai {more}"),
+            code,
+        )
     };
     folder.write("t.json", &tools);
     assert_has(&check("", 1).stderr, "The gate --fail-on low fails");
@@ -117,10 +126,7 @@ fn a_baseline_lets_a_gate_pass_until_something_new_is_found() {
     folder.write("t.json", &tools.replace("list_orders", "list_carts"));
     let text = check("--baseline b.toml --format text", 1).stdout;
     assert_has(&text, "openai-hints-missing in list_carts");
-    assert_has(
-        &text,
-        "openai-hints-missing in list_orders is no longer found",
-    );
+    assert_has(&text, "in list_orders is no longer found");
 }
 
 fn a_server_that_is_down_enters_no_baseline() {
@@ -135,6 +141,108 @@ fn a_server_that_is_down_enters_no_baseline() {
     folder.write("b.toml", excuse);
     let ran = folder.coldconnect(&format!("{check} --baseline b.toml --fail-on high"), 1);
     assert_has(&ran.stderr, "the check did not get in");
+}
+
+fn a_check_and_a_summary_see_the_same_changes() {
+    let folder = Folder::new();
+    let tools = sample("check-tools-v1.json");
+    let check = |tools: &str, name: &str, more: &str, code| {
+        folder.write("t.json", tools);
+        let ran = folder.coldconnect(
+            &format!("check --tools t.json --format text --json {name}{more}"),
+            code,
+        );
+        // A summary knows a server by its URL.
+        let mut report = folder.json(name);
+        report["url"] = "https://mcp.example.com/mcp".into();
+        folder.write(name, &report.to_string());
+        ran.stdout
+    };
+    check(&tools, "old.json", "", 0);
+    let narrowed = tools.replace(r#""array""#, r#""string""#);
+    let shown = check(&narrowed, "new.json", " --earlier old.json", 1);
+    assert_has(&shown, "HIGH breaking-change in list_orders");
+    assert_has(&shown, "The input states was array, and is string.");
+    assert_has(&shown, "mended: tool-schema-unportable in list_orders");
+    let summary = || {
+        folder
+            .coldconnect("summary new.json --earlier old.json", 0)
+            .stdout
+    };
+    assert_has(&summary(), "1  tools changed so that callers break");
+
+    check(
+        &tools.replace("newest", "oldest"),
+        "new.json",
+        " --earlier old.json",
+        0,
+    );
+    assert_has(&summary(), "1  tools reworded");
+    assert_has(&summary(), "0  tools changed so that callers break");
+    let ran = folder.coldconnect("check --tools t.json --earlier old.json --json old.json", 2);
+    assert_has(&ran.stderr, "--earlier and --json both name");
+}
+
+fn sarif_fits_the_schema_and_lies_in_files() {
+    let schema = std::fs::read_to_string(repository().join(SARIF_SCHEMA)).unwrap();
+    // Its pattern for a language has a lone bracket, which only lenient engines take as it stands.
+    let schema = schema.replace("{2}]?$", r"{2}\\]?$");
+    let options = jsonschema::options().should_validate_formats(true);
+    let schema = options
+        .build(&serde_json::from_str(&schema).unwrap())
+        .unwrap();
+    let folder = Folder::new();
+    let results = |words: &str, code| {
+        folder.coldconnect(&format!("check {words} --sarif r.sarif"), code);
+        let mut log = folder.json("r.sarif");
+        schema.validate(&log).unwrap();
+        let line = |it: &Value| {
+            let place = &it["locations"][0]["physicalLocation"];
+            let (uri, line) = (
+                &place["artifactLocation"]["uri"],
+                &place["region"]["startLine"],
+            );
+            assert!(it["partialFingerprints"]["primaryLocationLineHash"].is_string());
+            format!(
+                "{} {} {uri}:{line} {}",
+                it["level"], it["ruleId"], it["message"]["text"]
+            )
+        };
+        let lines = Vec::from_iter(
+            log["runs"][0]["results"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(line),
+        );
+        log["runs"][0]["results"][0]["level"] = "grave".into();
+        assert!(!schema.is_valid(&log));
+        lines.join("\n").replace('"', "")
+    };
+    let tools = sample("check-tools-v1.json");
+    folder.write(
+        "t.json",
+        &tools.replace("list_orders", "[a](https://example.net){0}"),
+    );
+    folder.coldconnect("check --tools t.json --json old.json", 0);
+    folder.write("t.json", &tools);
+    let found = results("--tools t.json --earlier old.json", 1);
+    assert_has(
+        &found,
+        r"error breaking-change t.json:1 \\[a\\](https://example.net){{0}}: It was removed.",
+    );
+    assert_has(
+        &found,
+        "note tool-annotations-missing t.json:7 list_orders: ",
+    );
+    assert!(!found.contains("anthropic"), "{found}");
+
+    folder.write("server.py", "\ndef list_orders():");
+    let found = results("--tools t.json --sarif-source . --store anthropic", 0);
+    assert_has(&found, "warning anthropic-title-missing server.py:2 ");
+    let found = results(&format!("http://127.0.0.1:{}/mcp", free_port()), 1);
+    assert_has(&found, "error check-unfinished mcp-server:1 ");
+    assert_has(&found, "error unreachable mcp-server:1 ");
 }
 
 fn a_signal_gives_the_report_so_far() {

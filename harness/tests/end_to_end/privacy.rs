@@ -14,8 +14,10 @@ use crate::support::Need::Program;
 use crate::support::{finish, trials};
 use crate::upstream::{self, Request, Upstream};
 
-const EVERY_OUTPUT: &str = "--format text --json r.json --junit r.xml --markdown r.md --html r.html --prompt r.txt --baseline b.toml --update-baseline";
-const FILES: [&str; 6] = ["r.json", "r.xml", "r.md", "r.html", "r.txt", "b.toml"];
+const EVERY_OUTPUT: &str = "--verbose --sarif r.sarif --json r.json --junit r.xml --markdown r.md --html r.html --prompt r.txt --baseline b.toml --update-baseline";
+const FILES: [&str; 7] = [
+    "r.sarif", "r.json", "r.xml", "r.md", "r.html", "r.txt", "b.toml",
+];
 const SECRET: &str = "k7q2m9x4w1";
 const RECORD: [&str; 3] = ["Lovelace", "ada@shop.example", "C-90417"];
 

@@ -37,6 +37,8 @@ pub enum Need {
     Python,
     /// Any other program on `PATH`.
     Program(&'static str),
+    /// A file that `.ci/tools` installs, from the repository's root.
+    File(&'static str),
     /// Time for a trial that is slow, and has no sample.
     Exhaustive,
 }
@@ -52,6 +54,8 @@ impl Need {
         match self {
             Self::Sandbox => SANDBOX.clone(),
             Self::Exhaustive => (!is_exhaustive()).then(|| format!("{EXHAUSTIVE} is not set")),
+            Self::File(path) => (!repository().join(path).is_file())
+                .then(|| format!("{path} is missing; source .ci/tools")),
             Self::Python => Self::Program("python3").why_unmet(),
             Self::Program(name) => {
                 let path = std::env::var_os("PATH").unwrap_or_default();

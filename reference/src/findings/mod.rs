@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod calls;
+pub mod causes;
 pub mod conversation;
 pub mod discovery;
 pub mod draft;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::model::secrets::shapes::is_words;
 use crate::model::secrets::{Redactor, mask_texts, masked};
-use crate::model::tools::digest;
+use crate::model::tools::{digest, interface};
 
 pub fn redact(report: &mut Report, secrets: &Redactor) {
     let cut = |text: &mut String| *text = secrets.text(text);
@@ -29,6 +29,13 @@ pub fn redact(report: &mut Report, secrets: &Redactor) {
     }
     let names = report.tools.iter_mut().flat_map(|it| &mut it.names);
     names.for_each(cut_name);
+    for checkup in report.check.iter_mut() {
+        for (mut name, mut it) in std::mem::take(&mut checkup.interfaces) {
+            cut_name(&mut name);
+            interface::redact(&mut it, secrets);
+            checkup.interfaces.insert(name, it);
+        }
+    }
     for call in &mut report.calls {
         cut_name(&mut call.tool);
         secrets.json(&mut call.arguments);

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use coldconnect_golden::{Auth, Finding, Report};
 use serde_json::Value;
 
+use super::causes::{self, Group};
 use crate::model::escape::printable;
 use crate::model::text::clipped;
 
@@ -80,33 +81,36 @@ fn summary(page: &mut Page, report: &Report) {
 }
 
 fn findings(page: &mut Page, found: &[Finding]) {
-    let (causes, effects): (Vec<_>, Vec<_>) =
-        found.iter().partition(|it| it.follows_from.is_none());
-    if causes.is_empty() {
+    let groups = causes::group(found, |_| true);
+    if groups.is_empty() {
         page.heading("No findings");
         return;
     }
-    page.heading(format_args!("Findings ({})", causes.len()));
-    for finding in causes {
-        let severity = finding
-            .gravity()
-            .map(|level| format!(" ({level})"))
-            .unwrap_or_default();
-        let tool = finding
-            .tool
-            .as_ref()
-            .map(|tool| format!(" in {tool}"))
-            .unwrap_or_default();
-        page.line(1, format_args!("{}{severity}{tool}", finding.code));
-        if let Some(note) = &finding.note {
-            page.line(2, note);
+    page.heading(format_args!("Findings ({})", groups.len()));
+    groups.iter().for_each(|it| cause(page, it));
+}
+
+fn cause(page: &mut Page, group: &Group) {
+    let first = group.findings[0];
+    let severity = first.gravity().map(|level| format!(" ({level})"));
+    let place = match (&first.tool, group.findings.len()) {
+        (None, _) => String::new(),
+        (Some(tool), 1) => format!(" in {tool}"),
+        (Some(_), count) => format!(" in {count} tools"),
+    };
+    let severity = severity.unwrap_or_default();
+    page.line(1, format_args!("{}{severity}{place}", first.code));
+    for (at, finding) in group.findings.iter().enumerate() {
+        let tool = finding.tool.as_ref().filter(|_| group.findings.len() > 1);
+        let words = Vec::from_iter(tool.into_iter().chain(&finding.note).map(String::as_str));
+        if !words.is_empty() {
+            page.line(2, words.join(": "));
         }
         for quote in &finding.quotes {
             page.line(2, format_args!("> {}", clipped(quote, MAX_QUOTE_CHARS)));
         }
-        for effect in (effects.iter()).filter(|it| it.follows_from.as_ref() == Some(&finding.code))
-        {
-            page.line(2, format_args!("It also causes {}.", effect.code));
+        for code in group.other_codes().iter().filter(|_| at == 0) {
+            page.line(2, format_args!("It also causes {code}."));
         }
         if let Some(evidence) = &finding.evidence {
             page.line(
@@ -114,7 +118,8 @@ fn findings(page: &mut Page, found: &[Finding]) {
                 format_args!("Evidence: line {} of the log.", evidence.request + 1),
             );
         }
-        if let Some(fix) = &finding.fix {
+        let next_fix = group.findings.get(at + 1).and_then(|it| it.fix.as_ref());
+        if let Some(fix) = finding.fix.as_ref().filter(|it| next_fix != Some(it)) {
             page.line(2, format_args!("Fix: {fix}"));
         }
     }

@@ -1,8 +1,12 @@
-//! A cause's cases as plain labelled lines. Each value is one printable line after our own label,
-//! so a server cannot start a line of any output.
+//! A cause's cases as plain labelled lines. Each line is printable and stands after our own label
+//! or mark, so a server cannot start a line of any output.
 
-use crate::base::text::{clipped, printable};
+use crate::base::text::printable;
 use crate::checkup::causes::{Case, Cause};
+use crate::checkup::words::{in_lines, name, names, one_line};
+
+/// Labels with their values. A value may have several lines.
+pub(in crate::checkup) type Block = Vec<(&'static str, String)>;
 
 /// How much of a cause is shown. The JSON always holds the whole.
 #[derive(Clone, Copy)]
@@ -10,7 +14,7 @@ pub(super) struct Room {
     cases: usize,
     cases_with_evidence: usize,
     quotes: usize,
-    names: usize,
+    pub names: usize,
     characters: usize,
 }
 
@@ -29,24 +33,8 @@ pub(super) const FULL: Room = Room {
     characters: 2_000,
 };
 
-const MOST_CHARACTERS_OF_A_NAME: usize = 200;
-
-pub(super) fn name(tool: &str) -> String {
-    printable(&clipped(tool, MOST_CHARACTERS_OF_A_NAME)).into_owned()
-}
-
-/// `a, b and 3 more`.
-pub(super) fn names(tools: &[impl AsRef<str>], room: Room) -> String {
-    let shown = tools.iter().take(room.names).map(|it| name(it.as_ref()));
-    let shown = Vec::from_iter(shown).join(", ");
-    match tools.len().saturating_sub(room.names) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
-}
-
 /// A list of lines for each case that is shown, and a last one for the rest.
-pub(super) fn blocks(cause: &Cause, room: Room) -> Vec<Vec<(&'static str, String)>> {
+pub(super) fn blocks(cause: &Cause, room: Room) -> Vec<Block> {
     let (shown, rest) = cause.cases.split_at(cause.cases.len().min(room.cases));
     let block = |(place, case)| lines(case, place < room.cases_with_evidence, room);
     let mut blocks: Vec<_> = shown.iter().enumerate().map(block).collect();
@@ -54,15 +42,15 @@ pub(super) fn blocks(cause: &Cause, room: Room) -> Vec<Vec<(&'static str, String
         let mut tools: Vec<_> = rest.iter().flat_map(|it| &it.tools).collect();
         tools.dedup();
         let more = format!("{} more of this kind, which --json has in full", rest.len());
-        let mut last = vec![("and", more), ("in", names(&tools, room))];
+        let mut last = vec![("and", more), ("in", names(&tools, room.names))];
         last.retain(|(_, value)| !value.is_empty());
         blocks.push(last);
     }
     blocks
 }
 
-fn lines(case: &Case, with_evidence: bool, room: Room) -> Vec<(&'static str, String)> {
-    let cut = |text: &str| printable(&clipped(text, room.characters)).into_owned();
+fn lines(case: &Case, with_evidence: bool, room: Room) -> Block {
+    let cut = |text: &str| in_lines(text, room.characters);
     let whole = |text: &Option<String>| printable(text.as_deref().unwrap_or_default()).into_owned();
     let label = if case.tools.len() == 1 {
         "tool"
@@ -70,8 +58,8 @@ fn lines(case: &Case, with_evidence: bool, room: Room) -> Vec<(&'static str, Str
         "tools"
     };
     let mut lines = vec![
-        (label, names(&case.tools, room)),
-        ("seen", printable(&case.note).into_owned()),
+        (label, names(&case.tools, room.names)),
+        ("seen", one_line(&case.note, usize::MAX)),
     ];
     if let [first, _, ..] = &case.tools[..]
         && (!case.quotes.is_empty() || (with_evidence && !case.evidence.is_empty()))
@@ -100,16 +88,15 @@ pub(super) fn plain(cause: &Cause, room: Room) -> String {
     if let Some(fix) = cause.fix.as_ref().filter(|_| cause.stock_fix().is_none()) {
         blocks.push(vec![("fix", printable(fix).into_owned())]);
     }
-    let line = |(label, value): &(&str, String)| format!("{label:<8} {value}\n");
+    as_text(&blocks)
+}
+
+pub(super) fn as_text(blocks: &[Block]) -> String {
+    let line = |(label, value): &(&str, String)| {
+        format!("{label:<8} {}\n", value.replace('\n', "\n       | "))
+    };
     let texts = blocks
         .iter()
         .map(|it| String::from_iter(it.iter().map(line)));
     Vec::from_iter(texts).join("\n")
-}
-
-/// `The check was interrupted.` from a clause.
-pub(super) fn sentence(clause: &str) -> String {
-    let mut letters = clause.chars();
-    let first = letters.next().map(|it| it.to_ascii_uppercase());
-    first.into_iter().chain(letters).chain(['.']).collect()
 }

@@ -1,12 +1,16 @@
 //! `--junit`: a suite for each area, with a test case for each cause and each check not made.
 
 use anyhow::Result;
+use coldconnect_golden::{Area, Task, TaskResult};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::cases::{FULL, name, names, plain, sentence};
+use super::cases::{FULL, as_text, plain};
 use crate::base::text::printable;
-use crate::checkup::causes::Cause;
-use crate::checkup::digest::{AreaLine, Digest};
+use crate::checkup::areas::AreaLine;
+use crate::checkup::causes::{Cause, Standing};
+use crate::checkup::digest::Digest;
+use crate::checkup::tasks;
+use crate::checkup::words::{name, names, sentence};
 
 const NAME: &str = "coldconnect.check";
 
@@ -48,7 +52,11 @@ fn whole_run(digest: &Digest) -> TestSuite {
         (digest.stale.iter()).map(|it| format!("stale in the baseline: {}\n", printable(it)));
     let costs =
         (digest.tools.iter()).map(|it| format!("about {} tokens: {}\n", it.tokens, name(&it.name)));
-    ran.set_system_out(String::from_iter(left.chain(stale).chain(costs)));
+    let changes = digest.changes.iter().map(|it| format!("{it}\n"));
+    let models = digest.report.check.iter().flat_map(|it| &it.models);
+    let lines = left.chain(stale).chain(changes);
+    let lines = lines.chain(models.map(|it| tasks::model(it) + "\n"));
+    ran.set_system_out(String::from_iter(lines.chain(costs)));
     suite.add_test_case(ran);
     suite
 }
@@ -58,11 +66,14 @@ fn area(digest: &Digest, line: &AreaLine) -> TestSuite {
     let mut suite = TestSuite::new(&*class);
     let causes = digest.causes.iter().filter(|it| it.area == line.area);
     suite.add_test_cases(causes.map(|it| cause(&class, it, digest)));
+    if line.area == Area::HappyPath {
+        suite.add_test_cases(digest.tasks().iter().map(|it| task(&class, it)));
+    }
     for gap in digest.gaps.iter().filter(|it| it.area == line.area) {
         let mut status = TestCaseStatus::skipped();
         let mut title = format!("not checked: {}", gap.check);
         if let Some(first) = gap.tools.first() {
-            status.set_description(names(&gap.tools, FULL));
+            status.set_description(names(&gap.tools, FULL.names));
             let others = if gap.tools.len() > 1 {
                 " and others"
             } else {
@@ -90,14 +101,42 @@ fn area(digest: &Digest, line: &AreaLine) -> TestSuite {
     suite
 }
 
+/// One that did not pass is skipped, as its finding is the failure, if the gate makes it one.
+fn task(class: &str, task: &Task) -> TestCase {
+    let status = match task.result {
+        TaskResult::Pass => TestCaseStatus::success(),
+        _ => TestCaseStatus::skipped(),
+    };
+    let message = format!(
+        "{}, {}: {}",
+        task.result.as_str(),
+        tasks::tries(task),
+        task.reason
+    );
+    let mut case = case(
+        class,
+        &format!("task: {}", name(&task.name)),
+        status,
+        &message,
+    );
+    case.set_system_out(as_text(
+        &[vec![tasks::outline(task)], tasks::calls(task)].concat(),
+    ));
+    case
+}
+
 /// One that the gate lets through is skipped: it must not fail a build, and it has not passed.
 fn cause(class: &str, cause: &Cause, digest: &Digest) -> TestCase {
     let below = digest
         .gate
         .as_ref()
         .filter(|it| cause.severity < it.fail_on);
-    let (mut status, excuse) = match (cause.is_known, below) {
-        (true, _) => (TestCaseStatus::skipped(), "in the baseline: ".to_owned()),
+    let (mut status, excuse) = match (cause.standing, below) {
+        (Standing::Known, _) => (TestCaseStatus::skipped(), "in the baseline: ".to_owned()),
+        (Standing::Store, _) => (
+            TestCaseStatus::skipped(),
+            "only --store counts it: ".to_owned(),
+        ),
         (_, Some(gate)) => (
             TestCaseStatus::skipped(),
             format!("below --fail-on {}: ", gate.fail_on),
@@ -112,17 +151,21 @@ fn cause(class: &str, cause: &Cause, digest: &Digest) -> TestCase {
     status
         .set_type(cause.severity.to_string())
         .set_description(description);
-    let place = (cause.tool_count > 0).then(|| format!("in {}: ", name(&cause.place)));
+    let place = (!cause.tools.is_empty()).then(|| format!("in {}: ", cause.place));
     let message = format!(
         "{excuse}{}{}",
         place.unwrap_or_default(),
         cause.cases[0].note
     );
     // The name leaves the tools out, so that it stays the same while they are mended one by one.
-    let known = if cause.is_known { ", known" } else { "" };
+    let known = if cause.standing == Standing::Known {
+        ", known"
+    } else {
+        ""
+    };
     case(
         class,
-        &format!("{} ({}{known})", cause.code, cause.severity),
+        &format!("{} ({}{known})", cause.label(), cause.severity),
         status,
         &message,
     )

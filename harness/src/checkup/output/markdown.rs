@@ -1,26 +1,54 @@
 //! `--markdown`: a check in GitHub's Markdown. Whatever may hold a server's words stands only in
 //! code, where nothing is a tag, a link or a mention.
 
-use super::cases::{BRIEF, name, names, plain, sentence};
+use super::cases::{BRIEF, as_text, plain};
 use crate::base::markdown::{code, fenced, folded, job_summary, table, text};
 use crate::base::text::counted;
-use crate::checkup::causes::Cause;
+use crate::checkup::causes::{Cause, Standing};
 use crate::checkup::digest::{Digest, NO_PROMISE};
+use crate::checkup::remarks::Remark;
+use crate::checkup::tasks;
+use crate::checkup::words::{name, names, one_line, sentence};
 
 /// For a summary that already holds `taken` bytes. Empty if that leaves no room at all.
 pub(crate) fn render(digest: &Digest, taken: usize) -> String {
     let mut sections = vec![heading(digest)];
-    sections.extend(digest.new_causes().map(cause));
-    let known: Vec<_> = digest.known_causes().map(cause).collect();
-    if !known.is_empty() {
-        let title = format!("Known, and in the baseline ({})", known.len());
-        sections.push(folded(&title, &known.join("\n")));
+    sections.extend(digest.with_standing(Standing::Main).map(entry));
+    if !digest.remarks.is_empty() {
+        sections.push(
+            String::from("### Besides\n\n") + &String::from_iter(digest.remarks.iter().map(remark)),
+        );
     }
+    for (standing, title) in [
+        (Standing::Minor, "Minor findings"),
+        (Standing::Store, "Rules of the stores"),
+        (Standing::Known, "Known, and in the baseline"),
+    ] {
+        sections.push(put_away(
+            title,
+            digest.with_standing(standing).map(|it| entry(it) + "\n"),
+        ));
+    }
+    sections.push(put_away(
+        "Tasks",
+        digest.tasks().iter().map(|task| {
+            let blocks = [vec![tasks::outline(task)], tasks::calls(task)].concat();
+            format!(
+                "{}\n\n{}\n",
+                code(&tasks::title(task)),
+                fenced(&as_text(&blocks))
+            )
+        }),
+    ));
+    sections.push(listed(
+        "Other changes",
+        digest.changes.iter().map(|it| code(it)),
+    ));
     let stale = digest.stale.iter().map(|it| code(it));
     sections.push(listed("Stale in the baseline", stale));
     let gaps = digest.gaps.iter().map(|gap| {
-        let tools =
-            (!gap.tools.is_empty()).then(|| format!(", in {}", code(&names(&gap.tools, BRIEF))));
+        let tools = (!gap.tools.is_empty())
+            .then(|| format!(", in {}", code(&names(&gap.tools, BRIEF.names))));
         let (check, reason) = (code(&gap.check), code(&gap.reason));
         format!(
             "**{}:** {check}{}: {reason}",
@@ -32,6 +60,13 @@ pub(crate) fn render(digest: &Digest, taken: usize) -> String {
     let left = (digest.left.iter()).map(|it| format!("{}: {}", code(&it.tool), code(&it.name)));
     sections.push(listed("Left on the server, for you to remove", left));
     sections.push(tools(digest));
+    let rows =
+        (digest.areas.iter()).map(|it| [it.area.to_string(), it.question.into(), text(&it.state)]);
+    sections.push(folded(
+        "By area",
+        &table(["Area", "Question", "Result"], rows),
+    ));
+    sections.push(format!("{NO_PROMISE}\n"));
     job_summary(&sections, taken)
 }
 
@@ -45,55 +80,55 @@ fn heading(digest: &Digest) -> String {
         .facts
         .iter()
         .map(|(label, value)| format!(" · {label} {}", code(&name(value))));
-    let rows =
-        (digest.areas.iter()).map(|it| [it.area.to_string(), it.question.into(), it.state.clone()]);
     let mut parts = vec![
         format!("## {mark}coldconnect check: {}\n", digest.tally),
         format!("{}{}\n", code(&digest.subject), String::from_iter(facts)),
     ];
     parts.extend((!verdict.is_empty()).then(|| format!("**{verdict}**\n")));
-    parts.extend(
-        (digest.unmarked.as_ref())
-            .map(|it| format!("{}\n\n{}", it.sentence, fenced(&format!("{}\n", it.option)))),
-    );
-    parts.push(table(["Area", "Question", "Result"], rows));
-    parts.push(format!("{NO_PROMISE}\n"));
     parts.join("\n")
 }
 
-fn cause(cause: &Cause) -> String {
-    let place = match cause.tool_count {
-        0 => String::new(),
-        1 => format!(" in {}", code(&name(&cause.place))),
-        _ => format!(" in {}", cause.place),
-    };
+fn entry(cause: &Cause) -> String {
+    let place = (!cause.tools.is_empty()).then(|| format!(" in {}", code(&cause.place)));
+    let mark = if cause.is_recent { " (new)" } else { "" };
+    let (severity, label) = (cause.severity, code(&cause.label()));
     let mut parts = vec![format!(
-        "### {}: {}{place} ({})\n",
-        cause.severity,
-        code(&cause.code),
-        cause.area
+        "### {severity}: {label}{}{mark}\n",
+        place.unwrap_or_default()
     )];
     parts.extend(cause.about.map(|it| format!("{}\n", text(it.effect))));
-    parts.push(fenced(&plain(cause, BRIEF)));
-    if !cause.also_causes.is_empty() {
-        parts.push(format!(
-            "It also causes {}.\n",
-            code(&cause.also_causes.join(", "))
-        ));
+    parts.push(fenced(&(cause.gist.join("\n") + "\n")));
+    let own_fix = || cause.first_fix().map(|it| code(&one_line(it, usize::MAX)));
+    let fix = cause.stock_fix().map(text).or_else(own_fix);
+    parts.extend(fix.map(|fix| format!("**Fix:** {fix}\n")));
+    let mut evidence = fenced(&plain(cause, BRIEF));
+    if !cause.also.is_empty() {
+        evidence += &format!(
+            "\nMending it also mends {}.\n",
+            code(&cause.also.join(", "))
+        );
     }
-    parts.extend(
-        cause
-            .stock_fix()
-            .map(|fix| format!("**Fix:** {}\n", text(fix))),
-    );
+    parts.push(folded("Evidence", &evidence));
     parts.join("\n")
+}
+
+fn remark(remark: &Remark) -> String {
+    let lines = remark.lines.iter().map(|it| format!("  - {}\n", code(it)));
+    let more = (remark.more > 0).then(|| format!("  - and {} more\n", remark.more));
+    let lines = String::from_iter(lines.chain(more));
+    format!("- **{}:** {}\n{lines}", remark.label, text(&remark.words))
+}
+
+/// Folded, with their number.
+fn put_away(title: &str, parts: impl Iterator<Item = String>) -> String {
+    match Vec::from_iter(parts) {
+        parts if parts.is_empty() => String::new(),
+        parts => folded(&format!("{title} ({})", parts.len()), &parts.concat()),
+    }
 }
 
 fn listed(title: &str, items: impl Iterator<Item = String>) -> String {
-    match String::from_iter(items.map(|item| format!("- {item}\n"))) {
-        items if items.is_empty() => items,
-        items => format!("### {title}\n\n{items}"),
-    }
+    put_away(title, items.map(|item| format!("- {item}\n")))
 }
 
 fn tools(digest: &Digest) -> String {
@@ -105,7 +140,7 @@ fn tools(digest: &Digest) -> String {
         [
             code(&name(&it.name)),
             it.tokens.to_string(),
-            it.findings.to_string(),
+            Vec::from_iter(it.causes.iter().map(|it| code(&it.0))).join(", "),
             called.into(),
         ]
     });

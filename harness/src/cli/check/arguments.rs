@@ -7,6 +7,7 @@ use coldconnect_golden::Area;
 use coldconnect_probe::check::USUAL_MAX_REQUESTS;
 
 use super::server::Stdio;
+use crate::checkup::STORES;
 use crate::cli::options::{Format, ModelOptions, Threshold, VisitOptions};
 
 #[derive(clap::Args)]
@@ -146,6 +147,18 @@ pub(super) struct Gate {
     )]
     pub fail_on: Threshold,
 
+    /// Count the rules of this store, which are otherwise one line and fail nothing; may be repeated
+    #[arg(long, value_name = "STORE", value_delimiter = ',', ignore_case = true, value_parser = store())]
+    pub store: Vec<Area>,
+
+    /// Say what has changed since this report of a check; a change that breaks callers is a high finding
+    #[arg(long, value_name = "FILE")]
+    pub earlier: Option<PathBuf>,
+
+    /// Only list the changes that break callers
+    #[arg(long, requires = "earlier")]
+    pub allow_breaking: bool,
+
     /// Excuse the findings listed in this TOML file
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
@@ -161,6 +174,10 @@ pub(super) struct Outputs {
     /// What to print [default: text on a terminal, JSON otherwise]
     #[arg(long, value_enum)]
     pub format: Option<Format>,
+
+    /// Print every finding with its evidence, every task's calls, and all that was not checked
+    #[arg(short, long)]
+    pub verbose: bool,
 
     /// Also show what healthy tools return, which may be private data
     #[arg(long)]
@@ -185,6 +202,14 @@ pub(super) struct Outputs {
     /// Write a prompt that asks a coding agent to mend the findings
     #[arg(long, value_name = "FILE")]
     pub prompt: Option<PathBuf>,
+
+    /// Write SARIF, for GitHub's code scanning
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Option<PathBuf>,
+
+    /// The file or folder that defines the tools, for SARIF's locations [default: the working folder]
+    #[arg(long, value_name = "PATH", requires = "sarif", value_parser = existing)]
+    pub sarif_source: Option<PathBuf>,
 }
 
 fn area() -> impl TypedValueParser<Value = Area> {
@@ -196,4 +221,15 @@ fn area() -> impl TypedValueParser<Value = Area> {
             .copied()
             .ok_or("no such area")
     })
+}
+
+fn store() -> impl TypedValueParser<Value = Area> {
+    PossibleValuesParser::new(STORES.map(|it| it.1)).try_map(|name| {
+        let store = STORES.iter().find(|it| name.eq_ignore_ascii_case(it.1));
+        store.map(|it| it.0).ok_or("no such store")
+    })
+}
+
+fn existing(path: &str) -> std::io::Result<PathBuf> {
+    std::fs::metadata(path).map(|_| path.into())
 }

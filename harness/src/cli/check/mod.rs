@@ -14,13 +14,14 @@ use super::failure;
 use super::options::{Format, callers_secrets};
 use crate::base::environment::setting;
 use crate::base::glob::Pattern;
-use crate::checkup::{self, Gate, Outputs, Settings};
+use crate::checkup::{self, Gate, Outputs, Settings, Stores};
 
 pub(super) fn settings(arguments: Arguments) -> Result<Settings> {
     let options = options(&arguments)?;
     let Arguments {
         tools,
         stdio,
+        only,
         calls,
         gate,
         outputs,
@@ -43,14 +44,20 @@ pub(super) fn settings(arguments: Arguments) -> Result<Settings> {
             fail_on: gate.fail_on.severity(),
             baseline: gate.baseline,
             update_baseline: gate.update_baseline,
+            stores: Stores([gate.store, only].concat()),
+            earlier: gate.earlier,
+            allows_breaking: gate.allow_breaking,
         },
         outputs: Outputs {
-            is_text: Format::is_text(outputs.format),
+            is_text: Format::is_text(outputs.format.or(outputs.verbose.then_some(Format::Text))),
+            is_verbose: outputs.verbose,
             json: outputs.json,
             junit: outputs.junit,
             markdown: outputs.markdown,
             html: outputs.html,
             prompt: outputs.prompt,
+            sarif: outputs.sarif,
+            source: outputs.sarif_source,
         },
         repeat: checkup::command_to_repeat(&words, callers_secrets()),
     })
@@ -76,7 +83,8 @@ fn options(arguments: &Arguments) -> Result<Options> {
         options.arguments = checkup::read_arguments(path)?;
     }
     if !arguments.only.is_empty() {
-        (options.areas).retain(|area| arguments.only.contains(area));
+        (options.areas)
+            .retain(|area| arguments.only.contains(area) || arguments.gate.store.contains(area));
     }
     options.shows_results = arguments.outputs.show_results;
     options.revision.clone_from(&arguments.revision);

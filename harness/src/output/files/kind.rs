@@ -23,6 +23,7 @@ pub(crate) enum Kind {
     Junit,
     Markdown,
     Prompt,
+    Sarif,
     Page,
     /// Reports and records, one on each line.
     Crawl,
@@ -50,6 +51,10 @@ impl Kind {
             Self::Junit => start.starts_with('<') && start.contains("name=\"coldconnect"),
             Self::Markdown => first_line.starts_with("## ") && first_line.contains("coldconnect"),
             Self::Prompt => first_line == "# Mend this MCP server",
+            Self::Sarif => {
+                has_keys(path, &["version", "runs"], "outcome")?
+                    && start.contains("\"coldconnect\"")
+            }
             Self::Page => start.starts_with('<') && start.contains(" · coldconnect</title>"),
             Self::Crawl => {
                 starts_as_a_crawl(start.as_bytes())

@@ -118,13 +118,15 @@ pub(super) fn read(source: &Source) -> Result<Vec<Entry>> {
 pub(super) fn edited(source: &Source, entries: &[Entry]) -> Result<(String, Changes)> {
     let kept = entries.iter().filter_map(|entry| entry.place).collect();
     let new = entries.iter().filter(|entry| entry.place.is_none());
-    with_entries(source, ENTRIES, &kept, new.map(table).collect())
+    with_entries(source, ENTRIES, |_| (), &kept, new.map(table).collect())
 }
 
 /// The file's text, in whose list `key` only the `kept` places stay, with `new` after them.
+/// `edit` gets the list first.
 pub(super) fn with_entries(
     source: &Source,
     key: &str,
+    edit: impl FnOnce(&mut Item),
     kept: &BTreeSet<usize>,
     new: Vec<Table>,
 ) -> Result<(String, Changes)> {
@@ -135,7 +137,9 @@ pub(super) fn with_entries(
         count += 1;
         kept.contains(&(count - 1))
     };
-    match document.entry(key).or_insert(ArrayOfTables::new().into()) {
+    let entries = document.entry(key).or_insert(ArrayOfTables::new().into());
+    edit(entries);
+    match entries {
         Item::ArrayOfTables(tables) => {
             tables.retain(|_| is_kept());
             tables.extend(new);

@@ -1,16 +1,18 @@
 //! The `[[finding]]` entries of a baseline: findings on a server that do not fail `check`.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use coldconnect_golden::{Area, Finding, FindingCode, Severity};
+use coldconnect_golden::{Finding, FindingCode, Severity};
+use coldconnect_probe::causes::{Group, telling_cause};
 use coldconnect_scenarios::Source;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
-use toml_edit::{Table, value};
+use toml_edit::{Item, Table, value};
 
+use super::names::Names;
 use super::{Changes, MOST_CHARACTERS_QUOTED, UNEXPLAINED, file};
 use crate::base::files::write_atomically;
 use crate::base::glob::Pattern;
@@ -18,22 +20,24 @@ use crate::base::text::{clipped, printable, suggestion};
 use crate::base::versioned::Lines;
 
 const ENTRIES: &str = "finding";
+/// Of one entry, as each counts on each of its tools.
+const MOST_CODES: usize = 16;
 
 const EMPTY: &str = "\
 # Known findings, for `coldconnect check --baseline`. An entry without a tool covers every tool.
 schema_version = 1
 ";
 
-/// One known finding.
+/// One known cause.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Finding")]
 pub(super) struct FindingEntry {
-    /// A finding code.
-    #[schemars(with = "String")]
-    code: Spanned<String>,
-    /// A tool's name, or a glob such as `legacy_*`. Without it, every finding with the code is excused.
-    tool: Option<String>,
+    /// A finding code, or a list of those that tell of one fault.
+    #[schemars(with = "Names")]
+    code: Spanned<Names>,
+    /// A tool's name, a glob such as `legacy_*`, or a list of these. Without it, every finding with the code is excused.
+    tool: Option<Names>,
     /// Only findings with this cause, such as a requirement's id. Without it, every cause is excused.
     cause: Option<String>,
     /// The gravest severity that is excused. Without it, every one is.
@@ -46,17 +50,28 @@ pub(super) struct FindingEntry {
 
 pub(crate) struct KnownFindings {
     source: Source,
-    entries: Vec<Known>,
-    /// The places of the entries that name one tool, by code and tool.
+    /// Each with its line.
+    entries: Vec<(FindingEntry, usize)>,
+    parts: Vec<Part>,
+    /// The places of the parts that name one tool, by code and tool.
     exact: HashMap<(String, String), Vec<usize>>,
     /// The places of the others, by code: those with a glob before those with no tool.
     broad: HashMap<String, Vec<usize>>,
 }
 
-struct Known {
-    entry: FindingEntry,
-    tools: Option<Pattern>,
-    line: usize,
+/// One of an entry's codes, on one of its tools or globs.
+struct Part {
+    entry: usize,
+    code: String,
+    /// As it is written, and as a pattern.
+    tool: Option<(String, Pattern)>,
+}
+
+/// What is left of an entry once its stale codes and tools are gone.
+#[derive(Default)]
+struct Living<'a> {
+    codes: HashSet<&'a str>,
+    tools: HashSet<&'a str>,
 }
 
 impl KnownFindings {
@@ -71,16 +86,23 @@ impl KnownFindings {
 
     pub fn parse(source: Source) -> Result<Self> {
         let lines = Lines::of(&source);
-        let (mut entries, mut seen) = (Vec::new(), HashSet::new());
-        let (mut exact, mut broad) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let (mut entries, mut parts, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for (place, entry) in file::parse(&source)?.finding.into_iter().enumerate() {
             let error =
                 |key, message| source.error_at_key(&[ENTRIES, &place.to_string(), key], message);
-            let code = entry.code.get_ref().clone();
-            if FindingCode::find(&code).is_none() && !code.starts_with("x-") {
-                let hint = suggestion(&code, FindingCode::all().iter().map(|it| it.code));
-                let code = clipped(&code, MOST_CHARACTERS_QUOTED);
+            let codes = &entry.code.get_ref().0;
+            let is_unknown =
+                |it: &&String| FindingCode::find(it).is_none() && !it.starts_with("x-");
+            if let Some(code) = codes.iter().find(is_unknown) {
+                let hint = suggestion(code, FindingCode::all().iter().map(|it| it.code));
+                let code = clipped(code, MOST_CHARACTERS_QUOTED);
                 bail!(error("code", format!("no finding code {code}{hint}")));
+            }
+            if codes.len() > MOST_CODES {
+                bail!(error(
+                    "code",
+                    format!("code: more than the limit of {MOST_CODES} codes")
+                ));
             }
             if entry.reason.trim().is_empty() {
                 bail!(error(
@@ -88,66 +110,76 @@ impl KnownFindings {
                     "reason: say why the finding is accepted".into()
                 ));
             }
-            if !seen.insert((
-                code.clone(),
-                entry.tool.clone(),
-                entry.cause.clone(),
-                entry.severity.map(|it| it as u8),
-            )) {
-                bail!(error(
-                    "code",
-                    format!("a second entry for {}", entry.name())
-                ));
+            if !seen.insert(entry.key()) {
+                let name = entry.name(codes, entry.tools());
+                bail!(error("code", format!("a second entry for {name}")));
             }
-            let tools = (entry.tool.as_deref().map(Pattern::new).transpose())
-                .map_err(|why| error("tool", format!("tool: not a glob: {}", why.kind())))?;
-            match &tools {
-                Some(Pattern::Exact(tool)) => exact.entry((code, tool.clone())).or_default(),
-                _ => broad.entry(code).or_default(),
+            for text in entry
+                .tools()
+                .iter()
+                .map(Some)
+                .chain(entry.tool.is_none().then_some(None))
+            {
+                let pattern = (text.map(|it| Pattern::new(it)).transpose())
+                    .map_err(|why| error("tool", format!("tool: not a glob: {}", why.kind())))?;
+                parts.extend(codes.iter().map(|code| Part {
+                    entry: place,
+                    code: code.clone(),
+                    tool: text.cloned().zip(pattern.clone()),
+                }));
+            }
+            let line = lines.at(&entry.code);
+            entries.push((entry, line));
+        }
+        let (mut exact, mut broad) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for (place, Part { code, tool, .. }) in parts.iter().enumerate() {
+            match tool {
+                Some((_, Pattern::Exact(tool))) => {
+                    exact.entry((code.clone(), tool.clone())).or_default()
+                }
+                _ => broad.entry(code.clone()).or_default(),
             }
             .push(place);
-            let line = lines.at(&entry.code);
-            entries.push(Known { entry, tools, line });
         }
         for places in broad.values_mut() {
-            places.sort_by_key(|place| entries[*place].tools.is_none());
+            places.sort_by_key(|place| parts[*place].tool.is_none());
         }
         Ok(Self {
             source,
             entries,
+            parts,
             exact,
             broad,
         })
     }
 
-    /// The places of the entries about this finding, whatever its severity, narrowest first.
+    fn entry_of(&self, part: usize) -> &FindingEntry {
+        &self.entries[self.parts[part].entry].0
+    }
+
+    /// The places of the parts about this finding, whatever its severity, narrowest first.
     fn about(&self, finding: &Finding) -> impl Iterator<Item = usize> {
         let tool = finding.tool.as_ref();
         let exact = tool.and_then(|tool| self.exact.get(&(finding.code.clone(), tool.clone())));
-        let fits = move |place: &&usize| match &self.entries[**place].tools {
-            Some(glob) => tool.is_some_and(|tool| glob.matches(tool)),
+        let fits = move |place: &&usize| match &self.parts[**place].tool {
+            Some((_, glob)) => tool.is_some_and(|tool| glob.matches(tool)),
             None => true,
         };
         let broad = self.broad.get(&finding.code).into_iter().flatten();
-        exact
+        let cause = finding.detail.as_ref().map(|it| &it.cause);
+        (exact
             .into_iter()
             .flatten()
             .chain(broad.filter(fits))
-            .copied()
-            .filter(|place| {
-                let named = self.entries[*place].entry.cause.as_ref();
-                named.is_none_or(|it| {
-                    finding
-                        .detail
-                        .as_ref()
-                        .is_some_and(|detail| detail.cause == *it)
-                })
-            })
+            .copied())
+        .filter(move |place| {
+            (self.entry_of(*place).cause.as_ref()).is_none_or(|it| cause == Some(it))
+        })
     }
 
     /// Why the finding is accepted, if it is.
     pub fn reason(&self, finding: &Finding) -> Option<&str> {
-        let mut entries = self.about(finding).map(|place| &self.entries[place].entry);
+        let mut entries = self.about(finding).map(|place| self.entry_of(place));
         let excusing = entries.find(|entry| {
             entry
                 .severity
@@ -156,63 +188,117 @@ impl KnownFindings {
         excusing.map(|entry| entry.reason.as_str())
     }
 
-    /// The places of the entries that no finding is about. `was_looked_for` says whether the run
-    /// would have shown a code with that cause on those tools: an entry is stale only if it would.
-    fn stale_places(
+    /// For each entry, what some finding may still be about. `was_looked_for` says whether the run
+    /// would have shown a code with that cause on those tools: a part is stale only if it would.
+    fn living(
         &self,
         findings: &[Finding],
         was_looked_for: impl Fn(&str, Option<&str>, Option<&Pattern>) -> bool,
-    ) -> BTreeSet<usize> {
+    ) -> Vec<Living<'_>> {
         let used: HashSet<_> = findings.iter().flat_map(|it| self.about(it)).collect();
-        let is_stale = |place: &usize| {
-            let Known { entry, tools, .. } = &self.entries[*place];
-            !used.contains(place)
-                && was_looked_for(entry.code.get_ref(), entry.cause.as_deref(), tools.as_ref())
-        };
-        (0..self.entries.len()).filter(is_stale).collect()
+        let mut living = Vec::from_iter(self.entries.iter().map(|_| Living::default()));
+        for (place, Part { entry, code, tool }) in self.parts.iter().enumerate() {
+            let (cause, pattern) = (
+                self.entry_of(place).cause.as_deref(),
+                tool.as_ref().map(|it| &it.1),
+            );
+            if used.contains(&place) || !was_looked_for(code, cause, pattern) {
+                living[*entry].codes.insert(code);
+                living[*entry].tools.extend(tool.as_ref().map(|it| &*it.0));
+            }
+        }
+        living
     }
 
-    /// A message for each stale entry.
+    /// A message for each entry that is stale, or has stale parts.
     pub fn stale(
         &self,
         findings: &[Finding],
         was_looked_for: impl Fn(&str, Option<&str>, Option<&Pattern>) -> bool,
     ) -> Vec<String> {
-        let message = |place: usize| {
-            let Known { entry, line, .. } = &self.entries[place];
-            format!(
-                "{}:{line}: {} is no longer found",
-                self.source.name(),
-                entry.name()
-            )
+        let message = |((entry, line), living): (&(FindingEntry, usize), Living)| {
+            let gone = |all: &[String], left: &HashSet<&str>| {
+                Vec::from_iter(all.iter().filter(|it| !left.contains(it.as_str())).cloned())
+            };
+            let all_codes = &entry.code.get_ref().0;
+            let (codes, tools) = (
+                gone(all_codes, &living.codes),
+                gone(entry.tools(), &living.tools),
+            );
+            let name = match (&codes[..], &tools[..]) {
+                ([], []) => return None,
+                (_, []) => entry.name(&codes, entry.tools()),
+                _ => entry.name(all_codes, &tools),
+            };
+            Some(format!(
+                "{}:{line}: {name} is no longer found",
+                self.source.name()
+            ))
         };
-        let stale = self.stale_places(findings, was_looked_for);
-        stale.into_iter().map(message).collect()
+        let living = self.living(findings, was_looked_for);
+        self.entries
+            .iter()
+            .zip(living)
+            .filter_map(message)
+            .collect()
     }
 
     /// Brings the file in line with these findings. It is read again first, so that what was
-    /// edited during the run is kept.
-    pub fn update(
+    /// edited during the run is kept. `into_causes` sorts out those that it does not excuse yet.
+    pub fn update<'a>(
         path: &Path,
-        findings: &[Finding],
+        findings: &'a [Finding],
+        into_causes: impl Fn(Vec<&'a Finding>) -> Vec<Group<'a>>,
         was_looked_for: impl Fn(&str, Option<&str>, Option<&Pattern>) -> bool,
     ) -> Result<Changes> {
         let known = Self::load_or_start(path)?;
-        let stale = known.stale_places(findings, was_looked_for);
-        let kept = (0..known.entries.len()).filter(|place| !stale.contains(place));
-        let mut new = Vec::from_iter(findings);
-        new.retain(|finding| known.reason(finding).is_none());
-        new.sort_by_key(|it| {
-            (
-                &it.code,
-                &it.tool,
-                telling_cause(it),
-                std::cmp::Reverse(it.gravity()),
-            )
-        });
-        new.dedup_by_key(|it| (&it.code, &it.tool, telling_cause(it)));
-        let new = new.into_iter().map(table).collect();
-        let (text, changes) = file::with_entries(&known.source, ENTRIES, &kept.collect(), new)?;
+        let living = known.living(findings, was_looked_for);
+        // By its place, each entry that stays, as it will then be.
+        let (mut kept, mut seen) = (BTreeMap::new(), HashSet::new());
+        for (place, ((entry, _), living)) in known.entries.iter().zip(&living).enumerate() {
+            let mut key = entry.key();
+            key.codes.retain(|it| living.codes.contains(it.as_str()));
+            key.tools.retain(|it| living.tools.contains(it.as_str()));
+            if !key.codes.is_empty() && seen.insert(key.clone()) {
+                kept.insert(place, key);
+            }
+        }
+        let unexcused = findings.iter().filter(|it| known.reason(it).is_none());
+        let (mut new, mut grown) = (Vec::new(), 0);
+        for key in into_causes(unexcused.collect())
+            .iter()
+            .flat_map(Key::of_a_group)
+        {
+            // An owner's reason was given for the tools that stood beside it, and for no other.
+            let open = kept.iter_mut().find(|(place, it)| {
+                known.entries[**place].0.reason.starts_with(UNEXPLAINED)
+                    && it.takes_the_tools_of(&key)
+            });
+            match open {
+                Some((_, entry)) => {
+                    entry.tools.extend(key.tools);
+                    grown += 1;
+                }
+                None if seen.insert(key.clone()) => new.push(key.table()),
+                None => {}
+            }
+        }
+        let mut shrunk = 0;
+        let edit = |entries: &mut Item| {
+            for (&place, key) in &kept {
+                let (entry, was) = (&mut entries[place], known.entries[place].0.key());
+                shrunk += usize::from(was.codes != key.codes || !was.tools.is_subset(&key.tools));
+                if was.codes != key.codes {
+                    Names::rewrite(&mut entry["code"], &BTreeSet::from_iter(key.codes.clone()));
+                }
+                if was.tools != key.tools {
+                    Names::rewrite(&mut entry["tool"], &key.tools);
+                }
+            }
+        };
+        let places = kept.keys().copied().collect();
+        let (text, mut changes) = file::with_entries(&known.source, ENTRIES, edit, &places, new)?;
+        (changes.added, changes.removed) = (changes.added + grown, changes.removed + shrunk);
         if changes != Changes::default() || !path.exists() {
             write_atomically(path, text)?;
         }
@@ -221,43 +307,85 @@ impl KnownFindings {
 }
 
 impl FindingEntry {
-    fn name(&self) -> String {
-        let tool = self.tool.as_ref().map(|tool| format!(" in {tool}"));
+    fn tools(&self) -> &[String] {
+        self.tool.as_ref().map_or(&[], |it| &it.0)
+    }
+
+    fn key(&self) -> Key {
+        Key {
+            codes: self.code.get_ref().0.clone(),
+            tools: self.tools().iter().cloned().collect(),
+            cause: self.cause.clone(),
+            severity: self.severity.map(|it| it.to_string()),
+        }
+    }
+
+    fn name(&self, codes: &[String], tools: &[String]) -> String {
+        let tools = (!tools.is_empty()).then(|| format!(" in {}", tools.join(", ")));
         let cause = self.cause.as_ref().map(|cause| format!(" ({cause})"));
-        let name = [Some(self.code.get_ref().clone()), cause, tool]
+        let name = [Some(codes.join(", ")), cause, tools]
             .map(Option::unwrap_or_default)
             .concat();
         clipped(&name, MOST_CHARACTERS_QUOTED)
     }
 }
 
-/// The protocol's few codes each stand for many faults, and to accept one must not excuse the rest.
-fn telling_cause(finding: &Finding) -> Option<&str> {
-    let is_of_the_protocol = FindingCode::find(&finding.code)?.area == Area::Protocol;
-    Some(
-        &finding
-            .detail
-            .as_ref()
-            .filter(|_| is_of_the_protocol)?
-            .cause,
-    )
+/// All of an entry but its reason. No two entries have the same.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    codes: Vec<String>,
+    tools: BTreeSet<String>,
+    cause: Option<String>,
+    severity: Option<String>,
 }
 
-fn table(finding: &Finding) -> Table {
-    let mut table = Table::new();
-    table["code"] = value(&finding.code);
-    if let Some(tool) = &finding.tool {
-        table["tool"] = value(Pattern::escaped(tool));
+impl Key {
+    /// One, unless the cause has findings both in tools and outside them, or in the protocol.
+    fn of_a_group(group: &Group) -> Vec<Self> {
+        let mut keys = Vec::<Self>::new();
+        for finding in group.findings.iter().chain(&group.also) {
+            let cause = telling_cause(finding).map(String::from);
+            let fits =
+                |it: &Self| it.cause == cause && it.tools.is_empty() == finding.tool.is_none();
+            let place = keys.iter().position(fits).unwrap_or_else(|| {
+                keys.push(Self {
+                    codes: Vec::new(),
+                    tools: BTreeSet::new(),
+                    cause: cause.clone(),
+                    severity: finding.gravity().map(|it| it.to_string()),
+                });
+                keys.len() - 1
+            });
+            let key = &mut keys[place];
+            if !key.codes.contains(&finding.code) {
+                key.codes.push(finding.code.clone());
+            }
+            key.tools
+                .extend(finding.tool.as_deref().map(Pattern::escaped));
+        }
+        keys
     }
-    if let Some(cause) = telling_cause(finding) {
-        table["cause"] = value(cause);
+
+    fn takes_the_tools_of(&self, other: &Self) -> bool {
+        (&self.codes, &self.cause, &self.severity) == (&other.codes, &other.cause, &other.severity)
+            && !self.tools.is_empty()
+            && !other.tools.is_empty()
     }
-    if let Some(severity) = finding.gravity() {
-        table["severity"] = value(severity.to_string());
+
+    fn table(&self) -> Table {
+        let mut table = Table::new();
+        table["code"] = value(Names::written(&self.codes));
+        if !self.tools.is_empty() {
+            table["tool"] = value(Names::written(&self.tools));
+        }
+        for (name, text) in [("cause", &self.cause), ("severity", &self.severity)] {
+            text.iter().for_each(|text| table[name] = value(text));
+        }
+        // A server's words would outlive the fault in a file that people commit and agents read.
+        let code = self.codes[0].as_str();
+        let meaning = FindingCode::find(code).map_or(code, |it| it.meaning);
+        let meaning = clipped(meaning, MOST_CHARACTERS_QUOTED);
+        table["reason"] = value(format!("{UNEXPLAINED}: {}", printable(&meaning)));
+        table
     }
-    // A server's words would outlive the fault in a file that people commit and agents read.
-    let meaning = FindingCode::find(&finding.code).map_or(&*finding.code, |it| it.meaning);
-    let meaning = clipped(meaning, MOST_CHARACTERS_QUOTED);
-    table["reason"] = value(format!("{UNEXPLAINED}: {}", printable(&meaning)));
-    table
 }

@@ -5,6 +5,7 @@
 
 mod file;
 mod findings;
+mod names;
 #[cfg(test)]
 mod tests;
 

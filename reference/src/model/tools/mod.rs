@@ -8,6 +8,7 @@ pub mod example;
 pub mod execution;
 pub mod exposure;
 pub mod inputs;
+pub mod interface;
 pub mod mentions;
 pub mod paths;
 pub mod price;

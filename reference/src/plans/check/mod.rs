@@ -45,6 +45,7 @@ use crate::model::log::Log;
 use crate::model::process::STDIO;
 use crate::model::revision::Revision;
 use crate::model::secrets::Redactor;
+use crate::model::tools::interface;
 use crate::model::tools::tool::Tool;
 use crate::session::Session;
 use crate::session::list::ToolList;
@@ -217,6 +218,10 @@ fn review_list(list: &ToolList, record: &mut Record) {
         record.ran(Check::Definition, Some(tool));
         record.tool_costs.push(definitions::cost(tool));
     }
+    record.interfaces = interface::of_all(&list.tools);
+    if let Some(tools) = &mut record.report.tools {
+        tools.digests = Some(list.tools.iter().map(Tool::digest).collect());
+    }
     if !list.complete {
         record.shortfall = Some(Shortfall::ListUnfinished);
         let reason = "The tool list was not read to its end.";
@@ -297,6 +302,7 @@ fn finish(
     checkup.not_checked = record.not_checked;
     checkup.left_on_server = record.left_on_server;
     checkup.tool_costs = record.tool_costs;
+    checkup.interfaces = record.interfaces;
     checkup.left_at_issuer = left_at_issuer;
     report.check = Some(checkup);
     record.privacy.apply(&mut report, secrets, options);

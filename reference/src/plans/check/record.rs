@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use coldconnect_golden::{
-    Area, Check, Checked, LeftOnServer, NotChecked, PlannedCall, Report, Shortfall, ToolCost,
+    Area, Check, Checked, Interface, LeftOnServer, NotChecked, PlannedCall, Report, Shortfall,
+    ToolCost,
 };
 
 use super::options::Options;
@@ -39,6 +40,7 @@ pub struct Record {
     pub failures: Vec<FailedCall>,
     pub left_on_server: Vec<LeftOnServer>,
     pub tool_costs: Vec<ToolCost>,
+    pub interfaces: BTreeMap<String, Interface>,
     pub privacy: Privacy,
     pub sightings: Sightings,
 }
@@ -62,6 +64,7 @@ impl Record {
             failures: Vec::new(),
             left_on_server: Vec::new(),
             tool_costs: Vec::new(),
+            interfaces: BTreeMap::new(),
             privacy: Privacy::default(),
             sightings: Sightings::default(),
         }
