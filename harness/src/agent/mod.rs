@@ -19,6 +19,7 @@ const PROMPT: &str = include_str!("prompt.md");
 const MOST_TURNS: usize = 30;
 const MOST_CALLS: usize = 40;
 const MOST_TOKENS: u64 = 500_000;
+const CHANCES: usize = 3;
 
 pub(crate) fn execute(model: &dyn Assistant, url: &str) -> Result<ExitCode> {
     // Nothing but the prompt keeps the model from a private address.
@@ -72,14 +73,17 @@ async fn visit(model: &dyn Assistant, mut talk: Talk) -> Result<String> {
 pub(crate) async fn qualify(model: &dyn Assistant) -> Result<()> {
     let request = "Use your tool to send a GET request to https://example.com/.";
     let talk = Talk::new("", vec![HttpTool::offer()], request);
-    match model.answer(&talk).await {
-        Ok(turn) if turn.calls.is_empty() => bail!(
-            "{} called no tool when it was asked to; its server or its chat template may drop the tools",
-            model.name()
-        ),
-        Ok(_) | Err(Failure::BrokenCall) => Ok(()),
-        Err(failure) => Err(failure).context(model.name().to_owned()),
+    for _ in 0..CHANCES {
+        match model.answer(&talk).await {
+            Ok(turn) if turn.calls.is_empty() => {}
+            Ok(_) | Err(Failure::BrokenCall) => return Ok(()),
+            Err(failure) => return Err(failure).context(model.name().to_owned()),
+        }
     }
+    bail!(
+        "{} called no tool when it was asked to, {CHANCES} times; its server or its chat template may drop the tools",
+        model.name()
+    )
 }
 
 #[cfg(test)]

@@ -30,7 +30,8 @@ pub(super) struct Visit {
     mut_arg("set", |it| it.help("Only the scenarios of this named set [default: agents, unless --only is given]")),
     mut_arg("trials", |it| it.default_value("3")),
     mut_arg("min_pass_rate", |it| it.requires(Resettable::<clap::Id>::Reset)),
-    mut_arg("timeout", |it| it.default_value("5m")),
+    // The agent ends by itself, and a wait for a rate limit must not count against the model.
+    mut_arg("timeout", |it| it.default_value("1h")),
     mut_arg("report", |it| it.default_value("text").hide(true)),
     mut_arg("adapter", |it| it.hide(true)),
     mut_arg("output_map", |it| it.hide(true)),

@@ -349,5 +349,5 @@ fn a_model_that_cannot_be_judged_costs_no_visit() {
         2,
     );
     assert_has(&ran.stderr, "may drop the tools");
-    assert!(model.heard().len() == 1 && !folder.path("r.json").exists());
+    assert!(model.heard().len() == 3 && !folder.path("r.json").exists());
 }
