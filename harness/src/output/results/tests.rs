@@ -96,6 +96,7 @@ fn only_a_run_with_a_pass_is_green(
 ) {
     let mut results = sample();
     results.scenarios.retain(|scenario| scenario.id == id);
+    results.baseline_problems.clear();
     let page = html::render(&results).unwrap();
     assert!(page.contains(&format!("<h1 class=\"{class}\">")));
     assert!(markdown::render(&results, 0).contains(mark));
