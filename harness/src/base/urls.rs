@@ -4,6 +4,13 @@ use std::net::IpAddr;
 
 use url::{Host, Url};
 
+/// The end of `host` under which names are registered, such as `co.uk`. Each call of the library
+/// compiles the whole list again, so this is the only one.
+#[inline(never)]
+pub(crate) fn public_suffix(host: &str) -> Option<psl::Suffix<'_>> {
+    psl::suffix(host.as_bytes())
+}
+
 /// Whether `name` is `domain` or below it.
 pub(crate) fn is_under(name: &str, domain: &str) -> bool {
     let (name, domain) = (name.trim_end_matches('.'), domain.trim_end_matches('.'));

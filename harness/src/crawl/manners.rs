@@ -10,6 +10,8 @@ use coldconnect_probe::Pacer;
 use tokio::time::{Instant, sleep_until};
 use url::Url;
 
+use crate::base::urls::public_suffix;
+
 /// What is paced as one.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum PaceBy {
@@ -23,7 +25,7 @@ impl PaceBy {
         let tails = host.rmatch_indices('.').map(|(at, _)| &host[at + 1..]);
         // The list's private part names platforms, whose tenants share machines.
         let is_a_registry = |tail: &&str| {
-            psl::suffix(tail.as_bytes()).is_some_and(|suffix| {
+            public_suffix(tail).is_some_and(|suffix| {
                 suffix.as_bytes() == tail.as_bytes() && suffix.typ() != Some(psl::Type::Private)
             })
         };

@@ -5,6 +5,8 @@ use std::path::Path;
 
 pub(super) use coldconnect_probe::secrets::shapes::{is_keyword, looks_random, may_be_a_key};
 
+use crate::base::urls::public_suffix;
+
 /// A key in base64 can start with a slash too, so the first folder must exist.
 pub(super) fn is_path(value: &str) -> bool {
     let first_folder = value.strip_prefix('/').and_then(|it| it.split('/').next());
@@ -26,7 +28,7 @@ pub(super) fn is_plainly_harmless(value: &str) -> bool {
         && host
             .chars()
             .all(|c| c.is_alphanumeric() || "-.".contains(c))
-        && psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.is_known());
+        && public_suffix(host).is_some_and(|suffix| suffix.is_known());
     value.len() < if has_digit { 6 } else { 8 }
         || is_quantity
         || is_keyword(value)

@@ -10,7 +10,7 @@ use serde_json::Value;
 use url::{Host, Url};
 
 use crate::base::text::{clipped, printable};
-use crate::base::urls::{has_private_host, is_private_name, is_under};
+use crate::base::urls::{has_private_host, is_private_name, is_under, public_suffix};
 use crate::evidence::{Redactor, secrets};
 
 const MOST_CHARACTERS: usize = 2000;
@@ -68,10 +68,13 @@ pub(super) fn endpoint_of(report: &Report) -> Option<&str> {
 
 /// The name that someone registered, such as `acme.co.uk`.
 fn registered_domain(host: &str) -> &str {
-    match is_under(host, PROVEN_DOMAIN) {
-        true => PROVEN_DOMAIN,
-        false => psl::domain_str(host).unwrap_or(host),
+    if is_under(host, PROVEN_DOMAIN) {
+        return PROVEN_DOMAIN;
     }
+    let host = host.strip_suffix('.').unwrap_or(host);
+    let suffix = public_suffix(host).map_or(host.len(), |it| it.as_bytes().len());
+    let mut dots = host[..host.len() - suffix].rmatch_indices('.');
+    dots.nth(1).map_or(host, |(at, _)| &host[at + 1..])
 }
 
 impl Names {

@@ -58,3 +58,14 @@ proptest! {
         prop_assert_eq!(Config::default().check_placeholders(&json!([ours])), Ok(()));
     }
 }
+
+#[rstest::rstest]
+#[case("a.b.acme.co.uk", "acme.co.uk")]
+#[case("mcp.acme.dev.", "acme.dev")]
+#[case("acme.dev", "acme.dev")]
+#[case("mcp.me.github.io", "me.github.io")]
+#[case("co.uk", "co.uk")]
+#[case("localhost", "localhost")]
+fn a_registered_domain_has_one_label_before_its_suffix(#[case] host: &str, #[case] domain: &str) {
+    assert_eq!(super::registered_domain(host), domain);
+}
