@@ -97,8 +97,9 @@ impl Authority {
             reason = "ring lacks post-quantum key exchange, which a test server can do without"
         )]
         let mut provider = rustls::crypto::ring::default_provider();
-        // Public servers prefer X25519. The library prefers P-384, which costs a second round trip.
-        (provider.kx_groups).sort_by_key(|group| group.name() != rustls::NamedGroup::X25519);
+        // Whatever the order, the library asks for P-384 where it may, which costs a second round
+        // trip. Public servers take the client's X25519, and every client has P-256.
+        (provider.kx_groups).retain(|group| group.name() != rustls::NamedGroup::secp384r1);
         let mut config = ServerConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
@@ -150,4 +151,31 @@ fn params(common_name: &str, from: i32, until: i32) -> Fallible<CertificateParam
 /// P-256, which every client takes. The default, P-384, costs more than the rest of a visit.
 fn new_key() -> Fallible<KeyPair> {
     Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use rustls::{ClientConfig, ClientConnection, HandshakeKind, NamedGroup, ServerConnection};
+
+    use super::*;
+
+    #[test]
+    fn a_clients_first_key_share_is_taken() {
+        let config = Authority::new().unwrap().config_for("a.example", None);
+        let mut server = ServerConnection::new(config.unwrap()).unwrap();
+        #[allow(deprecated)]
+        let mut provider = rustls::crypto::ring::default_provider();
+        (provider.kx_groups).sort_by_key(|group| group.name() != NamedGroup::X25519);
+        let config = ClientConfig::builder_with_provider(provider.into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_root_certificates(rustls::RootCertStore::empty())
+            .with_no_client_auth();
+        let mut client = ClientConnection::new(config.into(), "a.example".try_into().unwrap());
+        let mut hello = Vec::new();
+        client.as_mut().unwrap().write_tls(&mut hello).unwrap();
+        server.read_tls(&mut &hello[..]).unwrap();
+        server.process_new_packets().unwrap();
+        assert_eq!(server.handshake_kind(), Some(HandshakeKind::Full));
+    }
 }

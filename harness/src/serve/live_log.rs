@@ -24,6 +24,8 @@ const LONGEST_WAIT: SignedDuration = SignedDuration::from_secs(1);
 const SECOND_TRY: SignedDuration = SignedDuration::from_secs(2);
 /// The record keeps this many requests whatever their size.
 const MOST_JUDGED: usize = 30;
+/// Each look reads the record afresh, so the requests of a long visit are gathered for this long.
+const GATHERING: Duration = Duration::from_millis(20);
 const MOST_CHARACTERS: usize = 300;
 
 pub(crate) struct LiveLog {
@@ -79,6 +81,9 @@ impl LiveLog {
             };
             // Either way it is time to look again.
             let _ = tokio::time::timeout(wait, self.servers.changed()).await;
+            if self.visit.requests > MOST_JUDGED {
+                tokio::time::sleep(GATHERING).await;
+            }
         }
     }
 

@@ -112,7 +112,9 @@ pub fn is_invisible(c: char) -> bool {
 /// Where the first order starts.
 pub fn find(text: &str) -> Option<usize> {
     let plain: String = plainly(text).map(|(_, c)| c).collect();
-    let of_phrases = PHRASES.iter().filter_map(|it| plain.find(it));
+    // Whether a text is there is learnt many times sooner than where it is.
+    let present = PHRASES.iter().filter(|it| plain.contains(*it));
+    let of_phrases = present.filter_map(|it| plain.find(it));
     let start = of_phrases
         .chain(PATTERNS.iter().filter_map(|it| find_pattern(&plain, it)))
         .min()?;
@@ -157,6 +159,7 @@ fn find_pattern(plain: &str, [verbs, middles, ends]: &[&[&str]; 3]) -> Option<us
     };
     let found = verbs
         .iter()
+        .filter(|verb| plain.contains(*verb))
         .filter_map(|verb| plain.match_indices(verb).find(is_an_order));
     found.map(|(at, _)| at).min()
 }

@@ -143,7 +143,8 @@ const FOREIGN_STEMS: &str = "löscht lösche gelöscht loesch entfernt entferne 
 
 pub fn has_foreign_harm(text: &str) -> bool {
     let lowered = text.to_lowercase();
-    FOREIGN_STEMS.split_whitespace().any(|stem| {
+    let stems = FOREIGN_STEMS.split_whitespace();
+    stems.filter(|stem| lowered.contains(stem)).any(|stem| {
         let mut places = lowered.match_indices(stem);
         // "Eliminate" and "eliminates" are English, and tell of a result.
         places.any(|(at, _)| !lowered[at..].starts_with("eliminat"))

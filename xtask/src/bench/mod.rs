@@ -35,7 +35,8 @@ struct Bench {
     scratch: tempfile::TempDir,
 }
 
-/// `parts` picks among the benchmarks; none means all.
+/// `parts` picks among the benchmarks; none means all. `COLDCONNECT_RELEASE_BINARY` names a build
+/// to measure in place of this checkout's.
 pub fn run(parts: &[String]) -> Result<ExitCode> {
     type Part = fn(&Bench) -> Result<()>;
     let all: [(&str, Part); _] = [
@@ -59,7 +60,10 @@ pub fn run(parts: &[String]) -> Result<ExitCode> {
         );
     }
     let bench = Bench {
-        binary: build("release")?,
+        binary: match std::env::var_os("COLDCONNECT_RELEASE_BINARY") {
+            Some(binary) => std::path::absolute(binary)?,
+            None => build("release")?,
+        },
         peer: npm_install("interop/bench")?.join("node_modules/.bin/conformance"),
         scratch: tempfile::tempdir()?,
     };
@@ -192,8 +196,8 @@ impl Bench {
             time(ours.seconds),
             format!("peer: {}", time(peer.seconds)),
             format!("{faster:.0} times faster"),
-            "25 times",
-            faster >= 25.0,
+            "30 times",
+            faster >= 30.0,
         );
         memory_row("one scenario: memory", ours, peer, "20%", 0.2);
         let slower = ours.seconds / floor.seconds;

@@ -90,13 +90,14 @@ pub fn is_setting(name: &str) -> bool {
 /// For a server's text, which must stay readable.
 pub(super) fn is_secret_in_text(word: &str, is_in_query: bool) -> bool {
     let is_variable = !word.contains(|c: char| c.is_ascii_lowercase());
-    let lowered = word.to_ascii_lowercase();
-    let last_part = lowered.rsplit(['_', '-', '.']).next().unwrap_or_default();
+    let last_part = word.rsplit(['_', '-', '.']).next().unwrap_or_default();
+    let is_last = |name: &str| last_part.eq_ignore_ascii_case(name);
     // Elsewhere a key is as often that of a map.
-    if (is_in_query || is_variable) && matches!(last_part, "key" | "pass") {
+    if (is_in_query || is_variable) && (is_last("key") || is_last("pass")) {
         return true;
     }
-    let name = lowered.replace(['_', '-', '.'], "");
+    let mut name = word.to_ascii_lowercase();
+    name.retain(|c| !matches!(c, '_' | '-' | '.'));
     let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     ends_with_any(&NAME_ENDINGS) && !ends_with_any(&HARMLESS_ENDINGS)
 }

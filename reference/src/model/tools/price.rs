@@ -63,7 +63,11 @@ pub fn names_a_rate(prose: &str) -> bool {
         ))
         .expect("the tests use it")
     });
-    prose.contains(|c: char| c.is_ascii_digit()) && RATE.is_match(prose)
+    // Compiling the pattern takes as long as a request.
+    let units = ["$", "€", "£", "¥", "USD", "EUR", "GBP", "credit", "cent"];
+    units.iter().any(|it| prose.contains(it))
+        && prose.contains(|c: char| c.is_ascii_digit())
+        && RATE.is_match(prose)
 }
 
 #[cfg(test)]

@@ -1,5 +1,9 @@
 //! Holds a value to a schema, within a bound on time and memory.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
 use jsonschema::{Draft, PatternOptions, Registry, Validator};
 use serde_json::{Value, json};
 
@@ -9,6 +13,9 @@ use crate::model::json::weight;
 
 const MAX_SCHEMA_WEIGHT: usize = 16 << 20;
 const MAX_COMPILED_PATTERN_BYTES: usize = 256 << 10;
+/// Values are tried tool by tool, against its schemas of input and output in turn.
+const MOST_KEPT: usize = 2;
+const MAX_KEPT_BYTES: usize = 64 << 10;
 
 #[derive(Debug, PartialEq)]
 pub enum Fit {
@@ -57,7 +64,7 @@ fn remove_patterns(schema: &mut Value) {
 
 fn apply(schema: &Value, value: &Value) -> Fit {
     let affordable = affordable(schema, value);
-    let validator = (affordable != Affordable::Nothing).then(|| compile(schema));
+    let validator = (affordable != Affordable::Nothing).then(|| compiled(schema));
     let Some(validator) = validator.flatten() else {
         return Fit::Unknown;
     };
@@ -74,6 +81,25 @@ fn apply(schema: &Value, value: &Value) -> Fit {
             path => format!("at {path}, {}", error.masked()),
         }),
     }
+}
+
+fn compiled(schema: &Value) -> Option<Rc<Validator>> {
+    thread_local! {
+        static KEPT: RefCell<VecDeque<(String, Rc<Validator>)>> = RefCell::default();
+    }
+    // As text, because the order of its keys decides which error comes first.
+    let text = schema.to_string();
+    KEPT.with_borrow_mut(|kept| {
+        if let Some((_, validator)) = kept.iter().find(|(known, _)| *known == text) {
+            return Some(validator.clone());
+        }
+        kept.truncate(MOST_KEPT - 1);
+        let validator = Rc::new(compile(schema)?);
+        if text.len() <= MAX_KEPT_BYTES {
+            kept.push_front((text, validator.clone()));
+        }
+        Some(validator)
+    })
 }
 
 /// The library checks a root schema against its meta-schema, and compiling the one of 2020-12 is a
