@@ -1,4 +1,4 @@
-// The charts, the page of a check, and what holds for every page.
+// The charts, and what holds for every page.
 
 import assert from "node:assert/strict";
 
@@ -68,11 +68,6 @@ export async function aSummaryExplainsItsCodes(visitor: Visitor): Promise<void> 
   const meanings = await visitor.shown('[id^="findings/"] summary small');
   assert.ok(codes.length > 0);
   assert.equal(new Set(meanings).size, codes.length);
-}
-
-export async function aKeyboardReachesTheCommandThatRepeatsACheck(visitor: Visitor): Promise<void> {
-  await visitor.open("check.html");
-  assert.match((await visitor.tabsToACommand()) ?? "", /^coldconnect check --tools \S+$/);
 }
 
 export async function everyLinkLeadsToOneElement(visitor: Visitor): Promise<void> {

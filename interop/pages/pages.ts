@@ -5,6 +5,7 @@ import { test, type TestContext } from "node:test";
 
 import puppeteer, { type LaunchOptions } from "puppeteer-core";
 
+import * as check from "./check.ts";
 import * as media from "./media.ts";
 import * as others from "./others.ts";
 import * as results from "./results.ts";
@@ -26,7 +27,7 @@ async function tryIn(executablePath: string, context: TestContext): Promise<void
   context.after(() => browser.close());
   const visitor = new Visitor(await browser.newPage(), folder);
   visitor.page.setDefaultTimeout(PATIENCE_MS);
-  for (const [name, trial] of Object.entries({ ...results, ...others, ...media })) {
+  for (const [name, trial] of Object.entries({ ...results, ...check, ...others, ...media })) {
     await context.test(name, () => trial(visitor));
   }
 }
