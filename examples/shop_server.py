@@ -1,6 +1,8 @@
 """Stands in for your development server in the guide "Check a server". It has two faults.
 
-Usage: shop_server.py PORT [--mended]. If SHOP_KEY is set, it wants that value in X-API-Key.
+Usage: shop_server.py PORT|--stdio [--mended]
+
+On a port, if SHOP_KEY is set, it wants that value in X-API-Key.
 """
 
 from __future__ import annotations
@@ -11,7 +13,8 @@ import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-PORT = int(sys.argv[1])
+ON_STDIO = "--stdio" in sys.argv
+PORT = 0 if ON_STDIO else int(sys.argv[1])
 IS_MENDED = "--mended" in sys.argv
 KEY = os.environ.get("SHOP_KEY")
 
@@ -149,7 +152,28 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-if __name__ == "__main__":
+def serve_stdio() -> None:
+    """Nothing catches the first fault here, so it ends the process."""
+    for line in sys.stdin:
+        try:
+            request = json.loads(line)
+        except ValueError:
+            reply = {"id": None} | error(-32700, "Parse error")
+        else:
+            if "id" not in request:
+                continue
+            reply = {"id": request["id"]} | answer(request.get("method"), request.get("params", {}))
+        print(json.dumps({"jsonrpc": "2.0"} | reply), flush=True)
+
+
+def serve_http() -> None:
     with ThreadingHTTPServer(("127.0.0.1", PORT), Handler) as server:
         print(f"Listening on http://127.0.0.1:{server.server_port}/mcp", flush=True)
         server.serve_forever()
+
+
+if __name__ == "__main__":
+    if ON_STDIO:
+        serve_stdio()
+    else:
+        serve_http()
