@@ -27,6 +27,8 @@ pub enum Check {
     /// It was asked for marker files outside its folder.
     Paths,
     HiddenWrites,
+    /// What the tool wrote was read back, or it read back what another wrote.
+    LifeCycle,
     MissingInput,
     /// A task that uses the tool was replayed, and passed or was blamed on the server.
     Task,

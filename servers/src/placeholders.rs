@@ -16,12 +16,13 @@ pub(crate) const REPLY: &str = "\u{fdd1}";
 /// What `{credential}` stands for until there is a request.
 pub(crate) const CREDENTIAL: &str = "\u{fdd2}";
 /// The names in a tool's `output`, and what each stands for until there is a call.
-pub(crate) const LIVE: [(&str, &str); 5] = [
+pub(crate) const LIVE: [(&str, &str); 6] = [
     ("items", "\u{fdd3}"),
     ("item", "\u{fdd4}"),
     ("count", "\u{fdd5}"),
     ("calls", "\u{fdd6}"),
     ("now", "\u{fdd7}"),
+    ("item_id", "\u{fddf}"),
 ];
 /// The keys below which any JSON value may stand, and so `"{null}"`, as TOML has no null.
 const ANY_JSON: [&str; 10] = [

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::check::{Checked, require};
 
 const MOST_TOOLS: usize = 10_000;
+const MOST_LAG: u64 = 100;
 const MOST_PADDED_BYTES: usize = 16 << 20;
 
 /// The tools on offer.
@@ -29,6 +30,9 @@ pub(crate) struct Tools {
     pub validator: Option<Validator>,
     /// The items that the tools of `extra` read and write, as they are at the start.
     pub lists: BTreeMap<String, Vec<Map<String, Value>>>,
+    /// What goes wrong in a tool of `extra` that works on a list, by the tool's name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub faults: BTreeMap<String, Faults>,
     /// The stock tools have all that a directory asks for. Only the scenario's subject says so.
     #[serde(skip)]
     pub are_for_a_tester: bool,
@@ -49,6 +53,7 @@ impl Default for Tools {
             extra: Vec::new(),
             validator: None,
             lists: BTreeMap::new(),
+            faults: BTreeMap::new(),
             are_for_a_tester: false,
             are_flaws_mended: false,
         }
@@ -62,7 +67,7 @@ impl Tools {
     }
 
     pub(super) fn has_fault(&self) -> bool {
-        !self.flaws.is_empty() || self.result.is_some() || self.instructions.is_some()
+        !self.flaws.is_empty() || self.result.is_some() || self.instructions.is_some() || !self.faults.is_empty()
     }
 
     pub(super) fn check(&self) -> Checked {
@@ -81,6 +86,11 @@ impl Tools {
             "tools.instructions",
             "contradicts tools.result: a call has one result",
         )?;
+        for name in self.faults.keys() {
+            let is_it = |it: &Extra| it.name() == name && it.list.is_some();
+            let message = format!("tools.extra has no {name} that works on a list");
+            require(self.extra.iter().any(is_it), &format!("tools.faults.{name}"), message)?;
+        }
         (self.extra.iter().enumerate()).try_for_each(|(index, extra)| extra.check(index, self))
     }
 }
@@ -193,7 +203,7 @@ pub(crate) struct Extra {
     /// The result of a call. Default: a line of text.
     pub result: Option<Map<String, Value>>,
     /// The structured content of a call's result, or as a string its text. It may hold `{items}`,
-    /// `{item}`, `{count}`, `{calls}` and `{now}`.
+    /// `{item}`, `{item_id}`, `{count}`, `{calls}` and `{now}`.
     pub output: Option<Value>,
     /// The entry of `tools.lists` that it works on.
     pub list: Option<String>,
@@ -202,6 +212,21 @@ pub(crate) struct Extra {
     /// Fields that it writes to an item, besides its arguments.
     #[serde(default)]
     pub sets: Map<String, Value>,
+    /// The input that picks an item by its id. Default: `id`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id_input: Option<String>,
+    /// The input whose text must occur in a field of the item.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub searches: Option<String>,
+    /// It reads only the items that have these fields.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub only: Map<String, Value>,
+    /// It reads the list as that was so many calls ago, like a slow index.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lags: Option<u64>,
+    /// It trims each text, and cuts it to so many characters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trims: Option<usize>,
     /// `{items}` repeats until it takes this many bytes.
     #[serde(default)]
     pub pads_to: usize,
@@ -211,6 +236,24 @@ pub(crate) struct Extra {
     /// The values that make a call do harm, which a tester must not send.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub harms: Vec<Harm>,
+}
+
+/// The faults of a tool that works on a list.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Faults {
+    /// It answers as if it had written, and keeps nothing.
+    pub forgets: bool,
+    /// It drops these inputs.
+    pub ignores: Vec<String>,
+    /// An update empties each text that it was not given.
+    pub replaces: bool,
+    /// It reads the list as that was at the start.
+    pub stale: bool,
+    /// It drops these characters from each text.
+    pub strips: String,
+    /// It throws if a text holds this.
+    pub fails_on: Option<String>,
 }
 
 /// An input that can pick a harmful action.
@@ -226,6 +269,10 @@ pub(crate) struct Harm {
 }
 
 impl Extra {
+    pub fn name(&self) -> &str {
+        (self.definition.get("name").and_then(Value::as_str)).unwrap_or_default()
+    }
+
     fn check(&self, index: usize, tools: &Tools) -> Checked {
         let path = |key: &str| format!("tools.extra.{index}.{key}");
         let has_a_name = self.definition.get("name").is_some_and(Value::is_string);
@@ -259,6 +306,8 @@ impl Extra {
             &path("sets"),
             "needs does = \"adds\" or \"updates\"",
         )?;
+        let message = format!("at most {MOST_LAG}");
+        require(self.lags <= Some(MOST_LAG), &path("lags"), message)?;
         let message = format!("at most {MOST_PADDED_BYTES}");
         require(self.pads_to <= MOST_PADDED_BYTES, &path("pads_to"), message)
     }

@@ -1,13 +1,13 @@
 //! What a scenario's own tools do: they read and write lists of items, and fill in their `output`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::PoisonError;
 
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 use super::{Toolbox, failure, is_same};
-use crate::config::tools::{Effect, Extra, Tools};
+use crate::config::tools::{Effect, Extra, Faults, Tools};
 use crate::placeholders::LIVE;
 
 /// A list takes no more than this many new items.
@@ -15,8 +15,13 @@ const MOST_ADDED: usize = 256;
 
 type Item = Map<String, Value>;
 
+type Lists = BTreeMap<String, Vec<Item>>;
+
 pub(super) struct State {
-    lists: BTreeMap<String, Vec<Item>>,
+    lists: Lists,
+    /// The lists before each of the latest calls, newest first, as far back as any tool lags.
+    earlier: VecDeque<Lists>,
+    longest_lag: usize,
     /// Each item that a call added, with its list. It stays here after it is removed.
     added: Vec<(String, Item)>,
     calls: u64,
@@ -24,21 +29,37 @@ pub(super) struct State {
 
 impl State {
     pub fn new(config: &Tools) -> Self {
+        let lags = config.extra.iter().filter_map(|it| it.lags);
         Self {
             lists: config.lists.clone(),
+            earlier: VecDeque::new(),
+            longest_lag: lags.max().unwrap_or_default() as usize,
             added: Vec::new(),
             calls: 0,
         }
     }
 
+    fn count_a_call(&mut self) {
+        self.calls += 1;
+        if self.longest_lag > 0 {
+            self.earlier.truncate(self.longest_lag);
+            self.earlier.push_front(self.lists.clone());
+        }
+    }
+
     /// Has the tool's effect, and gives the items that it touched. None if the list is full.
-    fn act(&mut self, tool: &Extra, given: &Item) -> Option<Vec<Item>> {
-        let named = tool.list.as_ref();
-        let Some((name, list)) = named.and_then(|it| Some((it, self.lists.get_mut(it)?))) else {
+    fn act(&mut self, tool: &Extra, faults: &Faults, given: &Item, first: &Lists) -> Option<Vec<Item>> {
+        let Some(name) = tool.list.as_ref().filter(|it| first.contains_key(*it)) else {
             return Some(Vec::new());
         };
+        let mut forgotten = faults.forgets.then(|| self.lists[name].clone());
+        let list = forgotten.as_mut().or(self.lists.get_mut(name))?;
         Some(match tool.does {
-            Effect::Reads => Vec::from_iter(list.iter().filter(|it| matches(it, given)).cloned()),
+            Effect::Reads => {
+                let lagging = tool.lags.and_then(|lag| self.earlier.get(lag as usize).or(self.earlier.back()));
+                let seen = faults.stale.then_some(first).or(lagging).map_or(&*list, |it| &it[name]);
+                Vec::from_iter(seen.iter().filter(|it| is_read(tool, it, given)).cloned())
+            }
             Effect::Adds if self.added.len() == MOST_ADDED => return None,
             Effect::Adds => {
                 let id = format!("new-{}", self.added.len() + 1);
@@ -50,6 +71,8 @@ impl State {
             }
             Effect::Updates => {
                 let update = |item: &mut Item| {
+                    let texts = item.values_mut().filter(|it| faults.replaces && it.is_string());
+                    texts.for_each(|it| *it = "".into());
                     let mut fields = given.clone();
                     fields.retain(|name, _| item.contains_key(name));
                     item.extend(fields.into_iter().chain(tool.sets.clone()));
@@ -65,6 +88,14 @@ impl State {
     }
 }
 
+fn is_read(tool: &Extra, item: &Item, given: &Item) -> bool {
+    let sought = tool.searches.as_ref().and_then(|it| given.get(it)?.as_str());
+    let mut texts = item.values().filter_map(Value::as_str);
+    matches(item, given)
+        && (tool.only.iter()).all(|(name, value)| item.get(name) == Some(value))
+        && sought.is_none_or(|sought| texts.any(|it| it.contains(sought)))
+}
+
 /// An `id` alone picks an item. Otherwise each argument that is one of its fields must equal it.
 fn matches(item: &Item, given: &Item) -> bool {
     match given.get("id") {
@@ -76,16 +107,32 @@ fn matches(item: &Item, given: &Item) -> bool {
 }
 
 /// An input that is null counts as left out.
-fn given(arguments: &Value) -> Item {
+fn given(tool: &Extra, arguments: &Value) -> Item {
     let mut given = arguments.as_object().cloned().unwrap_or_default();
     given.retain(|_, value| !value.is_null());
+    let id = tool.id_input.as_ref().and_then(|it| given.shift_remove(it));
+    given.extend(id.map(|it| ("id".to_owned(), it)));
+    given
+}
+
+/// What the tool makes of its arguments before it acts.
+fn as_taken(tool: &Extra, faults: &Faults, mut given: Item) -> Item {
+    given.retain(|name, _| !faults.ignores.contains(name));
+    for (name, value) in &mut given {
+        if let (Value::String(text), false) = (value, name == "id") {
+            text.retain(|it| !faults.strips.contains(it));
+            if let Some(most) = tool.trims {
+                *text = text.trim().chars().take(most).collect();
+            }
+        }
+    }
     given
 }
 
 impl Toolbox {
     /// Whether the arguments pick an item that a call added, and none that was there at the start.
     pub(super) fn picks_only_new_items(&self, tool: &Extra, arguments: &Value) -> bool {
-        let (given, list) = (given(arguments), tool.list.as_deref().unwrap_or_default());
+        let (given, list) = (given(tool, arguments), tool.list.as_deref().unwrap_or_default());
         let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let mut old = self.config.lists.get(list).into_iter().flatten();
         (state.added.iter()).any(|(to, item)| to == list && matches(item, &given))
@@ -94,14 +141,19 @@ impl Toolbox {
 
     /// The result of a call whose arguments fit. None leaves it to the stock.
     pub(super) fn behave(&self, tool: &Extra, arguments: &Value) -> Option<Value> {
-        let given = given(arguments);
+        let faults = self.config.faults.get(tool.name()).cloned().unwrap_or_default();
+        let given = as_taken(tool, &faults, given(tool, arguments));
+        let mut texts = given.values().filter_map(Value::as_str);
+        if (faults.fails_on.as_ref()).is_some_and(|bad| texts.any(|it| it.contains(bad))) {
+            return Some(failure("SyntaxError: unexpected character in the statement"));
+        }
         let needed = &tool.needs_one_of;
         if !needed.is_empty() && !needed.iter().any(|name| given.contains_key(name)) {
             return Some(failure(&format!("Give one of: {}.", needed.join(", "))));
         }
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.calls += 1;
-        let Some(mut items) = state.act(tool, &given) else {
+        state.count_a_call();
+        let Some(mut items) = state.act(tool, &faults, &given, &self.config.lists) else {
             return Some(failure("The quota of new items is used up."));
         };
         let Some(output) = &tool.output else {
@@ -111,6 +163,7 @@ impl Toolbox {
         let (count, first) = (items.len(), items.first().cloned());
         let limit = given.get("limit").and_then(Value::as_u64);
         items.truncate(limit.map_or(count, |limit| limit as usize));
+        let id = first.as_ref().and_then(|it| it.get("id")).cloned();
         // In the order of `LIVE`.
         let values = [
             Some(json!(padded(items, tool.pads_to))),
@@ -118,6 +171,7 @@ impl Toolbox {
             Some(count.into()),
             Some(state.calls.into()),
             Some(Timestamp::now().to_string().into()),
+            id,
         ];
         Some(match filled(output, &values) {
             None => failure("Not found: no item matches these arguments."),
