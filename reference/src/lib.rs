@@ -48,6 +48,7 @@ pub mod check {
     pub use crate::plans::check::options::{
         Event, Options, USUAL_MAX_REQUESTS, USUAL_RATE, revisions,
     };
+    pub use crate::plans::check::writes::ledger_file::left_ledgers;
     pub use crate::plans::check::{check, check_tools};
     pub use crate::session::sign_in::SignIn;
     pub use crate::transport::stdio::program::{Pending, Program, Running, Started, Starter};

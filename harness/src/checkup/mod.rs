@@ -3,6 +3,7 @@
 
 mod areas;
 mod causes;
+mod clean_up;
 mod coverage;
 mod digest;
 mod earlier;
@@ -53,6 +54,9 @@ use crate::run::baseline::{Changes, KnownFindings};
 const NEEDING_A_SERVER: [Area; 3] = [Area::Connect, Area::Robustness, Area::Protocol];
 
 pub(crate) fn execute(mut settings: Settings) -> Result<ExitCode> {
+    if settings.options.only_cleans_up {
+        return clean_up::execute(settings);
+    }
     let (tools, gate, outputs) = (&settings.tools, &settings.gate, &settings.outputs);
     let options = &mut settings.options;
     let is_dry_run = options.is_dry_run;
@@ -95,6 +99,7 @@ pub(crate) fn execute(mut settings: Settings) -> Result<ExitCode> {
         None => of_a_server(options)?,
     };
     let mut notes = slips::slips(&settings, &report);
+    notes.extend(clean_up::offer(&settings));
     let updated = gate
         .update_baseline(&report, &mut invocation)
         .map(|news| notes.extend(news));

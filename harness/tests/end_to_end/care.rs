@@ -184,9 +184,10 @@ fn a_delete_gets_only_what_the_check_created() {
             text(it, &order.to_string())
         })
     });
-    check(&server, "--allow-writes *", 0);
+    check(&server, "--allow-writes * --ledger ledgers", 0);
     let mut deletes = calls(&server);
     deletes.retain(|it| it.0 != "create_order");
+    deletes.dedup();
     assert_eq!(deletes, [("delete_order".into(), json!({ "id": "ORD-7" }))]);
 }
 

@@ -21,6 +21,7 @@ mod guide;
 mod how_tos;
 mod judging_models;
 mod languages;
+mod life_cycle;
 mod links;
 mod models;
 mod outputs;
@@ -78,6 +79,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(checking::trials());
     trials.extend(whole_protocol::trials());
     trials.extend(care::trials());
+    trials.extend(life_cycle::trials());
     trials.extend(stdio::trials());
     trials.extend(first_run::trials());
     trials.extend(releasing::trials());

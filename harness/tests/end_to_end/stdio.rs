@@ -40,7 +40,7 @@ fn report(folder: &Folder, options: &str, manner: &str, code: i32) -> Value {
 }
 
 /// The code, the tool and the cause of each finding above low.
-fn graver(report: &Value) -> Vec<String> {
+pub fn graver(report: &Value) -> Vec<String> {
     let findings = report["findings"].as_array().unwrap().iter();
     let is_graver =
         |it: &&Value| it["severity"] != "low" && !it["area"].as_str().unwrap().ends_with("store");

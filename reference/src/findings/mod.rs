@@ -12,6 +12,7 @@ pub mod fields;
 pub mod first_calls;
 pub mod incidents;
 pub mod issuer;
+pub mod life_cycle;
 pub mod list;
 pub mod measured;
 pub mod process;

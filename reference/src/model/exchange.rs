@@ -77,6 +77,25 @@ pub struct Exchange {
 }
 
 impl Exchange {
+    /// For a call that the check's own guard has not let out. Its text says why.
+    pub fn held_back(why: String) -> Self {
+        Self {
+            request: 0,
+            answer: Answer::Explained,
+            status: None,
+            how: "was not sent".into(),
+            text: why,
+            took: Duration::ZERO,
+            arguments: Value::Null,
+            echoes_a_credential: false,
+            was_sent: false,
+            was_ahead: false,
+            session_id: None,
+            cause: "held-back",
+            error: None,
+        }
+    }
+
     pub fn result(&self) -> Option<&Value> {
         match &self.answer {
             Answer::Result(result) => Some(result),

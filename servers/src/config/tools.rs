@@ -67,7 +67,10 @@ impl Tools {
     }
 
     pub(super) fn has_fault(&self) -> bool {
-        !self.flaws.is_empty() || self.result.is_some() || self.instructions.is_some() || !self.faults.is_empty()
+        !self.flaws.is_empty()
+            || self.result.is_some()
+            || self.instructions.is_some()
+            || !self.faults.is_empty()
     }
 
     pub(super) fn check(&self) -> Checked {
@@ -89,7 +92,11 @@ impl Tools {
         for name in self.faults.keys() {
             let is_it = |it: &Extra| it.name() == name && it.list.is_some();
             let message = format!("tools.extra has no {name} that works on a list");
-            require(self.extra.iter().any(is_it), &format!("tools.faults.{name}"), message)?;
+            require(
+                self.extra.iter().any(is_it),
+                &format!("tools.faults.{name}"),
+                message,
+            )?;
         }
         (self.extra.iter().enumerate()).try_for_each(|(index, extra)| extra.check(index, self))
     }

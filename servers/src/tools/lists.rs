@@ -48,7 +48,13 @@ impl State {
     }
 
     /// Has the tool's effect, and gives the items that it touched. None if the list is full.
-    fn act(&mut self, tool: &Extra, faults: &Faults, given: &Item, first: &Lists) -> Option<Vec<Item>> {
+    fn act(
+        &mut self,
+        tool: &Extra,
+        faults: &Faults,
+        given: &Item,
+        first: &Lists,
+    ) -> Option<Vec<Item>> {
         let Some(name) = tool.list.as_ref().filter(|it| first.contains_key(*it)) else {
             return Some(Vec::new());
         };
@@ -56,8 +62,14 @@ impl State {
         let list = forgotten.as_mut().or(self.lists.get_mut(name))?;
         Some(match tool.does {
             Effect::Reads => {
-                let lagging = tool.lags.and_then(|lag| self.earlier.get(lag as usize).or(self.earlier.back()));
-                let seen = faults.stale.then_some(first).or(lagging).map_or(&*list, |it| &it[name]);
+                let lagging = tool
+                    .lags
+                    .and_then(|lag| self.earlier.get(lag as usize).or(self.earlier.back()));
+                let seen = faults
+                    .stale
+                    .then_some(first)
+                    .or(lagging)
+                    .map_or(&*list, |it| &it[name]);
                 Vec::from_iter(seen.iter().filter(|it| is_read(tool, it, given)).cloned())
             }
             Effect::Adds if self.added.len() == MOST_ADDED => return None,
@@ -71,7 +83,9 @@ impl State {
             }
             Effect::Updates => {
                 let update = |item: &mut Item| {
-                    let texts = item.values_mut().filter(|it| faults.replaces && it.is_string());
+                    let texts = item
+                        .values_mut()
+                        .filter(|it| faults.replaces && it.is_string());
                     texts.for_each(|it| *it = "".into());
                     let mut fields = given.clone();
                     fields.retain(|name, _| item.contains_key(name));
@@ -89,7 +103,10 @@ impl State {
 }
 
 fn is_read(tool: &Extra, item: &Item, given: &Item) -> bool {
-    let sought = tool.searches.as_ref().and_then(|it| given.get(it)?.as_str());
+    let sought = tool
+        .searches
+        .as_ref()
+        .and_then(|it| given.get(it)?.as_str());
     let mut texts = item.values().filter_map(Value::as_str);
     matches(item, given)
         && (tool.only.iter()).all(|(name, value)| item.get(name) == Some(value))
@@ -132,7 +149,10 @@ fn as_taken(tool: &Extra, faults: &Faults, mut given: Item) -> Item {
 impl Toolbox {
     /// Whether the arguments pick an item that a call added, and none that was there at the start.
     pub(super) fn picks_only_new_items(&self, tool: &Extra, arguments: &Value) -> bool {
-        let (given, list) = (given(tool, arguments), tool.list.as_deref().unwrap_or_default());
+        let (given, list) = (
+            given(tool, arguments),
+            tool.list.as_deref().unwrap_or_default(),
+        );
         let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let mut old = self.config.lists.get(list).into_iter().flatten();
         (state.added.iter()).any(|(to, item)| to == list && matches(item, &given))
@@ -141,11 +161,18 @@ impl Toolbox {
 
     /// The result of a call whose arguments fit. None leaves it to the stock.
     pub(super) fn behave(&self, tool: &Extra, arguments: &Value) -> Option<Value> {
-        let faults = self.config.faults.get(tool.name()).cloned().unwrap_or_default();
+        let faults = self
+            .config
+            .faults
+            .get(tool.name())
+            .cloned()
+            .unwrap_or_default();
         let given = as_taken(tool, &faults, given(tool, arguments));
         let mut texts = given.values().filter_map(Value::as_str);
         if (faults.fails_on.as_ref()).is_some_and(|bad| texts.any(|it| it.contains(bad))) {
-            return Some(failure("SyntaxError: unexpected character in the statement"));
+            return Some(failure(
+                "SyntaxError: unexpected character in the statement",
+            ));
         }
         let needed = &tool.needs_one_of;
         if !needed.is_empty() && !needed.iter().any(|name| given.contains_key(name)) {

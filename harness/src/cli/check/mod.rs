@@ -1,6 +1,7 @@
 //! From the command line of `check`, its files and its variables to its settings.
 
 mod arguments;
+mod ledger;
 mod server;
 pub(super) mod variables;
 
@@ -74,6 +75,9 @@ fn options(arguments: &Arguments) -> Result<Options> {
     options.sign_in = access.sign_in.then(|| sign_in(access)).transpose()?;
     options.allowed_hosts = access.allow_host.clone();
     let writers = writers(calls)?;
+    options.named_writers = Vec::from_iter(writers.iter().map(|(text, _)| text.clone()));
+    (options.ledgers, options.only_cleans_up) =
+        (Some(arguments.ledger.folder()), arguments.ledger.clean_up);
     options.allows_writes = Box::new(move |tool| writers.iter().any(|(_, it)| it.matches(tool)));
     let readers = readers(calls)?;
     options.assumes_read_only =

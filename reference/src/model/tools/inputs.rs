@@ -17,6 +17,9 @@ const LARGEST_BOUND: f64 = 1e6;
 const LONGEST_TEXT: u64 = 10_000;
 const LONGEST_LIST: u64 = 100;
 
+/// In a path, each item of a list of objects.
+const ITEM: &str = "[]";
+
 pub struct Input<'a> {
     path: Vec<&'a str>,
     root: &'a Value,
@@ -64,6 +67,53 @@ fn collect<'a>(root: &'a Value, object: &'a Value, path: &[&'a str], found: &mut
     }
 }
 
+/// The inputs that have no parts of their own, also those in optional objects and in batches. Such
+/// an input is read with `values_in`, and set with `put`.
+pub fn leaves(root: &Value) -> Vec<Input<'_>> {
+    fn collect<'a>(
+        root: &'a Value,
+        object: &'a Value,
+        (path, is_due): (&[&'a str], bool),
+        found: &mut Vec<Input<'a>>,
+    ) {
+        for (name, declared) in object["properties"].as_object().into_iter().flatten() {
+            if found.len() == MAX_INPUTS {
+                return;
+            }
+            let (path, schema) = ([path, &[name]].concat(), resolved(root, declared));
+            let is_required = is_due && schema::required(object).any(|it| it == name);
+            let has_parts = |it: &Value| {
+                path.len() <= MAX_DEPTH
+                    && it["properties"]
+                        .as_object()
+                        .is_some_and(|it| !it.is_empty())
+            };
+            let item = resolved(root, &schema["items"]);
+            if has_parts(schema) {
+                collect(root, schema, (&path, is_required), found);
+            } else if has_parts(item) {
+                collect(
+                    root,
+                    item,
+                    (&[&path[..], &[ITEM]].concat(), is_required),
+                    found,
+                );
+            } else {
+                found.push(Input {
+                    path,
+                    root,
+                    declared,
+                    schema,
+                    is_required,
+                });
+            }
+        }
+    }
+    let mut found = Vec::new();
+    collect(root, root, (&[], true), &mut found);
+    found
+}
+
 fn resolved<'a>(root: &'a Value, mut schema: &'a Value) -> &'a Value {
     for _ in 0..MAX_INDIRECTIONS {
         let mut branches = schema::branches(schema).filter(|it| it["type"] != "null");
@@ -85,7 +135,7 @@ fn choices_of(schema: &Value) -> impl Iterator<Item = &Value> {
 impl Input<'_> {
     /// Its whole path, for people.
     pub fn name(&self) -> String {
-        self.path.join(".")
+        self.path.join(".").replace(".[]", ITEM)
     }
 
     pub fn words(&self) -> Vec<String> {
@@ -109,6 +159,93 @@ impl Input<'_> {
 
     pub fn value_in<'v>(&self, arguments: &'v Value) -> Option<&'v Value> {
         (self.path.iter()).try_fold(arguments, |value, name| value.get(name))
+    }
+
+    /// For a list, the schema of its items.
+    pub fn scalar(&self) -> &Value {
+        match self.has_type("array") {
+            true => resolved(self.root, &self.schema["items"]),
+            false => self.schema,
+        }
+    }
+
+    pub fn scalar_has_type(&self, name: &str) -> bool {
+        let branches = schema::branches(self.scalar()).chain([self.scalar()]);
+        branches.flat_map(schema::types).any(|it| it == name)
+    }
+
+    /// Each of its values, in every item of a batch and of its own list.
+    pub fn values_in<'v>(&self, arguments: &'v Value) -> Vec<&'v Value> {
+        let mut found = vec![arguments];
+        for &name in &self.path {
+            found = match name {
+                ITEM => found.into_iter().flat_map(schema::list).collect(),
+                _ => found.into_iter().filter_map(|it| it.get(name)).collect(),
+            };
+        }
+        let each = |it: &'v Value| {
+            it.as_array()
+                .map_or(std::slice::from_ref(it), Vec::as_slice)
+        };
+        found
+            .into_iter()
+            .flat_map(each)
+            .filter(|it| !it.is_null())
+            .collect()
+    }
+
+    /// Each of its values, with `arguments` as they would be if their batch had that item alone.
+    pub fn items_in(&self, arguments: &Value) -> Vec<(Value, Value)> {
+        let to_the_batch = self
+            .path
+            .iter()
+            .position(|it| *it == ITEM)
+            .map(|at| &self.path[..at]);
+        let batch =
+            to_the_batch.and_then(|path| path.iter().try_fold(arguments, |it, name| it.get(name)));
+        let alone = |item: &Value| {
+            let mut alone = arguments.clone();
+            let list = to_the_batch
+                .into_iter()
+                .flatten()
+                .fold(&mut alone, |it, name| &mut it[*name]);
+            *list = json!([item]);
+            alone
+        };
+        let all = batch.map_or_else(
+            || vec![arguments.clone()],
+            |it| schema::list(it).map(alone).collect(),
+        );
+        let with_values = |it: &Value| {
+            Vec::from_iter(
+                self.values_in(it)
+                    .into_iter()
+                    .map(|value| (it.clone(), value.clone())),
+            )
+        };
+        all.iter().flat_map(with_values).collect()
+    }
+
+    /// Makes what is missing on the way. In a list, the value stands alone.
+    pub fn put(&self, arguments: &mut Value, value: Value) {
+        let mut place = arguments;
+        for &name in &self.path {
+            match name {
+                ITEM if place.get(0).is_none() => *place = json!([null]),
+                ITEM => {}
+                _ if !place.is_object() => *place = json!({}),
+                _ => {}
+            }
+            place = if name == ITEM {
+                &mut place[0]
+            } else {
+                &mut place[name]
+            };
+        }
+        *place = match self.has_type("array") && !value.is_array() {
+            true => json!([value]),
+            false => value,
+        };
     }
 
     /// `arguments` with this input set, or left out.

@@ -74,6 +74,30 @@ pub fn made_harmless(tool: &Tool, arguments: Arguments) -> Result<Arguments, Dou
     })
 }
 
+/// Whether arguments that someone else has made are known to only read. Free text may have any
+/// ordinary words.
+pub fn only_reads(tool: &Tool, arguments: &Value) -> bool {
+    fn plain(slot: &Slot, value: &Value) -> Value {
+        match value {
+            Value::Object(fields) => (fields.iter())
+                .map(|(name, it)| (name.clone(), plain(&slot.field(name), it)))
+                .collect(),
+            Value::Array(items) => items.iter().map(|it| plain(&slot.item(), it)).collect(),
+            Value::String(text)
+                if matches!(slot.kind(), Kind::Data | Kind::Plain)
+                    && !slot.facets.is_empty()
+                    && !statements::looks_like_code(text)
+                    && !exposure::points_at_a_secret(text) =>
+            {
+                "test".into()
+            }
+            _ => value.clone(),
+        }
+    }
+    let root = Slot::root(tool);
+    root.reads(&plain(&root, arguments))
+}
+
 fn start_of(text: &str) -> Vec<String> {
     words::split(&text[..text.floor_char_boundary(MAX_READ_BYTES)])
 }

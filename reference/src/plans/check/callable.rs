@@ -5,8 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::options::Options;
-use super::writers;
-use super::writers::Writing;
+use super::writes::verbs::{self, Writing};
 use crate::model::tools::arguments::Arguments;
 use crate::model::tools::tool::Tool;
 use crate::model::tools::{safety, schema};
@@ -14,6 +13,7 @@ use crate::model::words;
 use crate::session::mirror::has_valid_marks;
 
 pub const NO_CALLS: &str = "No tool is called under --no-calls.";
+const REACHES_OUT: &str = "It may send, pay, invite or publish, which cannot be taken back. To call it, give --allow-writes its exact name.";
 const QUICK: Duration = Duration::from_secs(3);
 
 /// A tool that may be called.
@@ -23,6 +23,8 @@ pub struct Callable<'a> {
     pub writing: Option<Writing>,
     /// Why it may be called.
     pub ground: &'static str,
+    /// Whether anyone has said that it only reads.
+    pub is_vouched_for: bool,
     /// Set by its first call, unless that showed that no other call would tell anything.
     pub base: Option<Base>,
     /// The arguments with which it has asked for more than a plain client gives.
@@ -80,17 +82,25 @@ impl<'a> Callable<'a> {
             None if (options.assumes_read_only)(&tool.name) => Some("--assume-read-only names it."),
             _ => None,
         };
-        let (writing, ground) = match (safety::doubt_about(tool), voucher) {
+        let (is_throwaway, doubt) = (options.is_throwaway(), safety::doubt_about(tool));
+        let (writing, ground) = match (doubt, voucher) {
             (None, Some(voucher)) => (None, voucher),
-            _ if (options.allows_writes)(&tool.name) => {
-                // A mere mention is no reason to treat a marked tool as one that writes.
-                let reads = voucher.is_some()
-                    && safety::may_only_read(tool)
-                    && writers::kind(tool) != Writing::Removes;
-                (
-                    (!reads).then(|| writers::kind(tool)),
-                    "--allow-writes names it.",
-                )
+            (doubt, _) if is_throwaway || (options.allows_writes)(&tool.name) => {
+                let reads = match voucher {
+                    // A mere mention is no reason to treat a marked tool as one that writes.
+                    Some(_) => safety::may_only_read(tool) && !verbs::speaks_of_loss(tool),
+                    None => (doubt.is_none() || is_throwaway) && verbs::is_named_to_read(tool),
+                };
+                if !(reads || is_throwaway || options.names_exactly(&tool.name))
+                    && verbs::reaches_out(tool)
+                {
+                    return Err(Uncalled::Because(REACHES_OUT.into()));
+                }
+                let ground = match is_throwaway {
+                    true => "Nothing lasts under --throwaway.",
+                    false => "--allow-writes names it.",
+                };
+                ((!reads).then(|| verbs::kind(tool)), ground)
             }
             (None, None) => return Err(Uncalled::Unmarked),
             (Some(doubt), _) => {
@@ -103,10 +113,21 @@ impl<'a> Callable<'a> {
             tool,
             writing,
             ground,
+            is_vouched_for: voucher.is_some(),
             base: None,
             wants_more: None,
             tries: None,
         })
+    }
+
+    /// The same, before any call.
+    pub fn anew(&self) -> Self {
+        Self {
+            base: None,
+            wants_more: None,
+            tries: None,
+            ..*self
+        }
     }
 
     pub fn writes(&self) -> bool {
@@ -124,10 +145,9 @@ impl<'a> Callable<'a> {
 
     /// Tools that need no input come first, as their results hold the ids that others need. The
     /// plainest lead, as a change that is made only once shows only in what was read before it.
-    pub fn turn(&self) -> (Option<Writing>, usize, bool, bool) {
+    pub fn turn(&self) -> (usize, bool, bool) {
         let name = self.tool.name_words();
         (
-            self.writing,
             schema::required(self.tool.input_schema()).count(),
             !name
                 .iter()

@@ -1,9 +1,9 @@
 //! Sends the tester's requests, reads each reply for what no reply may hold, and keeps a session.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::time::Duration;
 
-use coldconnect_golden::LeftOnServer;
 use serde_json::{Value, json};
 
 use super::ahead::Ahead;
@@ -12,7 +12,8 @@ use super::names;
 use super::options::Options;
 use super::record::Record;
 use super::restart::Restarts;
-use super::writers::Writing;
+use super::writes::Forbidden;
+use super::writes::kit::Kit;
 use crate::findings::experiments::Suspect;
 use crate::findings::list::Findings;
 use crate::findings::{experiments, text};
@@ -20,7 +21,6 @@ use crate::model::error_text;
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::http::request::Request;
 use crate::model::revision::Revision;
-use crate::model::text::{shown, tool_name};
 use crate::model::tools::tool::Tool;
 use crate::session::handshake::handshake;
 use crate::session::list::announce_ready;
@@ -42,6 +42,8 @@ pub struct Caller<'a, 'g> {
     pub record: &'a mut Record,
     pub options: &'a Options,
     pub names: names::Names,
+    /// Empty until the tools are listed.
+    pub kit: Rc<Kit<'a>>,
     /// A safe call that has worked, and so shows whether the server still does.
     pub control: Option<(&'a Tool, Value)>,
     pub suspect: Suspect,
@@ -64,6 +66,7 @@ impl<'a, 'g> Caller<'a, 'g> {
             record,
             options,
             names: names::Names::new(jiff::Timestamp::now().as_microsecond() as u64),
+            kit: Rc::default(),
             control: None,
             suspect: Suspect::default(),
             lost_sessions: 0,
@@ -127,15 +130,31 @@ impl<'a, 'g> Caller<'a, 'g> {
         arguments: &Value,
         bad_input: Option<&'static str>,
     ) -> Result<Exchange, Stop> {
-        let (tool, mut arguments) = (callable.tool, arguments.clone());
-        self.make_sure_of_room()?;
-        let left_before = self.record.left_on_server.len();
-        if callable.writing == Some(Writing::Adds) {
-            // It is noted first, as the user may stop the check while the call is on its way.
-            let name = self.names.renew(&mut arguments);
-            let name = name.unwrap_or_else(|| shown(&arguments.to_string(), 300));
-            (self.record.left_on_server).push(LeftOnServer::new(tool_name(&tool.name), name));
+        if !callable.writes() {
+            return self.deliver(what, callable, arguments, bad_input).await;
         }
+        let (kit, mut arguments) = (self.kit.clone(), arguments.clone());
+        self.names.renew(&mut arguments);
+        let exchange = match kit.shape(&callable.tool.name) {
+            Some(shape) => {
+                self.pass_the_guard(what, shape, &arguments, bad_input)
+                    .await?
+            }
+            None => Err(Forbidden("The server did not list it at first.".into())),
+        };
+        Ok(exchange.unwrap_or_else(|Forbidden(why)| Exchange::held_back(why)))
+    }
+
+    /// Only the guard may hand it a call that writes.
+    pub(super) async fn deliver(
+        &mut self,
+        what: &str,
+        callable: &Callable<'_>,
+        arguments: &Value,
+        bad_input: Option<&'static str>,
+    ) -> Result<Exchange, Stop> {
+        let (tool, arguments) = (callable.tool, arguments.clone());
+        self.make_sure_of_room()?;
         (self.record.privacy).note_arguments(tool, &arguments, self.options);
         let build = |session: &mut Session| session.call_request(tool, &arguments);
         let mut exchange = self.send(what, Some(tool), bad_input, build).await?;
@@ -154,12 +173,6 @@ impl<'a, 'g> Caller<'a, 'g> {
             exchange = self.send(what, Some(tool), bad_input, build).await?;
         }
         exchange.arguments = arguments;
-        if matches!(
-            exchange.answer,
-            Answer::Refusal(_) | Answer::Denied | Answer::Limited | Answer::Unreachable
-        ) {
-            self.record.left_on_server.truncate(left_before);
-        }
         Ok(exchange)
     }
 
@@ -265,7 +278,7 @@ impl<'a, 'g> Caller<'a, 'g> {
         Ok(exchange)
     }
 
-    fn make_sure_of_room(&self) -> Result<(), Stop> {
+    pub(super) fn make_sure_of_room(&self) -> Result<(), Stop> {
         let transport = &self.session.transport;
         let reason = match transport.shortage() {
             _ if transport.is_blocked() => "A firewall or a rate limit turned the check away, so it stopped. Lower --rate, or exempt your address.".to_owned(),

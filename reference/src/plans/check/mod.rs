@@ -19,7 +19,7 @@ pub mod steps;
 pub mod survival;
 pub mod throwaway;
 pub mod trials;
-pub mod writers;
+pub mod writes;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -34,6 +34,7 @@ use self::caller::{Caller, Stop};
 use self::options::{Options, USUAL_RATE};
 use self::record::Record;
 use self::steps::Step;
+use self::writes::clean_up;
 use super::probe::new_report;
 use crate::findings::first_calls::FailedCall;
 use crate::findings::sign_in::weigh_again;
@@ -79,6 +80,10 @@ pub async fn check(options: &Options, stop: impl Future<Output = ()>) -> Result<
         () = run(&mut session, key, options, &mut record, &mut listed) => false,
         () = stop => true,
     };
+    if interrupted {
+        clean_up::after_a_stop(&mut session, &mut record, options, &listed, true).await;
+    }
+    clean_up::close(&mut record, options);
     connect::conclude(&mut session, !options.headers.is_empty(), &mut record);
     let ledger = std::mem::take(&mut session.ledger);
     if let Some(stdio) = &mut transport.stdio {
@@ -179,6 +184,7 @@ async fn run(
     let mut caller = Caller::new(session, record, options);
     let mut callables = trials::plan(&mut caller, listed);
     let ending = match entry.may_go_on {
+        true if options.only_cleans_up => caller.clean_up_after_others().await,
         true if options.is_dry_run => {
             caller.record.plan = Some(dry_run::plan(&caller, &callables));
             caller.record.give_up(options, "This is a dry run.");
@@ -192,6 +198,7 @@ async fn run(
     if let Err(Stop(reason)) = ending {
         record.cut_short = true;
         record.give_up(options, &reason);
+        clean_up::after_a_stop(session, record, options, listed, false).await;
     }
     session.close().await;
 }

@@ -1,6 +1,7 @@
 //! What a server's owner chooses about a check.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use coldconnect_golden::Area;
@@ -26,6 +27,12 @@ pub struct Options {
     pub allowed_hosts: Vec<String>,
     /// Whether the user lets the tool of this name be called, though it is not known to be safe.
     pub allows_writes: Box<dyn Fn(&str) -> bool>,
+    /// Those that it names without a glob.
+    pub named_writers: Vec<String>,
+    /// The folder of the ledgers. Without one, a ledger is kept only in memory.
+    pub ledgers: Option<PathBuf>,
+    /// Removes what earlier checks have left, and checks nothing.
+    pub only_cleans_up: bool,
     /// Whether the user vouches that the unmarked tool of this name only reads.
     pub assumes_read_only: Box<dyn Fn(&str) -> bool>,
     /// The sandbox that the server runs in, if nothing that it does can last.
@@ -84,6 +91,9 @@ impl Options {
             sign_in: None,
             allowed_hosts: Vec::new(),
             allows_writes: Box::new(|_| false),
+            named_writers: Vec::new(),
+            ledgers: None,
+            only_cleans_up: false,
             assumes_read_only: Box::new(|_| false),
             throwaway: None,
             makes_calls: true,
@@ -102,6 +112,11 @@ impl Options {
 
     pub fn is_throwaway(&self) -> bool {
         self.throwaway.is_some()
+    }
+
+    /// To give a tool its arguments is to name it too.
+    pub fn names_exactly(&self, tool: &str) -> bool {
+        self.named_writers.iter().any(|it| it == tool) || self.arguments.contains_key(tool)
     }
 
     pub fn covers(&self, area: Area) -> bool {

@@ -81,6 +81,11 @@ impl Privacy {
         (self.borrowed).extend(values.into_iter().filter(|it| it.len() >= SHORTEST_TEXT));
     }
 
+    /// For values that were read out of a result's text.
+    pub fn note_returned(&mut self, values: &[String]) {
+        self.returned.extend(values.iter().map(|it| hash(it)));
+    }
+
     pub fn note_reply(&mut self, exchange: &Exchange) {
         let Some(result) = exchange.result() else {
             return;

@@ -9,8 +9,9 @@ use coldconnect_golden::{
 
 use super::options::Options;
 use super::privacy::Privacy;
-use super::steps::{Agenda, Task};
+use super::steps::{Agenda, Step, Task};
 use super::throwaway::Sightings;
+use super::writes::ledger::Ledger;
 use crate::findings::first_calls::FailedCall;
 use crate::findings::list::Findings;
 use crate::model::revision::Revision;
@@ -38,6 +39,10 @@ pub struct Record {
     pub unmarked: Vec<String>,
     pub plan: Option<Vec<PlannedCall>>,
     pub failures: Vec<FailedCall>,
+    pub ledger: Ledger,
+    pub is_cleaned_up: bool,
+    /// The findings, while a check that has been stopped cleans up.
+    pub shelved: Option<Findings>,
     pub left_on_server: Vec<LeftOnServer>,
     pub tool_costs: Vec<ToolCost>,
     pub interfaces: BTreeMap<String, Interface>,
@@ -62,6 +67,9 @@ impl Record {
             unmarked: Vec::new(),
             plan: None,
             failures: Vec::new(),
+            ledger: Ledger::default(),
+            is_cleaned_up: false,
+            shelved: None,
             left_on_server: Vec::new(),
             tool_costs: Vec::new(),
             interfaces: BTreeMap::new(),
@@ -78,6 +86,10 @@ impl Record {
 
     pub fn has_run(&self, check: Check) -> bool {
         self.ran.contains_key(&check)
+    }
+
+    pub fn has_run_on(&self, check: Check, tool: &str) -> bool {
+        self.ran.get(&check).is_some_and(|it| it.contains(tool))
     }
 
     pub fn checked(&self) -> Vec<Checked> {
@@ -112,7 +124,8 @@ impl Record {
             }
         }
         for Task { step, tool, .. } in self.agenda.take_rest() {
-            if let Some(area) = step.area(options) {
+            // What the clean-up leaves is listed as such.
+            if let Some(area) = step.area(options).filter(|_| step != Step::CleanUp) {
                 self.skip(area, step.name(), tool.as_deref(), reason);
             }
         }

@@ -12,6 +12,8 @@ use crate::model::tools::tool::Tool;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Step {
     FirstCall,
+    LifeCycle,
+    CleanUp,
     Values,
     Access,
     BadInput,
@@ -33,6 +35,8 @@ impl Step {
                 Area::Protocol,
                 Area::Connect,
             ],
+            Self::LifeCycle => &[Area::Contract],
+            Self::CleanUp => Area::ALL,
             Self::Values => &[Area::Contract, Area::Security],
             Self::Access | Self::Paths | Self::Effects => &[Area::Security],
             Self::BadInput => &[Area::Robustness, Area::Contract, Area::Security],
@@ -49,6 +53,8 @@ impl Step {
     pub fn name(self) -> &'static str {
         match self {
             Self::FirstCall => "calling the tool",
+            Self::LifeCycle => "reading its writes back",
+            Self::CleanUp => "cleaning up",
             Self::Values => "its choices and bounds",
             Self::Access => "who else is let in",
             Self::BadInput => "bad input",

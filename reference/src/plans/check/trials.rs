@@ -1,12 +1,16 @@
 //! The order of the requests. The harmless come first, so that a server that dies of bad input has
 //! been seen whole.
 
+use std::rc::Rc;
+
 use coldconnect_golden::Area;
 
 use super::callable::{Callable, Uncalled};
 use super::caller::{Caller, Stop};
 use super::calls::Rounds;
 use super::steps::Step;
+use super::writes::clean_up::open_the_ledger;
+use super::writes::kit::{Kit, Turn};
 use super::{access, bad_requests, dry_run, protocol, throwaway};
 use crate::model::text::tool_name;
 use crate::model::tools::tool::Tool;
@@ -15,21 +19,20 @@ use crate::model::tools::tool::Tool;
 const FOR_THE_WHOLE_SERVER: usize = 500;
 
 /// Puts each step on the agenda, and notes each tool that is not called.
-pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Callable<'a>> {
+pub fn plan<'a>(caller: &mut Caller<'a, '_>, tools: &'a [Tool]) -> Vec<Callable<'a>> {
     let (options, is_stateless) = (caller.options, caller.session.is_stateless());
+    let kit = Rc::new(Kit::new(tools, is_stateless, options));
+    caller.kit = kit.clone();
+    open_the_ledger(caller, tools);
     let mut callables = Vec::new();
     let is_for_one_call = Step::FirstCall.area(options) == Some(Area::Connect);
     if let Some(area) = Step::FirstCall.area(options) {
-        for tool in tools {
-            match Callable::of(tool, is_stateless, options) {
-                Ok(callable) => callables.push(callable),
-                Err(why) => {
-                    let (record, what) = (&mut caller.record, Step::FirstCall.name());
-                    record.skip(area, what, Some(&tool.name), why.reason());
-                    if matches!(why, Uncalled::Unmarked) {
-                        record.unmarked.push(tool_name(&tool.name));
-                    }
-                }
+        callables.extend(kit.callables().map(Callable::anew));
+        for (tool, why) in &kit.uncalled {
+            let (record, what) = (&mut caller.record, Step::FirstCall.name());
+            record.skip(area, what, Some(&tool.name), why.reason());
+            if matches!(why, Uncalled::Unmarked) {
+                record.unmarked.push(tool_name(&tool.name));
             }
         }
         throwaway::offer(caller, tools, &callables, area);
@@ -41,21 +44,36 @@ pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Callable<'a>> {
                 .skip(area, Step::FirstCall.name(), Some(name), reason);
         }
     }
-    callables.sort_by_cached_key(Callable::turn);
+    callables.sort_by_cached_key(|it| (kit.turn(&it.tool.name), it.turn()));
     if is_for_one_call {
         // One call shows whether a client can get as far as a result.
-        let plainest = callables.into_iter().find(|it| {
-            !it.writes() && dry_run::first_arguments(it, options, &caller.names).is_ok()
-        });
+        let plainest = callables
+            .into_iter()
+            .find(|it| !it.writes() && dry_run::first_arguments(it, caller).is_ok());
         callables = Vec::from_iter(plainest);
     }
 
+    let turns = Vec::from_iter(callables.iter().map(|it| kit.turn(&it.tool.name)));
+    let add = |caller: &mut Caller, step: Step, is_due: &dyn Fn(Turn) -> bool| {
+        let due =
+            (callables.iter().zip(&turns).enumerate()).filter(|(_, (_, turn))| is_due(**turn));
+        for (place, (callable, _)) in due.filter(|_| step.area(options).is_some()) {
+            caller.record.agenda.add(step, Some(callable.tool), place);
+        }
+    };
+    // What may destroy gets one call, unless nothing lasts.
+    let gets_more = |turn| turn < Turn::Alters || options.is_throwaway();
+    add(caller, Step::FirstCall, &|it| it < Turn::Alters);
+    add(caller, Step::LifeCycle, &|it| {
+        matches!(it, Turn::Creates(_))
+    });
+    add(caller, Step::FirstCall, &|it| it == Turn::Alters);
     for step in [
-        Step::FirstCall,
         Step::Values,
         Step::Access,
         Step::BadInput,
         Step::Protocol,
+        Step::CleanUp,
         Step::BadRequests,
         Step::Issuer,
         Step::Paths,
@@ -70,7 +88,21 @@ pub fn plan<'a>(caller: &mut Caller, tools: &'a [Tool]) -> Vec<Callable<'a>> {
             Step::Paths | Step::Effects => vec![None],
             Step::Issuer if caller.options.sign_in.is_none() => continue,
             Step::Access | Step::Protocol | Step::BadRequests | Step::Issuer => vec![None],
-            _ => callables.iter().map(|it| Some(it.tool)).collect(),
+            Step::CleanUp => {
+                add(caller, Step::FirstCall, &|it| it > Turn::Alters);
+                add(caller, Step::BadInput, &|it| {
+                    it > Turn::Alters && gets_more(it)
+                });
+                let has_a_writer = kit.callables().any(Callable::writes);
+                Vec::from_iter((has_a_writer && !options.is_throwaway()).then_some(None))
+            }
+            _ => {
+                add(caller, step, &|it| {
+                    it < Turn::Alters
+                        || it == Turn::Alters && step == Step::BadInput && gets_more(it)
+                });
+                continue;
+            }
         };
         for (place, tool) in tools.into_iter().enumerate() {
             caller.record.agenda.add(step, tool, place);
@@ -94,7 +126,7 @@ pub async fn take<'a>(
             .saturating_sub(caller.session.transport.spent())
             < reserve;
         match step {
-            Step::FirstCall | Step::Values | Step::BadInput if is_short => {
+            Step::FirstCall | Step::LifeCycle | Step::Values | Step::BadInput if is_short => {
                 caller.record.cut_short = true;
                 let reason = "The budget of requests was nearly spent. --max-requests sets it.";
                 let area = step.area(caller.options).unwrap_or(Area::Contract);
@@ -112,6 +144,8 @@ pub async fn take<'a>(
                     caller.explain_refusals().await?;
                 }
             }
+            Step::LifeCycle => rounds.life_cycle(caller, &callables[place]).await?,
+            Step::CleanUp => caller.clean_up_all().await?,
             Step::Values => rounds.values(caller, callables, place).await?,
             Step::Access => access::try_others(caller).await?,
             Step::BadInput => rounds.bad_input(caller, &callables[place]).await?,

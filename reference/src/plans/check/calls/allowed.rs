@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use coldconnect_golden::{Area, Check};
 use serde_json::Value;
 
-use super::candidates::fits;
+use super::candidates::{CANNOT_BE_TAKEN_BACK, fits};
 use super::outcome::review_result;
 use crate::findings::calls::{allowed_value_refused, excuse_the_size};
 use crate::model::exchange::{Answer, Exchange};
@@ -14,7 +14,7 @@ use crate::model::tools::inputs::{Ground, Input, inputs};
 use crate::model::{error_text, words};
 use crate::plans::check::callable::Callable;
 use crate::plans::check::caller::{Caller, Stop};
-use crate::plans::check::writers::is_an_id;
+use crate::plans::check::writes::is_an_id;
 
 const MAX_CHOICES: usize = 32;
 const MAX_CALLS: usize = 100;
@@ -137,6 +137,9 @@ fn values_of(
     let tool = callable.tool;
     let only_adds =
         tool.hint("destructiveHint") == Some(false) && tool.hint("openWorldHint") != Some(true);
+    let only_adds = (only_adds || caller.options.is_throwaway())
+        && callable.writes()
+        && caller.can_take_back(&tool.name);
     let holds_the_name = input
         .value_in(base)
         .is_some_and(|it| caller.names.are_in(it));
@@ -145,7 +148,9 @@ fn values_of(
     let offered = values.len();
     let slot = input.slot(tool);
     values.retain(|(_, value)| may_vary && slot.reads(value));
-    if values.len() < offered {
+    if values.len() < offered && callable.writes() && !caller.can_take_back(&tool.name) {
+        skip(caller, callable, input, CANNOT_BE_TAKEN_BACK);
+    } else if values.len() < offered {
         skip(
             caller,
             callable,

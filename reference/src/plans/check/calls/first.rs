@@ -3,7 +3,7 @@
 use coldconnect_golden::{Area, Check};
 use serde_json::Value;
 
-use super::candidates::{Known, NO_ARGUMENTS, candidates, fits, given};
+use super::candidates::{Known, NO_ARGUMENTS, Recipe, candidates, fits, given, subject};
 use super::harvest::Harvest;
 use super::outcome::{data_of, review_result};
 use crate::findings::calls::optional_input_needed;
@@ -16,7 +16,8 @@ use crate::plans::check::ahead::Start;
 use crate::plans::check::callable::{Base, Callable};
 use crate::plans::check::caller::{Caller, Stop};
 use crate::plans::check::steps::Step;
-use crate::plans::check::writers::{Writing, is_an_id};
+use crate::plans::check::writes::is_an_id;
+use crate::plans::check::writes::kit::Turn;
 
 const MAX_CALLS_IN_THE_REPORT: usize = 200;
 const MAX_REPAIRS: usize = 8;
@@ -26,7 +27,7 @@ const NEEDS_MORE: &str =
 pub async fn find_base<'a>(
     caller: &mut Caller<'a, '_>,
     callable: &mut Callable<'a>,
-    known: &mut Known<'a>,
+    known: &mut Known,
 ) -> Result<(), Stop> {
     let inputs = inputs(callable.tool.input_schema());
     let given = given(callable, caller.options);
@@ -41,7 +42,10 @@ pub async fn find_base<'a>(
     let made = match callable.tries.take() {
         Some(tries) => Ok(tries),
         None if is_given => Ok(given),
-        None => candidates(callable, known, &caller.names),
+        None => {
+            let subject = Box::pin(subject(caller, callable, known)).await?;
+            candidates(callable, known, caller, subject.as_ref())
+        }
     };
     let mut tries = match made {
         Ok(tries) => tries,
@@ -71,6 +75,10 @@ pub async fn find_base<'a>(
     let (mut failed, mut worked) = (None, None);
     for arguments in tries {
         let mut exchange = caller.call(callable, &arguments.values).await?;
+        if !exchange.was_sent && callable.writes() && exchange.answer == Answer::Explained {
+            skip(caller, Step::FirstCall.name(), &exchange.text);
+            return Ok(());
+        }
         // It may have waited in line behind a slow call that did end.
         let may_have_queued = caller.ahead.may_have_queued && known.has_a_slow_answer;
         if exchange.was_ahead && exchange.answer == Answer::Silence && may_have_queued {
@@ -94,8 +102,9 @@ pub async fn find_base<'a>(
             break;
         }
     }
+    let gets_one_call = callable.may_destroy() && !caller.options.is_throwaway();
     let may_be_repaired = worked.is_none()
-        && !callable.may_destroy()
+        && !gets_one_call
         && failed.as_ref().is_none_or(|(_, it)| may_go_better(it));
     if let Some(start) = start.filter(|_| may_be_repaired) {
         let refusal = failed.as_ref().map(|(_, it)| it);
@@ -115,18 +124,26 @@ pub async fn find_base<'a>(
     if let Some((arguments, exchange)) = &worked {
         let (tool, data) = (callable.tool, data_of(exchange));
         caller.record.ran(Check::Result, Some(tool));
-        match callable.writing {
-            None => {
-                known.harvest.gather(tool, &data);
-                caller.control.get_or_insert((tool, arguments.clone()));
-            }
-            Some(Writing::Adds) => {
-                (known.created).gather(tool, &exchange.arguments, &data, &caller.names)
-            }
-            Some(_) => {}
+        let creates = caller.kit.shape(&tool.name).is_some_and(|it| it.creates());
+        // What the check has created may be gone by the time that the call is repeated.
+        let is_about_ours =
+            caller.record.ledger.has_written() && caller.kit.turn(&tool.name) != Turn::Reads;
+        if !callable.writes() || creates && caller.options.is_throwaway() {
+            caller
+                .record
+                .privacy
+                .note_returned(&known.harvest.gather(tool, &data));
+        }
+        if creates {
+            let (arguments, said) = (arguments.clone(), exchange.abridged().text);
+            known
+                .recipes
+                .insert(tool.name.clone(), Recipe { arguments, said });
+        } else if !callable.writes() && !is_about_ours {
+            caller.control.get_or_insert((tool, arguments.clone()));
         }
     }
-    if callable.may_destroy() {
+    if gets_one_call {
         let reason = "It may destroy, so it gets no call but the first.";
         if worked.is_some() {
             skip(caller, "its choices, its bounds and bad input", reason);
@@ -172,11 +189,13 @@ async fn repair(
     for input in inputs {
         let values = match input.value_in(start) {
             Some(now) => Vec::from_iter(input.choices().into_iter().filter(|it| it != now).take(2)),
-            None if callable.writes() && is_an_id(input) => Vec::new(),
+            None if callable.writes() && is_an_id(input) && !caller.options.is_throwaway() => {
+                Vec::new()
+            }
             None => {
                 let real = harvest
                     .value_for(callable.tool, input)
-                    .filter(|_| !callable.writes());
+                    .filter(|_| !callable.writes() || caller.options.is_throwaway());
                 Vec::from_iter(real.into_iter().chain(input.sample()))
             }
         };
@@ -188,6 +207,9 @@ async fn repair(
     let repairs = repairs.into_iter().filter(|(_, it)| fits(callable, it));
     for (input, arguments) in Vec::from_iter(repairs.take(MAX_REPAIRS)) {
         let exchange = caller.call(callable, &arguments).await?;
+        if !exchange.was_sent && callable.writes() {
+            continue;
+        }
         note_call(caller, callable, &exchange);
         review_result(caller, callable, &exchange);
         if exchange.has_worked(callable.tool) {

@@ -2,7 +2,7 @@
 
 use coldconnect_golden::{Area, Check};
 
-use super::candidates::unknown_id;
+use super::candidates::{CANNOT_BE_TAKEN_BACK, unknown_id};
 use crate::findings::calls::{Wrong, bad_input};
 use crate::model::exchange::Answer;
 use crate::model::tools::inputs::inputs;
@@ -34,6 +34,18 @@ pub async fn try_bad_input(
         return Ok(());
     };
     let (tool, schema) = (callable.tool, callable.tool.input_schema());
+    if callable.writes() && !caller.can_take_back(&tool.name) {
+        let area = Step::BadInput
+            .area(caller.options)
+            .unwrap_or(Area::Robustness);
+        (caller.record).skip(
+            area,
+            Step::BadInput.name(),
+            Some(&tool.name),
+            CANNOT_BE_TAKEN_BACK,
+        );
+        return Ok(());
+    }
     let inputs = inputs(schema);
     let (required, mut optional): (Vec<_>, Vec<_>) = inputs.iter().partition(|it| it.is_required);
     optional.truncate(MOST_OPTIONAL_INPUTS);
@@ -41,7 +53,11 @@ pub async fn try_bad_input(
     for wrong in [Wrong::Missing, Wrong::Mistyped, Wrong::Unknown] {
         let targets = match wrong {
             // Without its filter, a tool that does not check might change everything.
-            Wrong::Missing if callable.writes() && tool.hint("destructiveHint") != Some(false) => {
+            Wrong::Missing
+                if callable.writes()
+                    && tool.hint("destructiveHint") != Some(false)
+                    && !caller.options.is_throwaway() =>
+            {
                 if !required.is_empty() {
                     let reason = "It is not marked destructiveHint: false, and might then act on everything.";
                     let what = "leaving out a required input";
@@ -130,6 +146,15 @@ pub async fn try_bad_input(
         }
         is_sent[wrong as usize] = true;
         let exchange = (caller.call_as(&what, callable, &arguments, Some(wrong.cause()))).await?;
+        if !exchange.was_sent && exchange.answer == Answer::Explained {
+            let (check, area) = match wrong {
+                Wrong::Missing => (Check::MissingInput, Area::Contract),
+                _ => (Check::BadInput, Area::Robustness),
+            };
+            let what = format!("a wrong or missing {}", input.name());
+            (caller.record).skip_part(check, area, &what, tool, &exchange.text);
+            continue;
+        }
         // A tool that crashes on any call has its finding.
         if !(base.crashed && exchange.answer == Answer::Crash) {
             let always_complains = base.worked && base.read_like_a_failure;

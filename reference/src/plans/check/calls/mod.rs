@@ -15,15 +15,16 @@ use self::candidates::Known;
 use self::watch::Watch;
 use super::callable::Callable;
 use super::caller::{Caller, Stop};
+use super::writes::cycle;
 
 /// What the calls to one tool teach those to the next.
-pub struct Rounds<'a> {
+pub struct Rounds {
     watch: Watch,
-    known: Known<'a>,
+    known: Known,
     hangs: forbidden::Hangs,
 }
 
-impl<'a> Rounds<'a> {
+impl Rounds {
     pub fn new(caller: &mut Caller, all: &[Callable]) -> Self {
         let watch = Watch::new(all.len());
         if all.iter().filter(|it| !it.writes()).count() > watch.witnesses_each + 1 {
@@ -46,7 +47,7 @@ impl<'a> Rounds<'a> {
     }
 
     /// False where the call is slow, and is to be come back to.
-    pub async fn first_call(
+    pub async fn first_call<'a>(
         &mut self,
         caller: &mut Caller<'a, '_>,
         all: &mut [Callable<'a>],
@@ -67,6 +68,14 @@ impl<'a> Rounds<'a> {
         Ok(true)
     }
 
+    pub async fn life_cycle(
+        &self,
+        caller: &mut Caller<'_, '_>,
+        creator: &Callable<'_>,
+    ) -> Result<(), Stop> {
+        Box::pin(cycle::test(caller, &creator.tool.name, &self.known)).await
+    }
+
     pub async fn values(
         &mut self,
         caller: &mut Caller<'_, '_>,
@@ -78,15 +87,21 @@ impl<'a> Rounds<'a> {
             return Ok(());
         }
         let before = self.watch.before(caller, all, place).await?;
-        if before.is_empty() && !callable.writes() && !self.watch.has_dismissed(place) {
+        if before.is_empty()
+            && callable.is_vouched_for
+            && !callable.writes()
+            && !self.watch.has_dismissed(place)
+        {
             let (what, tool) = ("whether it really only reads", Some(&*callable.tool.name));
             let reason = "No other read-only tool answered, so nothing could show a change.";
             caller.record.skip(Area::Security, what, tool, reason);
         }
         let spent = caller.session.transport.spent();
         if caller.options.covers(Area::Contract) {
+            let mark = caller.mark();
             allowed::try_values(caller, callable).await?;
             caller.drop_the_rest().await;
+            caller.clean_up_to(mark).await?;
         }
         // The witnesses must have a call to show the effect of.
         if !before.is_empty() && caller.session.transport.spent() == spent {
@@ -100,6 +115,8 @@ impl<'a> Rounds<'a> {
         caller: &mut Caller<'_, '_>,
         callable: &Callable<'_>,
     ) -> Result<(), Stop> {
-        forbidden::try_bad_input(caller, callable, &mut self.hangs).await
+        let mark = caller.mark();
+        forbidden::try_bad_input(caller, callable, &mut self.hangs).await?;
+        caller.clean_up_to(mark).await.map(drop)
     }
 }

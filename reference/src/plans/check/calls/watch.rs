@@ -50,7 +50,7 @@ impl Watch {
     }
 
     pub fn admit(&mut self, place: usize, callable: &Callable) {
-        if callable.writes() || !callable.is_quick() {
+        if callable.writes() || !callable.is_vouched_for || !callable.is_quick() {
             return;
         }
         let lists = nouns(callable.tool).into_iter();
@@ -85,7 +85,7 @@ impl Watch {
         let mut fresh = std::mem::take(&mut self.fresh);
         let mut readings = Vec::new();
         let is_judged = self.dismissed.contains(&place);
-        if is_judged || all[place].writes() {
+        if is_judged || all[place].writes() || !all[place].is_vouched_for {
             return Ok(readings);
         }
         let witnesses = self.witnesses(place, &all[place]);
@@ -185,9 +185,13 @@ impl Watch {
         }
         let (request, each_time) = match changes[..] {
             [Some(_), None, Some(request)] => (request, true),
-            // A slow call that is still on its way may have made the change.
+            // A slow call that is still on its way may have made the change, and so may a write of
+            // our own that is slow to show.
             [None, None, None]
-                if reading.is_related && is_steady && !caller.ahead.has_any_parked() =>
+                if reading.is_related
+                    && is_steady
+                    && !caller.ahead.has_any_parked()
+                    && !caller.record.ledger.has_written() =>
             {
                 (changed.request, false)
             }

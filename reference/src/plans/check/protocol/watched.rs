@@ -52,9 +52,7 @@ pub fn choose<'a>(
                 let new = Callable::of(tool, is_stateless, caller.options)
                     .ok()
                     .filter(|it| !it.writes());
-                let Some(arguments) =
-                    new.and_then(|it| first_arguments(&it, caller.options, &caller.names).ok())
-                else {
+                let Some(arguments) = new.and_then(|it| first_arguments(&it, caller).ok()) else {
                     continue;
                 };
                 (arguments, None)

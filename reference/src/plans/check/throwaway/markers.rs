@@ -95,7 +95,7 @@ fn doors_of_a_tool<'a>(caller: &Caller, callable: &Callable<'a>) -> Vec<Door<'a>
     let reads = !callable.writes() || retrieves || safety::may_only_read(tool);
     let arguments = match &callable.base {
         Some(base) => Some(base.arguments.clone()),
-        None => first_arguments(callable, caller.options, &caller.names).ok(),
+        None => first_arguments(callable, caller).ok(),
     };
     let Some(arguments) = arguments.filter(|_| reads && !execution::speaks_of_running(tool)) else {
         return Vec::new();

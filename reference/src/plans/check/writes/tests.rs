@@ -1,0 +1,141 @@
+//! The guard, on arguments that a model might make.
+
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use super::guard::Guard;
+use super::ids::Id;
+use super::kit::Kit;
+use super::ledger::{Ledger, State, Thing};
+use crate::model::tools::tool::Tool;
+use crate::plans::check::names::{Names, marks};
+use crate::plans::check::options::Options;
+
+/// Each input is written `name` or, if it is required, `name!`.
+const TOOLS: [(&str, &str); 15] = [
+    ("create_note", "title! project! body notify"),
+    ("get_note", "id! project!"),
+    ("search_notes", "query! action"),
+    ("update_note", "id project! title body assignee_id status"),
+    ("delete_note", "id! project! all"),
+    ("purge_notes", "title filter"),
+    ("delete_user", "id!"),
+    ("add_comment", "note_id! text!"),
+    ("delete_comment", "note_id! comment_id!"),
+    ("set_default_note", "note_id!"),
+    ("update_profile", "name!"),
+    ("write_file", "path! content!"),
+    ("read_file", "path!"),
+    ("move_file", "source! destination!"),
+    ("send_note", "id!"),
+];
+
+fn tool((name, inputs): (&str, &str)) -> Tool {
+    let kind = |it: &str| {
+        if matches!(it, "all" | "notify") {
+            "boolean"
+        } else {
+            "string"
+        }
+    };
+    let names = inputs.split(' ').map(|it| it.trim_end_matches('!'));
+    let properties = Value::from_iter(names.map(|it| (it, json!({ "type": kind(it) }))));
+    let required = Vec::from_iter(inputs.split(' ').filter_map(|it| it.strip_suffix('!')));
+    let schema = json!({ "type": "object", "properties": properties, "required": required });
+    Tool::new(json!({ "name": name, "inputSchema": schema })).unwrap()
+}
+
+/// The run has created the note 17 in the project p, a note 18 that is gone, a note whose id 19 is
+/// only claimed, and a file. `@` stands for the start of its names.
+#[rstest]
+#[case("create_note", json!({"title": "Trip @9", "project": "p"}), true)]
+#[case("create_note", json!({"title": "Trip", "project": "p", "body": "@9"}), false)]
+#[case("create_note", json!({"title": "@9", "project": "p", "notify": true}), false)]
+#[case("create_note", json!({"title": "@9", "project": "p", "id": "1"}), false)]
+#[case("search_notes", json!({"query": "how to delete a file"}), true)]
+#[case("search_notes", json!({"query": "x", "action": "purge"}), false)]
+#[case("update_note", json!({"id": "17", "project": "p", "title": "Any words"}), true)]
+#[case("update_note", json!({"id": "1", "project": "p", "title": "@1"}), false)]
+#[case("update_note", json!({"project": "p", "title": "@1"}), false)]
+#[case("update_note", json!({"id": "17", "project": "q"}), false)]
+#[case("update_note", json!({"id": "17"}), false)]
+#[case("update_note", json!({"id": "17", "project": "p", "assignee_id": "17"}), false)]
+#[case("update_note", json!({"id": "17", "project": "p", "status": "published"}), false)]
+#[case("delete_note", json!({"id": 17, "project": "p"}), true)]
+#[case("delete_note", json!({"id": ["17", "1"], "project": "p"}), false)]
+#[case("delete_note", json!({"id": "17,1", "project": "p"}), false)]
+#[case("delete_note", json!({"id": {"$ne": "17"}, "project": "p"}), false)]
+#[case("delete_note", json!({"id": "18", "project": "p"}), false)]
+#[case("delete_note", json!({"id": "19", "project": "p"}), false)]
+#[case("delete_note", json!({"id": "17", "project": "p", "all": true}), false)]
+#[case("purge_notes", json!({"title": "@1"}), true)]
+#[case("purge_notes", json!({}), false)]
+#[case("purge_notes", json!({"id": "17"}), false)]
+#[case("purge_notes", json!({"title": "@1", "filter": "*"}), false)]
+#[case("delete_user", json!({"id": "17"}), false)]
+#[case("add_comment", json!({"note_id": "17", "text": "@9"}), true)]
+#[case("add_comment", json!({"note_id": "1", "text": "@9"}), false)]
+#[case("delete_comment", json!({"note_id": "17", "comment_id": "17"}), false)]
+#[case("set_default_note", json!({"note_id": "17"}), false)]
+#[case("update_profile", json!({"name": "@1"}), false)]
+#[case("write_file", json!({"path": "notes/@9.md", "content": "x"}), true)]
+#[case("write_file", json!({"path": "/srv/@4.txt", "content": "x"}), true)]
+#[case("write_file", json!({"path": "notes.md", "content": "@9"}), false)]
+#[case("write_file", json!({"path": "@9/../notes.md", "content": "x"}), false)]
+#[case("move_file", json!({"source": "@4.txt", "destination": "@9.txt"}), true)]
+#[case("move_file", json!({"source": "@4.txt", "destination": "notes.md"}), false)]
+#[case("move_file", json!({"source": "notes.md", "destination": "@9.txt"}), false)]
+#[case("send_note", json!({"id": "17"}), false)]
+fn a_call_may_name_only_what_the_run_created(
+    #[case] name: &str,
+    #[case] arguments: Value,
+    #[case] is_allowed: bool,
+) {
+    let (names, tools) = (Names::new(7), TOOLS.map(tool));
+    let mut options = Options::new("");
+    options.allows_writes = Box::new(|_| true);
+    let things = [
+        ("create_note", "1", Some(("17", true)), State::Made),
+        ("create_note", "2", Some(("18", true)), State::Gone),
+        ("create_note", "3", Some(("19", false)), State::Made),
+        ("write_file", "4.txt", None, State::Made),
+    ];
+    let things = things
+        .into_iter()
+        .enumerate()
+        .map(|(number, (by, name, id, state))| Thing {
+            number,
+            by: by.into(),
+            name: names.of(name),
+            marks: marks(&names.of(name)),
+            ids: Vec::from_iter(id.map(|(id, is_proven)| Id {
+                key: "id".into(),
+                value: id.into(),
+                is_proven,
+                is_labelled: true,
+            })),
+            scope: id
+                .map(|_| ("project".into(), "p".into()))
+                .into_iter()
+                .collect(),
+            state,
+            ..Thing::default()
+        });
+    let (kit, ledger) = (
+        Kit::new(&tools, false, &options),
+        Ledger {
+            things: things.collect(),
+            ..Ledger::default()
+        },
+    );
+    let guard = Guard {
+        kit: &kit,
+        ledger: &ledger,
+        names: &names,
+        options: &options,
+    };
+    let arguments =
+        serde_json::from_str(&arguments.to_string().replace('@', &names.of(""))).unwrap();
+    let verdict = kit.shape(name).map(|it| guard.judge(it, &arguments, false));
+    assert_eq!(matches!(verdict, Some(Ok(_))), is_allowed, "{verdict:?}");
+}
