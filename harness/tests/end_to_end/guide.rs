@@ -84,8 +84,8 @@ fn every_format_lists_the_same_names() {
 
 fn every_finding_has_a_scenario_and_every_rule_a_clause() {
     for finding in listed("findings") {
-        // The fault of two is the caller's, and the third takes longer than the suite waits.
-        let never_shown = ["proxy-failed", "network-failed", "slow-reply"];
+        // The fault of these is the caller's.
+        let never_shown = ["proxy-failed", "network-failed"];
         let is_shown = !never_shown.contains(&finding["code"].as_str().unwrap());
         assert_eq!(finding["scenarios"][0].is_string(), is_shown, "{finding}");
     }

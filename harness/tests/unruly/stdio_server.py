@@ -11,7 +11,7 @@ from pathlib import Path
 
 MANNER = sys.argv[1]
 KEY = os.environ.get("TEA_API_KEY")
-REVISIONS = ["2025-11-25", "2025-06-18", "2025-03-26"]
+REVISIONS = ["2024-11-05"] if MANNER == "old" else ["2025-11-25", "2025-06-18", "2025-03-26"]
 
 
 def tool(name, *inputs):

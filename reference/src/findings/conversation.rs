@@ -82,7 +82,7 @@ pub(super) fn review(event: SessionEvent, findings: &mut Findings) {
             "supportedVersions names no revision.",
         ),
         SessionEvent::RevisionUnusable(Some(version)) => {
-            let age = if version == "2024-11-05" {
+            let age = if version == Revision::FIRST.as_str() {
                 "old"
             } else {
                 "unknown"

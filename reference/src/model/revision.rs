@@ -11,6 +11,8 @@ impl Revision {
     pub const STATELESS: Self = Self("2026-07-28");
     /// The one whose clients send no `MCP-Protocol-Version`.
     pub const OLDEST: Self = Self("2025-03-26");
+    /// It is spoken only over stdio, as its HTTP is another transport.
+    pub const FIRST: Self = Self("2024-11-05");
     /// In the order in which they are tried.
     pub const ALL: [Self; 4] = [
         Self::PREFERRED,

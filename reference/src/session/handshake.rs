@@ -180,7 +180,9 @@ pub fn adopt(session: &mut Session, result: &Value, facts: &mut Initialize) -> R
     if version.is_none() && is_told {
         return Err(Stopped::Failed);
     }
-    session.revision = version.and_then(Revision::parse);
+    let is_the_first = version == Some(Revision::FIRST.as_str()) && session.is_of_a_command();
+    session.revision =
+        (version.and_then(Revision::parse)).or(is_the_first.then_some(Revision::FIRST));
     if session.revision.is_none() {
         log.see(SessionEvent::RevisionUnusable(version.map(String::from)));
         return Err(Stopped::Failed);
