@@ -171,6 +171,7 @@ pub fn adopt(session: &mut Session, result: &Value, facts: &mut Initialize) -> R
         true => ("discover-result", "server/discover"),
         false => ("initialize-result", "initialize"),
     };
+    let is_the_first = version == Some(Revision::FIRST.as_str()) && session.is_of_a_command();
     let log = &mut session.transport.log;
     let deviations = shapes::deviations(shape, result);
     let is_told = !deviations.is_empty();
@@ -180,7 +181,6 @@ pub fn adopt(session: &mut Session, result: &Value, facts: &mut Initialize) -> R
     if version.is_none() && is_told {
         return Err(Stopped::Failed);
     }
-    let is_the_first = version == Some(Revision::FIRST.as_str()) && session.is_of_a_command();
     session.revision =
         (version.and_then(Revision::parse)).or(is_the_first.then_some(Revision::FIRST));
     if session.revision.is_none() {
