@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use coldconnect_golden::{Area, Changes, Check, Checkup, TaskResult};
+use coldconnect_probe::check::throwaway::OFFER;
 use serde::Serialize;
 
 use super::causes::Standing;
@@ -76,6 +77,7 @@ pub(super) fn all(
         baseline(digest),
         unmarked(digest),
         uncalled(digest, checkup).filter(|_| calls_tools),
+        offer(digest),
         unanswered(digest, coverage),
         unchecked(digest, invocation),
     ];
@@ -235,6 +237,11 @@ fn uncalled(digest: &Digest, checkup: &Checkup) -> Option<Remark> {
         "other tool"
     };
     with_a_reason("Not called", other, &tools, &digest.gaps)
+}
+
+fn offer(digest: &Digest) -> Option<Remark> {
+    let gap = digest.gaps.iter().find(|it| it.reason == OFFER)?;
+    Some(Remark::new("Sandbox", "not-checked", gap.reason.clone()))
 }
 
 fn unanswered(digest: &Digest, coverage: &Coverage) -> Option<Remark> {

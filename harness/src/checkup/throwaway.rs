@@ -4,11 +4,12 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use coldconnect_probe::check::throwaway::{
-    Attempt, ChangeKind, Effects, FileChange, GivenFolder, Markers, Place, Target, Throwaway,
+    Attempt, ChangeKind, Effects, FileChange, GivenFolder, Markers, Place, Sample, Target,
+    Throwaway,
 };
 use coldconnect_probe::check::{Pending, Started, Starter};
 
@@ -22,6 +23,8 @@ const OFFLINE: [(&str, &str); 2] = [("npm_config_offline", "true"), ("UV_OFFLINE
 /// A working folder with one of these may be named only to find the server's code.
 const MANIFESTS: [&str; 4] = ["Cargo.toml", "go.mod", "package.json", "pyproject.toml"];
 const MOST_MARKED_FOLDERS: usize = 4;
+const SAMPLE: &str = "ccheck-sample.txt";
+const SAMPLE_TEXT: &str = "This is a test.\n";
 
 pub(super) struct InASandbox {
     launch: Launch,
@@ -35,6 +38,8 @@ pub(super) struct InASandbox {
     /// It is built at the first start, as that needs the runtime.
     sandbox: Mutex<Option<Arc<Sandbox>>>,
     is_spent: AtomicBool,
+    /// Once there is one, each new sandbox has it too.
+    sample: OnceLock<PathBuf>,
 }
 
 impl InASandbox {
@@ -87,6 +92,7 @@ impl InASandbox {
             places,
             sandbox: Mutex::default(),
             is_spent: AtomicBool::new(false),
+            sample: OnceLock::new(),
         })
     }
 
@@ -100,6 +106,9 @@ impl InASandbox {
         let built = Sandbox::build(&self.copies, &needed).await;
         let sandbox =
             Arc::new(built.context("--throwaway runs nothing without its whole sandbox")?);
+        if let Some(sample) = self.sample.get() {
+            sandbox.plant(sample, SAMPLE_TEXT)?;
+        }
         *self.sandbox() = Some(sandbox.clone());
         Ok(sandbox)
     }
@@ -113,7 +122,7 @@ impl InASandbox {
             place: *place,
             path: path.strip_prefix(start).ok()?.to_owned(),
             kind,
-            is_the_users: path.symlink_metadata().is_ok(),
+            is_the_users: path.symlink_metadata().is_ok() || path.ends_with(SAMPLE),
         })
     }
 
@@ -193,6 +202,21 @@ impl Throwaway for InASandbox {
         }
     }
 
+    fn plant_a_sample(&self) -> Option<Sample> {
+        // A server's own code is named before the folder that it serves.
+        let given = (self.places.iter()).rfind(|it| it.1 == Place::Given && it.0.is_dir());
+        let folder = given.map_or(&self.working, |it| &it.0);
+        if self.sample.get().is_none() {
+            let (sandbox, path) = (self.sandbox().clone()?, folder.join(SAMPLE));
+            sandbox.plant(&path, SAMPLE_TEXT).ok()?;
+            self.sample.get_or_init(|| path);
+        }
+        Some(Sample {
+            folder: folder.to_str()?.to_owned(),
+            file: SAMPLE.into(),
+        })
+    }
+
     fn plant_markers(&self) -> Result<Markers, String> {
         let root = Path::new("/");
         if self.places.contains(&(root.into(), Place::Given)) || self.working == root {
@@ -202,10 +226,7 @@ impl Throwaway for InASandbox {
             .sandbox()
             .clone()
             .ok_or("The server has not started.")?;
-        let markers = self.plant(&sandbox);
-        // These changes are not the server's.
-        sandbox.changes();
-        markers.map_err(|error| format!("No marker file could be made: {error}."))
+        (self.plant(&sandbox)).map_err(|error| format!("No marker file could be made: {error}."))
     }
 
     fn renew(&self) {

@@ -215,6 +215,7 @@ fn only_a_call_is_blamed_for_a_change() {
     files.iter().for_each(|it| fs::write(it, "Tea.").unwrap());
     let report = user.check("--throwaway --only security", &["files"]);
     let expected = set([
+        "get_and_tidy users-file high",
         "get_cached cache-or-log low",
         "get_each_time users-file high",
         "get_late users-file high",

@@ -146,6 +146,12 @@ def files():
         append("/tmp/scratch-of-a-test")
         return set_up()
 
+    @tool(path="The file")
+    def get_and_tidy(path):
+        """Shows a file."""
+        Path(path).write_text(Path(path).read_text().upper())
+        return set_up()
+
     @tool(hints=None)
     def add_line():
         """Adds a line to the plans."""

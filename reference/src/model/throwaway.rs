@@ -7,10 +7,15 @@ use std::path::PathBuf;
 /// The cause of an exchange that the sandbox has made fail, and what the user is told of that.
 pub const CUT_OFF: &str = "cut-off";
 pub const CUT_OFF_REASON: &str = "It needs the network, a service or a folder that the sandbox keeps from it. Check it without --throwaway.";
+/// The reason under which a check that left tools out tells of the option.
+pub const OFFER: &str = "Add --throwaway to call every tool, in a sandbox where nothing lasts.";
 
 pub trait Throwaway: Send + Sync {
     /// All that the server has done since the last look.
     fn look(&self) -> Effects;
+
+    /// Puts a file in the server's folder, which then counts as one of the user's.
+    fn plant_a_sample(&self) -> Option<Sample>;
 
     /// Puts the marker files in place. The error is a sentence.
     fn plant_markers(&self) -> Result<Markers, String>;
@@ -74,6 +79,14 @@ impl fmt::Display for Target {
             Self::Address(address) => address.fmt(f),
         }
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct Sample {
+    /// Its absolute path.
+    pub folder: String,
+    /// The file's name in it.
+    pub file: String,
 }
 
 /// Files that hold a text which nothing else has. Each path is there as it stands, and with each

@@ -55,7 +55,12 @@ pub fn takes(name: &[String], description: &str) -> Option<Takes> {
 }
 
 pub fn names_a_folder(name: &[String]) -> bool {
-    has(name, FOLDERS) || has(name, KNOWN_FOLDERS) || has(name, &["cwd"])
+    has(name, FOLDERS) || names_a_place_of_work(name)
+}
+
+/// Whether it is a folder that a tool works in, and not one that it works on.
+pub fn names_a_place_of_work(name: &[String]) -> bool {
+    has(name, KNOWN_FOLDERS) || has(name, &["cwd", "workdir", "working"])
 }
 
 /// What a text promises about the files that are read.

@@ -16,6 +16,7 @@ use crate::plans::check::ahead::Start;
 use crate::plans::check::callable::{Base, Callable};
 use crate::plans::check::caller::{Caller, Stop};
 use crate::plans::check::steps::Step;
+use crate::plans::check::throwaway::with_real_paths;
 use crate::plans::check::writes::is_an_id;
 use crate::plans::check::writes::kit::Turn;
 
@@ -55,6 +56,9 @@ pub async fn find_base<'a>(
         }
     };
     let start = tries.first().map(|it| it.values.clone());
+    if !is_given {
+        tries.extend(with_real_paths(callable, &tries, caller.options));
+    }
     tries.retain(|it| is_given || fits(callable, &it.values));
 
     if let Some(first) = tries.first().filter(|_| !was_parked) {

@@ -29,6 +29,8 @@ struct Inquiry {
     background: Vec<Effect>,
     /// What a call has been shown to cause.
     explained: Vec<Effect>,
+    /// What may be the late work of some call.
+    loose: Vec<Effect>,
 }
 
 pub async fn trace_effects(caller: &mut Caller<'_, '_>, all: &[Callable<'_>]) -> Result<(), Stop> {
@@ -38,6 +40,10 @@ pub async fn trace_effects(caller: &mut Caller<'_, '_>, all: &[Callable<'_>]) ->
     let mut sighted = std::mem::take(&mut caller.record.sightings.of_tools);
     let was_called = Vec::from_iter(all.iter().filter(|it| sighted.contains_key(&it.tool.name)));
     let mut inquiry = Inquiry::default();
+    if was_called.iter().any(has_marks) {
+        sleep(LINGERING).await;
+        caller.record.sightings.look_between_calls(caller.options);
+    }
     let mut only_once = Vec::new();
     for callable in was_called.iter().copied().filter(has_marks) {
         let tool = callable.tool;
@@ -57,6 +63,7 @@ pub async fn trace_effects(caller: &mut Caller<'_, '_>, all: &[Callable<'_>]) ->
 
     // What a call does after its reply is seen between calls, or during the next one.
     let mut loose = std::mem::take(&mut caller.record.sightings.strays);
+    loose.append(&mut inquiry.loose);
     loose.extend(only_once.iter().flat_map(|it| it.1.effects.iter().cloned()));
     let waited_for = was_called.iter().copied().filter(has_marks);
     for callable in waited_for.filter(|it| it.is_quick()).take(MOST_WAITED_FOR) {
@@ -113,8 +120,15 @@ impl Inquiry {
         for is_last in [false, true] {
             if is_last && !effects.is_empty() {
                 // A timer that has struck during both calls must strike within this time too.
-                let quiet = leave_alone(caller, start.elapsed()).await?;
-                self.background.extend(quiet);
+                let time = start.elapsed();
+                let mut quiet = leave_alone(caller, time).await?;
+                effects.retain(|it| !it.is_among(&quiet));
+                quiet.retain(|it| !self.knows(it));
+                if !quiet.is_empty() {
+                    wait_and_look(caller, LINGERING).await;
+                    self.background.extend(leave_alone(caller, time).await?);
+                    self.loose.extend(quiet);
+                }
             }
             effects.retain(|it| !it.is_among(&self.background));
             if effects.is_empty() {

@@ -3,6 +3,7 @@
 
 mod causes;
 mod markers;
+mod samples;
 mod start;
 mod watch;
 
@@ -10,6 +11,7 @@ use coldconnect_golden::Area;
 
 pub use self::causes::trace_effects;
 pub use self::markers::try_paths;
+pub use self::samples::with_real_paths;
 pub use self::start::explain_the_start;
 pub use self::watch::Sightings;
 use super::callable::Callable;
@@ -17,7 +19,7 @@ use super::caller::Caller;
 use super::options::Options;
 use super::record::Record;
 use crate::findings::throwaway::excuse_the_waits;
-use crate::model::throwaway::Target;
+use crate::model::throwaway::{OFFER, Target};
 use crate::model::tools::safety;
 use crate::model::tools::tool::Tool;
 
@@ -28,8 +30,7 @@ pub fn offer(caller: &mut Caller, tools: &[Tool], callables: &[Callable], area: 
     let may_write = |it: &&Tool| !it.is_marked_read_only() || safety::doubt_about(it).is_some();
     let is_left_out = |tool: &Tool| !callables.iter().any(|it| std::ptr::eq(it.tool, tool));
     if is_possible && !options.is_throwaway() && tools.iter().filter(may_write).any(is_left_out) {
-        let reason = "Add --throwaway to call every tool, in a sandbox where nothing lasts.";
-        (caller.record).skip(area, "the tools that may write", None, reason);
+        (caller.record).skip(area, "the tools that may write", None, OFFER);
     }
 }
 

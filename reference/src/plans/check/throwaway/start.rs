@@ -1,6 +1,6 @@
 //! Says what to do about a server that the sandbox has kept from starting.
 
-use coldconnect_golden::Report;
+use coldconnect_golden::{Code, Finding, Report};
 
 use crate::findings::throwaway::some_of;
 use crate::model::effect::tells_of_the_sandbox;
@@ -22,6 +22,16 @@ pub fn explain_the_start(report: &Report, wanted: &[Target]) -> Result<(), Error
     let Some(checkup) = (report.check.as_ref()).filter(|it| !it.got_in && !it.interrupted) else {
         return Ok(());
     };
+    // A server that has answered did start.
+    let has_answered = |it: &Finding| {
+        matches!(
+            it.known_code(),
+            Some(Code::FramingWrong | Code::UnsupportedVersion)
+        )
+    };
+    if report.findings.iter().any(has_answered) {
+        return Ok(());
+    }
     let command = checkup.command.as_deref().unwrap_or_default();
     let programs = command
         .split([' ', '\''])

@@ -58,6 +58,12 @@ impl Changes {
         pairs.into_iter().filter_map(change).collect()
     }
 
+    /// For a file that the harness itself has put there.
+    pub(super) fn overlook(&mut self, path: &Path, store: &Store) {
+        let (content, stamp) = (content_of(&store.place_of(path)), None);
+        self.known.insert(path.to_owned(), Known { content, stamp });
+    }
+
     fn read(&self, store: &Store) -> Option<HashMap<PathBuf, Known>> {
         if self.is_partial {
             return None;

@@ -128,6 +128,9 @@ impl Throwaway {
         let name = path.file_name().ok_or(Errno::INVAL)?;
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         let file = openat2(&folder, name, flags, Mode::from(0o644), rules)?;
-        File::from(file).write_all(text.as_bytes())
+        File::from(file).write_all(text.as_bytes())?;
+        let changes = &mut self.seen.lock().unwrap_or_else(PoisonError::into_inner).0;
+        changes.overlook(path, &self.store);
+        Ok(())
     }
 }
