@@ -44,10 +44,12 @@ pub use transport::client::is_proxied;
 #[doc(hidden)]
 pub mod check {
     pub use crate::model::requirements::{Era, REQUIREMENTS, Requirement};
+    pub use crate::model::tasks::{Task, TaskFile};
     pub use crate::model::throwaway;
     pub use crate::plans::check::options::{
         Event, Options, USUAL_MAX_REQUESTS, USUAL_RATE, revisions,
     };
+    pub use crate::plans::check::tasks::settings::Caps;
     pub use crate::plans::check::writes::ledger_file::left_ledgers;
     pub use crate::plans::check::{check, check_tools};
     pub use crate::session::sign_in::SignIn;

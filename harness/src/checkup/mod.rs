@@ -16,6 +16,7 @@ mod repeat;
 mod settings;
 mod slips;
 mod stores;
+mod task_file;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -42,6 +43,7 @@ pub(crate) use self::program::ServerCommand;
 pub(crate) use self::repeat::command as command_to_repeat;
 pub(crate) use self::settings::{Gate, Outputs, Settings};
 pub(crate) use self::stores::{STORES, Stores};
+pub(crate) use self::task_file::{TaskFiles, read_tasks};
 use self::watcher::Watcher;
 use crate::base::console::{note, print, print_aside, print_plain};
 use crate::base::exit::{FAILED, INTERRUPTED};
@@ -83,7 +85,10 @@ pub(crate) fn execute(mut settings: Settings) -> Result<ExitCode> {
         ("--tools", tools.as_deref()),
         ("--config", settings.host_file.as_deref()),
         ("--arguments", settings.arguments_file.as_deref()),
+        ("--tasks", settings.task_files.given.as_deref()),
+        ("--save-tasks", settings.task_files.saved.as_deref()),
     ])?;
+    settings.task_files.check()?;
 
     let report = match tools {
         Some(path) => {
@@ -104,6 +109,8 @@ pub(crate) fn execute(mut settings: Settings) -> Result<ExitCode> {
         .update_baseline(&report, &mut invocation)
         .map(|news| notes.extend(news));
 
+    let saved = (settings.task_files.save(&settings.options)).map(|news| notes.extend(news));
+
     let (interrupted, got_in) =
         (report.check.as_ref()).map_or((false, false), |it| (it.interrupted, it.got_in));
     let digest = Digest::new(report, &invocation);
@@ -113,6 +120,7 @@ pub(crate) fn execute(mut settings: Settings) -> Result<ExitCode> {
         outputs.print(&digest),
         print_aside(&String::from_iter(notes.iter().map(|it| note(it)))),
         updated,
+        saved,
     ];
     endings.into_iter().collect::<Result<()>>()?;
     Ok(match &digest.gate {

@@ -4,7 +4,8 @@ use crate::base::text::shell_words;
 use crate::evidence::{Given, Redactor};
 use crate::run::repeat::with_variables;
 
-const OUTPUTS: [&str; 8] = [
+const OUTPUTS: [&str; 9] = [
+    "--save-tasks",
     "--format",
     "--json",
     "--junit",

@@ -16,6 +16,7 @@ pub(crate) struct Settings {
     pub host_file: Option<PathBuf>,
     /// Where `options.arguments` were read from.
     pub arguments_file: Option<PathBuf>,
+    pub task_files: super::TaskFiles,
     /// Each glob of tools after its option, as it was written and as a pattern.
     pub globs: Vec<(&'static str, (String, Pattern))>,
     pub gate: Gate,

@@ -46,6 +46,7 @@ impl Watcher {
             Event::Waiting { tool } => {
                 self.say(&format!("{} has not answered yet.\n", printable(tool)));
             }
+            Event::Notice { text } => self.say(&note(&printable(text))),
             Event::Approve { url } => {
                 self.progress.reach(0, 1, "waiting for you to sign in");
                 let shown = printable(url);

@@ -71,4 +71,5 @@ values!(FileFormat {
     OutputMap = "output-map": "A file for --output-map",
     Results = "results": "What --json writes",
     Population = "population": "A file for survey --population",
+    Tasks = "tasks": "A file for check --tasks",
 });

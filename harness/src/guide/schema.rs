@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use coldconnect_golden::Report;
+use coldconnect_probe::check::TaskFile;
 use coldconnect_scenarios::Scenario;
 use schemars::schema_for;
 
@@ -25,6 +26,7 @@ pub(crate) enum FileFormat {
     OutputMap,
     Results,
     Population,
+    Tasks,
 }
 
 pub(crate) fn execute(format: FileFormat, as_keys: bool) -> Result<ExitCode> {
@@ -37,6 +39,7 @@ pub(crate) fn execute(format: FileFormat, as_keys: bool) -> Result<ExitCode> {
         FileFormat::OutputMap => schema_for!(MapFile).to_value(),
         FileFormat::Results => schema_for!(Results).to_value(),
         FileFormat::Population => schema_for!(PopulationFile).to_value(),
+        FileFormat::Tasks => schema_for!(TaskFile).to_value(),
     };
     match as_keys {
         true => print(&keys::listed(&schema))?,

@@ -43,6 +43,7 @@ mod starting;
 mod stdio;
 mod support;
 mod surveys;
+mod tasks;
 mod testers;
 #[cfg(target_os = "linux")]
 mod throwaway;
@@ -59,6 +60,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(containment::trials());
     trials.extend(browsers::trials());
     trials.extend(clients::trials());
+    trials.extend(tasks::trials());
     trials.extend(testers::trials());
     #[cfg(target_os = "linux")]
     trials.extend(throwaway::trials());

@@ -23,6 +23,7 @@ pub mod render;
 pub mod resource;
 pub mod results;
 pub mod sign_in;
+pub mod tasks;
 pub mod text;
 pub mod throwaway;
 pub mod tools;

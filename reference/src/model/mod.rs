@@ -28,6 +28,7 @@ pub mod seen;
 pub mod shapes;
 pub mod sse;
 pub mod statements;
+pub mod tasks;
 pub mod text;
 pub mod throwaway;
 pub mod tools;

@@ -42,6 +42,9 @@ pub(crate) struct Arguments {
     pub(super) models: ModelOptions,
 
     #[command(flatten)]
+    pub(super) tasks: super::tasks::TaskOptions,
+
+    #[command(flatten)]
     pub(super) ledger: super::ledger::Ledger,
 
     #[command(flatten)]

@@ -3,6 +3,7 @@
 mod arguments;
 mod ledger;
 mod server;
+mod tasks;
 pub(super) mod variables;
 
 use anyhow::{Context, Result};
@@ -23,6 +24,7 @@ pub(super) fn settings(arguments: Arguments) -> Result<Settings> {
         tools,
         stdio,
         only,
+        tasks,
         calls,
         gate,
         outputs,
@@ -40,6 +42,7 @@ pub(super) fn settings(arguments: Arguments) -> Result<Settings> {
         tools,
         host_file: stdio.config,
         arguments_file: calls.arguments,
+        task_files: tasks.files(),
         globs: writers.chain(readers).collect(),
         gate: Gate {
             fail_on: gate.fail_on.severity(),
@@ -93,6 +96,7 @@ fn options(arguments: &Arguments) -> Result<Options> {
     options.shows_results = arguments.outputs.show_results;
     options.revision.clone_from(&arguments.revision);
     options.models = arguments.models.open(!calls.dry_run)?;
+    arguments.tasks.apply(&arguments.only, &mut options)?;
     options.seed = calls.seed;
     options.max_requests = limits.max_requests;
     options.rate = limits.rate;

@@ -17,6 +17,7 @@ pub mod refusals;
 pub mod restart;
 pub mod steps;
 pub mod survival;
+pub mod tasks;
 pub mod throwaway;
 pub mod trials;
 pub mod writes;
@@ -187,6 +188,9 @@ async fn run(
         true if options.only_cleans_up => caller.clean_up_after_others().await,
         true if options.is_dry_run => {
             caller.record.plan = Some(dry_run::plan(&caller, &callables));
+            if options.covers(Area::HappyPath) {
+                tasks::estimate(&mut caller, listed).await;
+            }
             caller.record.give_up(options, "This is a dry run.");
             Ok(())
         }
@@ -287,7 +291,9 @@ fn finish(
     };
     record.not_checked.retain(is_new);
     record.not_checked.retain(|it| is_wanted(it.area));
-    for area in Area::USUAL.iter().copied().filter(|&it| !is_wanted(it)) {
+    let has_tasks = options.tasks.given.is_some() || !options.models.is_empty();
+    let areas = if has_tasks { Area::ALL } else { Area::USUAL };
+    for area in areas.iter().copied().filter(|&it| !is_wanted(it)) {
         record.skip(area, "the whole area", None, "--only leaves it out.");
     }
     let (checked, has_a_result) = (record.checked(), record.has_run(Check::Result));
@@ -309,6 +315,10 @@ fn finish(
     checkup.not_checked = record.not_checked;
     checkup.left_on_server = record.left_on_server;
     checkup.tool_costs = record.tool_costs;
+    (checkup.tasks, checkup.models) = (record.tasks, record.models);
+    checkup
+        .tasks
+        .sort_by_key(|it| (it.result, it.tries.len() == it.passed));
     checkup.interfaces = record.interfaces;
     checkup.left_at_issuer = left_at_issuer;
     report.check = Some(checkup);

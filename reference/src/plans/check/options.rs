@@ -7,6 +7,7 @@ use std::sync::Arc;
 use coldconnect_golden::Area;
 use serde_json::{Map, Value};
 
+use super::tasks::settings::Tasks;
 use crate::model::assistant::Assistant;
 use crate::model::revision::Revision;
 use crate::model::throwaway::Throwaway;
@@ -50,6 +51,7 @@ pub struct Options {
     pub revision: Option<String>,
     /// The models that try a user's tasks. None is called unless the user names it.
     pub models: Vec<Arc<dyn Assistant>>,
+    pub tasks: Tasks,
     pub seed: u64,
     pub max_requests: usize,
     /// Requests a second. `None` is [`USUAL_RATE`], and no limit on the user's own machine.
@@ -78,6 +80,8 @@ pub enum Event<'a> {
     },
     /// This tool, whose name is the server's text, has not answered yet.
     Waiting { tool: &'a str },
+    /// A sentence that the user should see before the check goes on.
+    Notice { text: &'a str },
     /// The user is to approve the sign-in at this URL.
     Approve { url: &'a str },
 }
@@ -103,6 +107,7 @@ impl Options {
             shows_results: false,
             revision: None,
             models: Vec::new(),
+            tasks: Tasks::default(),
             seed: 0,
             max_requests: USUAL_MAX_REQUESTS,
             rate: None,

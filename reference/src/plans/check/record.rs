@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use coldconnect_golden::{
-    Area, Check, Checked, Interface, LeftOnServer, NotChecked, PlannedCall, Report, Shortfall,
-    ToolCost,
+    Area, Check, Checked, Interface, LeftOnServer, ModelUse, NotChecked, PlannedCall, Report,
+    Shortfall, ToolCost,
 };
 
 use super::options::Options;
@@ -45,6 +45,8 @@ pub struct Record {
     pub shelved: Option<Findings>,
     pub left_on_server: Vec<LeftOnServer>,
     pub tool_costs: Vec<ToolCost>,
+    pub tasks: Vec<coldconnect_golden::Task>,
+    pub models: Vec<ModelUse>,
     pub interfaces: BTreeMap<String, Interface>,
     pub privacy: Privacy,
     pub sightings: Sightings,
@@ -72,6 +74,8 @@ impl Record {
             shelved: None,
             left_on_server: Vec::new(),
             tool_costs: Vec::new(),
+            tasks: Vec::new(),
+            models: Vec::new(),
             interfaces: BTreeMap::new(),
             privacy: Privacy::default(),
             sightings: Sightings::default(),

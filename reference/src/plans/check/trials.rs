@@ -11,7 +11,7 @@ use super::calls::Rounds;
 use super::steps::Step;
 use super::writes::clean_up::open_the_ledger;
 use super::writes::kit::{Kit, Turn};
-use super::{access, bad_requests, dry_run, protocol, throwaway};
+use super::{access, bad_requests, dry_run, protocol, tasks, throwaway};
 use crate::model::text::tool_name;
 use crate::model::tools::tool::Tool;
 
@@ -70,6 +70,7 @@ pub fn plan<'a>(caller: &mut Caller<'a, '_>, tools: &'a [Tool]) -> Vec<Callable<
     add(caller, Step::FirstCall, &|it| it == Turn::Alters);
     for step in [
         Step::Values,
+        Step::Tasks,
         Step::Access,
         Step::BadInput,
         Step::Protocol,
@@ -85,7 +86,7 @@ pub fn plan<'a>(caller: &mut Caller<'a, '_>, tools: &'a [Tool]) -> Vec<Callable<
             Step::Paths | Step::Effects if !options.is_throwaway() || !options.makes_calls => {
                 continue;
             }
-            Step::Paths | Step::Effects => vec![None],
+            Step::Paths | Step::Effects | Step::Tasks => vec![None],
             Step::Issuer if caller.options.sign_in.is_none() => continue,
             Step::Access | Step::Protocol | Step::BadRequests | Step::Issuer => vec![None],
             Step::CleanUp => {
@@ -147,6 +148,7 @@ pub async fn take<'a>(
             Step::LifeCycle => rounds.life_cycle(caller, &callables[place]).await?,
             Step::CleanUp => caller.clean_up_all().await?,
             Step::Values => rounds.values(caller, callables, place).await?,
+            Step::Tasks => tasks::test(caller, tools).await?,
             Step::Access => access::try_others(caller).await?,
             Step::BadInput => rounds.bad_input(caller, &callables[place]).await?,
             Step::Protocol => protocol::test(caller, tools, callables).await?,

@@ -12,7 +12,7 @@ pub mod inert;
 pub mod kit;
 pub mod ledger;
 pub mod ledger_file;
-mod look;
+pub mod look;
 pub mod sight;
 #[cfg(test)]
 mod tests;
