@@ -20,7 +20,7 @@ pub fn trials() -> Vec<Trial> {
     trials![
         [Python] => each_manner_is_read_back_and_left_as_it_was, faults_show_in_plain_text,
             an_id_that_is_anothers_is_never_written_to, what_cannot_be_removed_is_made_once_and_listed,
-            a_tool_that_sends_needs_its_exact_name, a_killed_check_is_cleaned_up_from_its_ledger,
+            a_tool_that_sends_needs_its_exact_name, an_empty_thing_is_not_a_lost_one, a_killed_check_is_cleaned_up_from_its_ledger,
             an_id_that_has_gone_to_another_is_left_alone, nothing_is_written_without_a_ledger;
         [Python, Program("kill")] => an_interrupted_check_cleans_up;
     ]
@@ -71,6 +71,10 @@ fn each_manner_is_read_back_and_left_as_it_was() {
                 "list_notes",
                 "update_note"
             ]),
+        ),
+        (
+            "contacts",
+            json!(["add_contact", "get_contact", "remove_contact"]),
         ),
         ("keys", json!(["delete_key", "get_value", "set_value"])),
         (
@@ -134,6 +138,12 @@ fn what_cannot_be_removed_is_made_once_and_listed() {
         &exits(&mut command(&folder, "--clean-up", "logs"), 1).stdout,
         "by add_line",
     );
+}
+
+fn an_empty_thing_is_not_a_lost_one() {
+    let report = report(&store(), "", "shelves", 0);
+    assert_eq!(graver(&report), [""; 0]);
+    assert_eq!(report["left_on_server"][0]["tool"], "create_shelf");
 }
 
 fn a_tool_that_sends_needs_its_exact_name() {

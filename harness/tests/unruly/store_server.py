@@ -151,6 +151,34 @@ def delete_persons(data, **arguments):
     return "Deleted."
 
 
+@tool("contacts", "Adds a contact.", {"name": TEXT, "email": TEXT})
+def add_contact(data, name, email):
+    data["keys"][email] = name
+    return "Added."
+
+
+@tool("contacts", "Gives a contact, with its last update.", {"email": TEXT})
+def get_contact(data, email):
+    return f"Name: {data['keys'][email]}\nEmail: {email}"
+
+
+@tool("contacts", "Removes a contact.", {"email": TEXT})
+def remove_contact(data, email):
+    del data["keys"][email]
+    return "Removed."
+
+
+@tool("shelves", "Creates a shelf.", {"name": TEXT})
+def create_shelf(data, name):
+    data["lines"].append(name)
+    return "Created."
+
+
+@tool("shelves", "Gives what is on a shelf.", {"name": TEXT})
+def get_shelf(data, name):
+    return json.dumps({"name": name, "books": []})
+
+
 @tool("logs", "Adds a line to the log.", {"text": TEXT})
 def add_line(data, text):
     data["lines"].append(text)

@@ -89,7 +89,12 @@ impl<'a> Callable<'a> {
                 let reads = match voucher {
                     // A mere mention is no reason to treat a marked tool as one that writes.
                     Some(_) => safety::may_only_read(tool) && !verbs::speaks_of_loss(tool),
-                    None => (doubt.is_none() || is_throwaway) && verbs::is_named_to_read(tool),
+                    None => {
+                        verbs::is_named_to_read(tool)
+                            && (doubt.is_none()
+                                || is_throwaway
+                                || verbs::only_mentions_an_effect(tool))
+                    }
                 };
                 if !(reads || is_throwaway || options.names_exactly(&tool.name))
                     && verbs::reaches_out(tool)

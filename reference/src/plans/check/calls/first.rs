@@ -19,6 +19,7 @@ use crate::plans::check::steps::Step;
 use crate::plans::check::throwaway::with_real_paths;
 use crate::plans::check::writes::is_an_id;
 use crate::plans::check::writes::kit::Turn;
+use crate::plans::check::writes::verbs::Writing;
 
 const MAX_CALLS_IN_THE_REPORT: usize = 200;
 const MAX_REPAIRS: usize = 8;
@@ -40,12 +41,17 @@ pub async fn find_base<'a>(
         (caller.record).skip(area, what, Some(&callable.tool.name), reason);
     };
     let was_parked = callable.tries.is_some();
+    let mut changed = None;
     let made = match callable.tries.take() {
         Some(tries) => Ok(tries),
         None if is_given => Ok(given),
         None => {
             let subject = Box::pin(subject(caller, callable, known)).await?;
-            candidates(callable, known, caller, subject.as_ref())
+            let made = candidates(callable, known, caller, subject.as_ref());
+            if let Some(thing) = subject.filter(|_| callable.writing == Some(Writing::Alters)) {
+                changed = Some((Box::pin(caller.read_back(&thing)).await?, thing));
+            }
+            made
         }
     };
     let mut tries = match made {
@@ -105,6 +111,9 @@ pub async fn find_base<'a>(
         if !is_given && worked.is_some() || is_hopeless {
             break;
         }
+    }
+    if let Some((before, thing)) = changed {
+        Box::pin(caller.confirm_a_change(&callable.tool.name, &thing, &before)).await?;
     }
     let gets_one_call = callable.may_destroy() && !caller.options.is_throwaway();
     let may_be_repaired = worked.is_none()

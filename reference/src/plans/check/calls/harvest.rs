@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::model::secrets::masked;
 use crate::model::tools::inputs::Input;
+use crate::model::tools::schema;
 use crate::model::tools::tool::Tool;
 use crate::model::words;
 
@@ -35,7 +36,8 @@ impl Harvest {
     /// Gives the values that it has read out of plain text.
     pub fn gather(&mut self, tool: &Tool, data: &Value) -> Vec<String> {
         let nouns = nouns(tool);
-        let lists = (tool.name_words().iter()).any(|it| it == "list") || tool.name.ends_with('s');
+        let lists = (tool.name_words().iter()).any(|it| it == "list")
+            || tool.name.ends_with('s') && schema::required(tool.input_schema()).next().is_none();
         let noun = nouns.last().filter(|_| lists);
         // A bare list has no key, and Python's SDK gives it one that means nothing.
         let bare = data.get("result").or(data.get("content")).unwrap_or(data);

@@ -263,8 +263,10 @@ impl<'a> Caller<'a, '_> {
                     || number(&id.value).is_none() && id.value != told.value;
                 (id.is_proven, id.key) = (id.is_labelled && is_later, told.key.clone());
             }
-            let needs_a_look =
-                state == State::Made && thing.id().is_none() && !thing.marks.is_empty();
+            // Even an id beside the name may lead a lookup to another record.
+            let needs_a_look = state == State::Made
+                && !thing.marks.is_empty()
+                && (has_a_lookup || thing.id().is_none());
             self.save(number).ok();
             if needs_a_look {
                 self.look(number).await?;
@@ -283,6 +285,9 @@ impl<'a> Caller<'a, '_> {
         if shape.does(Writing::Removes) {
             (thing.state, thing.removed_by) = (State::Removed, Some(shape.name().to_owned()));
         } else {
+            if shape.name() == thing.by {
+                arguments.clone_into(&mut thing.arguments);
+            }
             let renames = |it: &&super::fields::Field| {
                 it.used_as == Use::NewName
                     || it.used_as == Use::Name && it.has_any("target to")

@@ -53,6 +53,8 @@ pub enum Use {
 pub struct Field<'a> {
     pub input: Input<'a>,
     pub used_as: Use,
+    /// Whether the tools find such a thing by it alone, under whichever name.
+    pub is_the_key: bool,
     words: Vec<String>,
     /// The same for `noteId` and `note_ids`.
     pub key: String,
@@ -86,6 +88,7 @@ pub fn fields<'a>(
             input,
             words,
             used_as: Use::Content,
+            is_the_key: false,
         };
         field.used_as = field.use_by_its_name(writing, own, known);
         field
@@ -222,11 +225,15 @@ impl Field<'_> {
 
     /// A key or a path, which one thing alone can have.
     pub fn is_a_key(&self) -> bool {
-        self.used_as == Use::Name && (self.ends_in(KEYS) || self.ends_in(PATHS))
+        self.used_as == Use::Name && (self.is_the_key || self.ends_in(KEYS) || self.ends_in(PATHS))
     }
 
     pub fn is_a_title(&self) -> bool {
         self.used_as == Use::Name && self.ends_in("name title")
+    }
+
+    pub fn is_a_container(&self) -> bool {
+        self.used_as == Use::Place && self.has_any(CONTAINERS)
     }
 
     pub fn is_an_end(&self) -> bool {

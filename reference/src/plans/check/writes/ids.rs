@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::fields::{OTHER_IDS, PLAIN_IDS};
-use super::verbs::{is_in, stem};
+use super::verbs::{has_any, is_in, stem};
 use crate::model::exchange::Exchange;
 use crate::model::{error_text, words};
 use crate::plans::check::calls::outcome::data_of;
@@ -210,6 +210,15 @@ pub fn claims(
             let lines = Vec::from_iter(text.lines());
             let at = lines.iter().position(|it| holds(it));
             let mut on_its_line = at.map_or_else(Vec::new, |at| ids_in_text(lines[at], nouns));
+            // In a text that has no other ids, "#17" and "[17]" are labels too.
+            let has_ids = has_any(PLAIN_IDS, &error_text::words_of(text))
+                || on_its_line.iter().any(|it| it.is_labelled);
+            for id in on_its_line.iter_mut().filter(|_| !has_ids && !is_about_it) {
+                let (value, line) = (as_text(&id.value), lines[at.unwrap_or_default()]);
+                let line = line.trim_start_matches(['-', '*', ' ']);
+                id.is_labelled = line.starts_with(&format!("#{value}"))
+                    || line.starts_with(&format!("[{value}]"));
+            }
             let is_alone = on_its_line.iter().filter(|it| it.is_labelled).count() == 1;
             on_its_line
                 .iter_mut()
@@ -256,11 +265,20 @@ pub fn claims(
 pub fn hedges(text: &str) -> bool {
     let said = error_text::words_of(text);
     let is_prose = error_text::as_json(text).is_none();
-    let of_any = "already approval awaiting cannot confirm duplicate ignored queued scheduled shortly skipped unchanged";
-    said.iter().any(|it| {
-        is_in(of_any, it)
-            || is_in("accepted processing", it)
-            || is_prose && is_in("no not nothing pending review will", it)
+    let of_any = "accepted already approval awaiting cannot confirm duplicate ignored processing queued scheduled shortly skipped unchanged";
+    let is_of_the_future = |at: usize| {
+        said[at..]
+            .iter()
+            .take(3)
+            .any(|it| is_in("recovered restored reversed undone", it))
+    };
+    said.iter().enumerate().any(|(at, it)| {
+        let denies = is_in("not nothing review will", it)
+            || it == "no"
+                && said
+                    .get(at + 1)
+                    .is_some_and(|it| is_in("change matching such update", it));
+        (is_in(of_any, it) || is_prose && denies) && !is_of_the_future(at)
     }) || error_text::as_json(text).is_some_and(|it| {
         let denies = |key| it[key] == false || it[key] == 0;
         ["created", "deleted", "ok", "removed", "success", "updated"]

@@ -178,6 +178,26 @@ impl<'a> Kit<'a> {
             let writing = shape.callable.writing.filter(|_| !shape.reads);
             shape.fields = fields(tool, writing, &shape.nouns, &known);
         }
+        self.find_the_keys();
+        // `save_settings` overwrites the one that there is.
+        let is_one_of_many = |shape: &Shape| {
+            let finds_one = |it: &Shape| {
+                (it.reads || it.does(Writing::Removes))
+                    && it.nouns == shape.nouns
+                    && (it.fields.iter().any(Field::points) || is_in("list search", &it.verb))
+            };
+            shape.naming().is_some_and(Field::is_a_key) || self.shapes.iter().any(finds_one)
+        };
+        let overwrites = |it: &Shape| {
+            it.does(Writing::Adds)
+                && is_in(PUTTING, &it.verb)
+                && it.tool().hint("destructiveHint").is_none()
+                && !is_one_of_many(it)
+        };
+        for at in Vec::from_iter((0..self.shapes.len()).filter(|&at| overwrites(&self.shapes[at])))
+        {
+            self.shapes[at].callable.writing = Some(Writing::Alters);
+        }
         let putters =
             Vec::from_iter((0..self.shapes.len()).filter(|&at| self.puts(&self.shapes[at])));
         for at in putters {
@@ -215,6 +235,48 @@ impl<'a> Kit<'a> {
                     field.used_as = Use::Place;
                 }
             }
+        }
+    }
+
+    /// As an email address or a code, which the creator is given and the others find the thing by.
+    fn find_the_keys(&mut self) {
+        let mut keys = HashSet::new();
+        for finder in self
+            .shapes
+            .iter()
+            .filter(|it| it.reads || it.does(Writing::Removes))
+        {
+            let mut required = finder
+                .fields
+                .iter()
+                .filter(|it| it.input.is_required && it.takes_text() && !it.is_a_container());
+            let (Some(field), None) = (required.next(), required.next()) else {
+                continue;
+            };
+            let is_given = |it: &Shape| {
+                is_in(ADDING, &it.verb) && it.nouns == finder.nouns && it.requires(&field.key)
+            };
+            let is_of_its_own = field.is_of(&finder.nouns)
+                && field.used_as != Use::Name
+                && field.used_as != Use::Selector;
+            if is_of_its_own && !field.is_free_text() && self.shapes.iter().any(is_given) {
+                keys.insert((finder.nouns.clone(), field.key.clone()));
+            }
+        }
+        for shape in &mut self.shapes {
+            let Some(key) = (shape.fields.iter_mut())
+                .find(|it| keys.contains(&(shape.nouns.clone(), it.key.clone())))
+            else {
+                continue;
+            };
+            (key.used_as, key.is_the_key) = (Use::Name, true);
+            let has_content =
+                key.input.is_required && !shape.reads && !shape.does(Writing::Removes);
+            let titles = shape
+                .fields
+                .iter_mut()
+                .filter(|it| has_content && it.is_a_title() && it.is_of(&shape.nouns));
+            titles.for_each(|it| it.used_as = Use::Content);
         }
     }
 

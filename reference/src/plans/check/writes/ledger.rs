@@ -83,7 +83,7 @@ impl Thing {
             ("", arguments) => arguments.to_string(),
             (name, _) => name.to_owned(),
         };
-        let id = self.id().map(as_text).filter(|it| *it != name);
+        let id = self.id().map(as_text).filter(|it| marks(it).is_empty());
         shown(&name, 300) + &id.map_or_else(String::new, |it| format!(" (id {})", shown(&it, 100)))
     }
 }

@@ -76,6 +76,33 @@ impl Caller<'_, '_> {
         Ok(sights)
     }
 
+    /// `before` are the readings from before a call to `tool`, which has changed the thing.
+    pub async fn confirm_a_change(
+        &mut self,
+        tool: &str,
+        thing: &Thing,
+        before: &[Sight],
+    ) -> Result<(), Stop> {
+        if self.record.ledger.confirmed.get(tool) != Some(&false)
+            || !self.record.ledger.things[thing.number].is_there()
+        {
+            return Ok(());
+        }
+        let has_changed = |now: &Sight| {
+            let differs = |it: &Sight| {
+                it.record != now.record || it.arguments != now.arguments && now.shows()
+            };
+            now.seen != Seen::Unclear
+                && before
+                    .iter()
+                    .any(|it| it.tool == now.tool && it.shows() && differs(it))
+        };
+        if self.read_back(thing).await?.iter().any(has_changed) {
+            self.record.ledger.confirm(tool);
+        }
+        Ok(())
+    }
+
     async fn look_with(
         &mut self,
         reader: (Way, &Shape<'_>),
@@ -134,7 +161,14 @@ impl Caller<'_, '_> {
             .any(|it| it.0 == Way::Lookup);
         let ledger = &mut self.record.ledger;
         let thing = &mut ledger.things[number];
-        if sight.seen == Seen::Another && sight.way == Way::Lookup {
+        let is_without_it = sight.seen == Seen::Unclear
+            && sight.exchange.result().is_some()
+            && sight.marks.is_empty()
+            && sight.data.is_string()
+            && thing.is_named()
+            && !thing.was_changed
+            && !thing.shown_by.contains(&sight.tool);
+        if (sight.seen == Seen::Another || is_without_it) && sight.way == Way::Lookup {
             thing.ids.iter_mut().for_each(|it| it.is_proven = false);
         }
         if !sight.shows() || sight.marks.is_empty() {

@@ -8,7 +8,7 @@ use super::fields::key_of;
 use super::ids::{as_text, data_in, ids_of, record_in};
 use super::kit::{Shape, Way};
 use super::ledger::Thing;
-use super::verbs::{has_any, is_in};
+use super::verbs::{has_any, is_in, stem};
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::{error_text, words};
 use crate::plans::check::names::marks;
@@ -18,6 +18,7 @@ const OF_DELETION: &str =
 const OF_ABSENCE: &str =
     "absent deleted enoent missing nil no none not nothing null undefined unknown";
 const OF_MORE: &str = "continuation cursor more next offset truncated";
+const SELECTING: &str = "active approved assigned featured first last latest newest oldest only open pending pinned popular public published recent recently today top unread upcoming visible";
 const LONGEST_REMARK: usize = 300;
 /// A list of fewer is not one page of many, unless it says so.
 const FEW: usize = 10;
@@ -165,6 +166,10 @@ impl Sight {
             }
             _ => return Seen::Unclear,
         }
+        // A new folder or project is empty, and that is not its absence.
+        let may_be_empty = self.way == Way::Lookup
+            && !was_a_witness
+            && !self.says_that_it_is_missing(thing, creator);
         let beside_the_echo = |it: &Value| {
             it.as_object().is_some_and(|it| {
                 it.values().all(|it| {
@@ -191,6 +196,9 @@ impl Sight {
             let is_an_item = self.record.is_object() && self.record != self.data;
             match () {
                 () if is_an_item => true,
+                () if may_be_empty && (says_no || beside_the_echo(&self.data)) => {
+                    return Seen::Unclear;
+                }
                 () if says_no || beside_the_echo(&self.data) => return Seen::Absent,
                 () if self.way == Way::Lookup && thing.marks.len() == 1 => true,
                 () => return Seen::Unclear,
@@ -206,6 +214,8 @@ impl Sight {
                 () if was_a_witness && !thing.was_changed && !thing.marks.is_empty() => false,
                 () => return Seen::Unclear,
             }
+        } else if may_be_empty && !self.record.is_object() {
+            return Seen::Unclear;
         } else {
             self.record.is_object() && !says_no && (!has_another_name || thing.was_changed)
         };
@@ -214,6 +224,31 @@ impl Sight {
             true => Seen::Shown,
             false => Seen::Absent,
         }
+    }
+
+    /// In a result that is no error.
+    fn says_that_it_is_missing(&self, thing: &Thing, creator: &Shape) -> bool {
+        let said = error_text::words_of(&self.exchange.text);
+        let names_its_kind = |it: &[String]| {
+            is_in("no unknown", &it[0])
+                && (creator.nouns.contains(&stem(&it[1])) || is_in("such value", &it[1]))
+        };
+        let denies = |(key, value): (&String, &Value)| match value {
+            Value::Null => {
+                thing.marks.len() > 1 && is_in("data item result value", key)
+                    || creator.nouns.contains(&stem(key))
+            }
+            _ => is_in("exists found", key) && value == false,
+        };
+        ["not found", "not exist", "doesn t exist", "not set"]
+            .iter()
+            .any(|it| words::has_phrase(&said, it))
+            || said.windows(2).any(names_its_kind)
+            || matches!(&said[..], [only] if is_in("nil none null undefined", only))
+            || self
+                .data
+                .as_object()
+                .is_some_and(|it| it.iter().any(denies))
     }
 
     pub fn shows(&self) -> bool {
@@ -254,10 +289,13 @@ impl Sight {
             }
         }
         let said = words::split(reader.tool().prose());
-        let selects = has_any(
-            "active approved assigned featured first latest newest oldest only open pending pinned popular public published recent today top unread upcoming visible",
-            &said,
-        );
+        let says_all = has_any("all every", &said);
+        // "Newest first" is an order, and "the newest" a selection.
+        let selects = said.iter().enumerate().any(|(at, word)| {
+            let is_an_order = said.get(at + 1).is_some_and(|it| it == "first")
+                || word == "first" && at > 0 && said[at - 1] != "the";
+            is_in(SELECTING, word) && !is_an_order
+        });
         let filters = reader.fields.iter().any(|it| {
             let is_a_size = it.has_any("count limit max offset page size skip sort order format");
             !is_a_size && it.default().is_some_and(|it| it != "all" && it != false)
@@ -265,7 +303,7 @@ impl Sight {
         });
         let (count, tells_of_more) = match &self.data {
             Value::String(text) => (
-                text.lines().count().min(FEW),
+                text.lines().count(),
                 has_any("more next page showing truncated", &words::split(text)),
             ),
             data => {
@@ -282,11 +320,26 @@ impl Sight {
                 (longest(data), { fields }.any(is_a_sign))
             }
         };
-        let may_be_a_page = count > 0 && count.is_multiple_of(5)
-            || reader
-                .fields
-                .iter()
-                .any(|it| it.default().is_some_and(|it| *it == count && count > 1));
+        let mut sizes = reader
+            .fields
+            .iter()
+            .filter(|it| it.has_any("count cursor limit max offset page size"))
+            .peekable();
+        let has_pages = sizes.peek().is_some();
+        let is_unknown = self.data.is_string();
+        let may_be_a_page = match sizes
+            .filter_map(|it| it.default()?.as_u64())
+            .find(|it| *it > 1)
+        {
+            Some(size) => count as u64 >= size,
+            None if has_pages => {
+                count >= 3 && (is_unknown || count <= 5 || count.is_multiple_of(5))
+            }
+            None => {
+                count >= if says_all { 2 * FEW } else { FEW }
+                    && (is_unknown || count.is_multiple_of(5))
+            }
+        };
         self.way == Way::List
             && self.exchange.has_worked(reader.tool())
             && !(selects || filters || tells_of_more || may_be_a_page)

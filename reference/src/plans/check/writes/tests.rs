@@ -12,7 +12,10 @@ use crate::plans::check::names::{Names, marks};
 use crate::plans::check::options::Options;
 
 /// Each input is written `name` or, if it is required, `name!`.
-const TOOLS: [(&str, &str); 15] = [
+const TOOLS: [(&str, &str); 18] = [
+    ("add_contact", "name! email!"),
+    ("remove_contact", "email!"),
+    ("save_settings", "text!"),
     ("create_note", "title! project! body notify"),
     ("get_note", "id! project!"),
     ("search_notes", "query! action"),
@@ -85,6 +88,10 @@ fn tool((name, inputs): (&str, &str)) -> Tool {
 #[case("move_file", json!({"source": "@4.txt", "destination": "@9.txt"}), true)]
 #[case("move_file", json!({"source": "@4.txt", "destination": "notes.md"}), false)]
 #[case("move_file", json!({"source": "notes.md", "destination": "@9.txt"}), false)]
+#[case("add_contact", json!({"name": "Ada", "email": "@9.a"}), true)]
+#[case("add_contact", json!({"name": "@9", "email": "ada"}), false)]
+#[case("remove_contact", json!({"email": "ada"}), false)]
+#[case("save_settings", json!({"text": "@9"}), false)]
 #[case("send_note", json!({"id": "17"}), false)]
 fn a_call_may_name_only_what_the_run_created(
     #[case] name: &str,

@@ -1,10 +1,12 @@
 //! What a tool's words say that it does, and to which kind of thing.
 
 use super::fields::is_an_id;
-use crate::model::tools::effects;
 use crate::model::tools::inputs::inputs;
 use crate::model::tools::tool::Tool;
-use crate::model::vocabulary::{DESTROYING, NEGATING, has_foreign_harm};
+use crate::model::tools::{effects, execution, exposure, safety};
+use crate::model::vocabulary::{
+    CHANGING, DESTROYING, NEGATING, has_foreign_harm, tells_of_destruction,
+};
 use crate::model::words;
 use crate::plans::check::calls::harvest::singular;
 
@@ -119,6 +121,29 @@ pub fn is_named_to_read(tool: &Tool) -> bool {
         && !has_any("and or next", &tool.name_words())
         && !DESTROYING.has_any(&tool.name_words())
         && effects::own_verb(tool).is_none()
+}
+
+/// As "with the time of its last update" does, and unlike "and claims it" or "are then marked".
+pub fn only_mentions_an_effect(tool: &Tool) -> bool {
+    let acts = |said: Vec<String>| {
+        let is_a_verb = |it: &str| CHANGING.has(it) || words::is_effect_verb(it);
+        let is_done = |at: usize| match at.checked_sub(1).map(|it| &said[it]) {
+            None => said[at].ends_with('s') && is_a_verb(&said[at]),
+            Some(before) if is_in("also and it then to will", before) => {
+                is_a_verb(&said[at]) && !said[at].ends_with("ed")
+            }
+            Some(before) => {
+                is_in("are be get is", before) && CHANGING.has_participle(&said[at], "ed")
+            }
+        };
+        tells_of_destruction(&said) || (0..said.len()).any(is_done)
+    };
+    safety::may_only_read(tool)
+        && !words::sentences(tool.prose()).map(words::split).any(acts)
+        && !(execution::speaks_of_running(tool)
+            || exposure::may_give_up_a_secret(tool)
+            || tool.gives_orders()
+            || reaches_out(tool))
 }
 
 /// The specification takes a tool without hints to be destructive.
@@ -239,6 +264,18 @@ mod tests {
     fn tools_of_one_thing_have_the_same_nouns(#[case] one: &str, #[case] other: &str) {
         let [one, other] = [one, other].map(|it| things(&tool(it, "", None)));
         assert_eq!((one.len(), &one), (1, &other));
+    }
+
+    #[rstest]
+    #[case("Gives a note by the id from create_note, with its last update.", true)]
+    #[case("Finds a note and claims it.", false)]
+    #[case("Gives a note. It is then marked as seen.", false)]
+    #[case("Gives a note. One is created if there is none.", false)]
+    fn a_mention_is_no_effect(#[case] description: &str, #[case] expected: bool) {
+        assert_eq!(
+            only_mentions_an_effect(&tool("get_note", description, None)),
+            expected
+        );
     }
 
     #[rstest]

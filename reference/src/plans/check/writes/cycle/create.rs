@@ -81,8 +81,10 @@ impl Cycle<'_, '_, '_> {
         let is_settled = |cycle: &Self, all: &[Sight]| {
             all.iter().any(Sight::shows) && !all.iter().any(|it| is_due(cycle, it))
         };
-        let may_accuse = is_sure && self.kit.readers(creator).iter().any(|it| it.0 <= Way::List);
-        let sights = self.settle(may_accuse, is_settled).await?;
+        let mut sights = self.settle(false, is_settled).await?;
+        if is_sure && sights.iter().any(|it| is_due(self, it)) {
+            sights = self.settle(true, is_settled).await?;
+        }
         let due = Vec::from_iter(sights.iter().filter(|it| is_sure && is_due(self, it)));
         let Some(witness) = sights.iter().find(|it| it.shows()) else {
             if let Some(sight) = due

@@ -7,9 +7,21 @@ use crate::plans::check::caller::Stop;
 use crate::plans::check::writes::ids::hedges;
 use crate::plans::check::writes::kit::Way;
 use crate::plans::check::writes::sight::{Seen, Sight};
-use crate::plans::check::writes::verbs::has_any;
+use crate::plans::check::writes::verbs::{has_any, is_in};
 
 const OF_A_SOFT_DELETE: &str = "archive archived bin grace mark marked recoverable restore restored retention schedule scheduled soft trash";
+
+/// Unlike "cannot be restored".
+fn affirms(text: &str, list: &str) -> bool {
+    let said = words_of(text);
+    (0..said.len()).any(|at| {
+        is_in(list, &said[at])
+            && !has_any(
+                "cannot never no not t without",
+                &said[at.saturating_sub(3)..at],
+            )
+    })
+}
 
 impl Cycle<'_, '_, '_> {
     pub(super) async fn delete(&mut self) -> Result<(), Stop> {
@@ -39,8 +51,9 @@ impl Cycle<'_, '_, '_> {
             it.shows() && earlier(it).is_some_and(|earlier| earlier.record == it.record)
         };
         let has_lost_it = |it: &&Sight| earlier(it).is_some() && it.denies();
-        let is_soft = speaks_of(remover, OF_A_SOFT_DELETE)
-            || has_any(OF_A_SOFT_DELETE, &words_of(&exchange.text));
+        let is_soft = affirms(remover.tool().prose(), OF_A_SOFT_DELETE)
+            || affirms(&exchange.text, OF_A_SOFT_DELETE)
+            || (remover.fields.iter()).any(|it| it.has_any("hard permanent permanently soft"));
         let is_sure = !hedges(&exchange.text) && !tells_of_a_delay(remover) && !is_soft;
         // After a soft delete a lookup may still find what no list has.
         let is_for_good = speaks_of(

@@ -10,7 +10,7 @@ mod update;
 
 use std::time::Duration;
 
-use coldconnect_golden::Check;
+use coldconnect_golden::{Area, Check};
 use serde_json::Value;
 
 use super::fields::Field;
@@ -77,6 +77,17 @@ pub async fn test(caller: &mut Caller<'_, '_>, creator: &str, known: &Known) -> 
         cycle.search().await?;
         cycle.update().await?;
         cycle.delete().await?;
+    }
+    for field in &cycle.unseen {
+        let what = format!("whether it stores {}", field.input.name());
+        let reason = "That is unconfirmed, as no tool shows this field.";
+        (cycle.caller.record).skip_part(
+            Check::LifeCycle,
+            Area::Contract,
+            &what,
+            creator.tool(),
+            reason,
+        );
     }
     // A server may keep its data for one session, or in the memory of one process.
     let drafts = cycle.drafts;

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{Cycle, lacks, shows, speaks_of, tells_of_a_delay};
 use crate::findings::draft::Draft;
 use crate::findings::life_cycle::{self, Write};
+use crate::model::words;
 use crate::plans::check::caller::Stop;
 use crate::plans::check::names::marks;
 use crate::plans::check::writes::arguments::{other_value, try_to_put, with_awkward};
@@ -12,12 +13,13 @@ use crate::plans::check::writes::fields::{Field, Use};
 use crate::plans::check::writes::ids::{as_text, hedges};
 use crate::plans::check::writes::kit::{Shape, Way};
 use crate::plans::check::writes::sight::Sight;
-use crate::plans::check::writes::verbs::{PUTTING, is_in};
+use crate::plans::check::writes::verbs::{PUTTING, has_any, is_in};
 
 const MOST_TOOLS: usize = 3;
 const MOST_FIELDS: usize = 8;
-const OF_REPLACING: &str =
-    "cleared entire entirely overwrite overwritten replace replaced replacement reset whole";
+const OF_REPLACING: &str = "cleared emptied entire entirely full overwrite overwritten replace replaced replacement reset whole";
+const OF_KEEPING: &str = "keep kept only partial partially preserved unchanged untouched";
+const OF_EMPTYING: &str = "blank clear cleared dropped emptied empty erased lost removed reset";
 
 enum Outcome {
     Took,
@@ -224,14 +226,13 @@ impl Cycle<'_, '_, '_> {
         arguments: &Value,
         (before, after): (&Sight, &Sight),
     ) {
-        let said = crate::model::words::split(updater.tool().prose());
-        let promises_less = crate::plans::check::writes::verbs::has_any(
-            "given only partial provided specified supplied unchanged",
-            &said,
-        );
-        if is_in(PUTTING, &updater.verb) && updater.nouns == self.creator.nouns
-            || speaks_of(updater, OF_REPLACING) && !promises_less
-        {
+        let said = words::split(updater.tool().prose());
+        let says_so = (has_any(OF_REPLACING, &said)
+            || has_any(OF_REPLACING, &updater.tool().name_words()))
+            && !has_any(OF_KEEPING, &said)
+            || speaks_of(updater, "absent left missing omit omitted")
+                && speaks_of(updater, OF_EMPTYING);
+        if is_in(PUTTING, &updater.verb) && updater.nouns == self.creator.nouns || says_so {
             return;
         }
         let was_sent = |own: &str| {
