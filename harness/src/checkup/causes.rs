@@ -304,16 +304,14 @@ fn lines(report: &Report, evidence: &Evidence) -> Vec<(&'static str, String)> {
     let mut lines = Vec::new();
     if let Some(request) = report.requests.get(evidence.request) {
         let rpc = evidence.rpc.as_ref().map(|rpc| format!(" ({rpc})"));
-        let line = format!(
-            "{} {}{}",
-            request.method,
-            request.url,
-            rpc.unwrap_or_default()
-        );
-        lines.push(("request", line));
+        let (method, url, rpc) = (&request.method, &request.url, rpc.unwrap_or_default());
+        // A pipe has no address, and its replies have no status.
+        let is_piped = report.url.is_none();
+        lines.extend((!is_piped).then(|| ("request", format!("{method} {url}{rpc}"))));
         lines.push(("sent", evidence.sent.clone()));
         let status = evidence.status.map(|status| format!("HTTP {status}"));
-        lines.push(("reply", status.unwrap_or("none came".into())));
+        let silence = evidence.body.is_empty().then(|| "none came".into());
+        lines.extend(status.or(silence).map(|it| ("reply", it)));
     }
     let headers =
         (evidence.headers.iter()).filter(|(name, _)| !DULL_HEADERS.contains(&name.as_str()));

@@ -1,8 +1,9 @@
 //! What the first screen says besides its entries: a line or a few on each matter.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use coldconnect_golden::{Area, Changes, Check, Checkup, TaskResult};
+use coldconnect_golden::{Area, Changes, Check, Checkup, Shortfall, TaskResult};
 use coldconnect_probe::check::throwaway::OFFER;
 use serde::Serialize;
 
@@ -69,6 +70,7 @@ pub(super) fn all(
     let calls_tools = invocation.file.is_none();
     let remarks = [
         left(digest),
+        unconfirmed(checkup),
         checkup.changes.as_ref().map(|it| changes(it, digest)),
         of_tasks(checkup),
         of_models(checkup),
@@ -79,7 +81,7 @@ pub(super) fn all(
         uncalled(digest, checkup).filter(|_| calls_tools),
         offer(digest),
         unanswered(digest, coverage),
-        unchecked(digest, invocation),
+        unchecked(digest, checkup, invocation),
     ];
     remarks.into_iter().flatten().collect()
 }
@@ -90,6 +92,17 @@ fn left(digest: &Digest) -> Option<Remark> {
     let lines = (digest.left.iter()).map(|it| format!("{}: {}", name(&it.tool), it.name));
     let remark = Remark::new("Left behind", "left-on-the-server", words).with(5, lines);
     (!digest.left.is_empty()).then_some(remark.warning())
+}
+
+fn unconfirmed(checkup: &Checkup) -> Option<Remark> {
+    let gaps = (checkup.not_checked.iter()).filter(|it| it.part_of == Some(Check::LifeCycle));
+    let tools = Vec::from_iter(BTreeSet::from_iter(gaps.filter_map(|it| it.tool.as_ref())));
+    let words = format!(
+        "The writes of {} were not read back.",
+        counted(tools.len(), "tool")
+    );
+    let remark = Remark::new("Unconfirmed", "not-checked", words);
+    (!tools.is_empty()).then(|| remark.with(1, [names(&tools, 2 * MOST_NAMES)]))
 }
 
 fn changes(changes: &Changes, digest: &Digest) -> Remark {
@@ -160,7 +173,8 @@ fn of_models(checkup: &Checkup) -> Option<Remark> {
 
 fn minor(digest: &Digest) -> Option<Remark> {
     let titles = Vec::from_iter(digest.with_standing(Standing::Minor).map(|it| {
-        let place = (it.tools.len() > 1).then(|| format!(" in {} tools", it.tools.len()));
+        let place =
+            (!it.tools.is_empty()).then(|| format!(" in {}", counted(it.tools.len(), "tool")));
         let mark = if it.is_recent { " (new)" } else { "" };
         format!("{}{}{mark}", it.label(), place.unwrap_or_default())
     }));
@@ -257,16 +271,25 @@ fn unanswered(digest: &Digest, coverage: &Coverage) -> Option<Remark> {
 }
 
 /// Why the check did not get in or to its end, or why no task was tried.
-fn unchecked(digest: &Digest, invocation: &Invocation) -> Option<Remark> {
+fn unchecked(digest: &Digest, checkup: &Checkup, invocation: &Invocation) -> Option<Remark> {
+    let is_unlisted = checkup.shortfall == Some(Shortfall::ListUnfinished);
+    let has_stopped = !checkup.got_in || checkup.interrupted || checkup.cut_short || is_unlisted;
     let matters = |gap: &&Gap| {
         let is_a_cause = match gap.area {
             Area::HappyPath => true,
-            area => digest.shortfall.is_some() && !is_a_store(area),
+            area => has_stopped && !is_a_store(area),
         };
         is_a_cause && gap.tools.is_empty() && invocation.areas.contains(&gap.area)
     };
     let mut told = HashSet::new();
-    let gaps = (digest.gaps.iter().filter(matters)).filter(|it| told.insert(&it.reason));
+    // What stopped the check is the reason for all that it left undone, and so the commonest.
+    let mut gaps = Vec::from_iter(digest.gaps.iter().filter(matters));
+    let mut counts = HashMap::<_, usize>::new();
+    for gap in &checkup.not_checked {
+        *counts.entry(&gap.reason).or_default() += 1;
+    }
+    gaps.sort_by_key(|it| (it.area != Area::Connect, Reverse(counts[&it.reason])));
+    let gaps = gaps.into_iter().filter(|it| told.insert(&it.reason));
     let words = "A check that was not made has not passed.";
     let lines = gaps.map(|it| format!("{}: {}", it.check, it.reason));
     let remark = Remark::new("Not checked", "not-checked", words.into()).with(3, lines);

@@ -28,8 +28,12 @@ pub(crate) fn render(digest: &Digest, is_verbose: bool) -> Result<String, fmt::E
     let facts = digest
         .facts
         .iter()
+        .filter(|(label, _)| is_verbose || !["started", "requests"].contains(label))
         .map(|(label, value)| format!("{label} {}", name(value)));
-    writeln!(out, "{DIM}{}{DIM:#}", Vec::from_iter(facts).join(", "))?;
+    let facts = Vec::from_iter(facts).join(", ");
+    if !facts.is_empty() {
+        writeln!(out, "{DIM}{facts}{DIM:#}")?;
+    }
     let checkup = digest.report.check.as_ref();
     if let Some((checkup, calls)) = checkup.and_then(|it| Some((it, it.plan.as_ref()?))) {
         unmarked(&mut out, digest)?;

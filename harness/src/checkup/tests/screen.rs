@@ -129,3 +129,39 @@ fn a_task_fails_no_build_by_itself_and_an_unverified_one_has_not_passed() {
     assert!(!xml.contains("<failure"));
     assert!(!text(&digest_with(&sample(), |_| ()), true).contains("happy-path"));
 }
+
+#[test]
+fn the_first_screen_says_what_was_not_read_back_and_why_a_check_stopped() {
+    let gap = |check, reason| json!({ "area": "protocol", "check": check, "reason": reason });
+    let mut tree = sample();
+    tree["not_checked"] = json!([
+        { "area": "contract", "check": "its write", "tool": "add_note", "reason": "No.", "part_of": "life-cycle" },
+        gap("a prompt", "It may act."),
+        gap("streams", "It is blocked."),
+        gap("revisions", "It is blocked."),
+    ]);
+    let shown = text(&digest_with(&tree, |_| ()), false);
+    assert!(
+        shown.contains("The writes of 1 tool were not read back.\n             add_note\n"),
+        "{shown}"
+    );
+    assert!(!shown.contains("Not checked"), "{shown}");
+    tree["cut_short"] = json!(true);
+    let shown = text(&digest_with(&tree, |_| ()), false);
+    assert!(
+        shown.contains("has not passed.\n             streams: It is blocked.\n"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_reply_over_stdio_is_not_said_to_be_missing() {
+    let mut tree = sample();
+    (tree["url"], tree["command"]) = (Value::Null, json!("node server.js"));
+    tree["findings"][1]["evidence"]["status"] = Value::Null;
+    let shown = text(&digest_with(&tree, |_| ()), true);
+    assert!(
+        shown.contains("body     Internal") && !shown.contains("none came"),
+        "{shown}"
+    );
+}
