@@ -23,3 +23,10 @@ export async function aToolLeadsToItsFindingsAndAFilterLeavesWhatItCounts(visito
     assert.equal((await visitor.shown("article.finding")).length, Number(count), name);
   }
 }
+
+export async function eachTaskHasItsResult(visitor: Visitor): Promise<void> {
+  const { tasks } = visitor.json("check-tasks.json") as { tasks: { name: string; result: string }[] };
+  assert.ok(new Set(tasks.map((it) => it.result)).size > 1);
+  await visitor.open("check-tasks.html", "", 390);
+  assert.deepEqual(await visitor.shown(".task h3 :is(.badge, code)"), tasks.flatMap((it) => [it.result, it.name]));
+}

@@ -48,7 +48,8 @@ export async function paperLosesNoNameAndNoCommand(visitor: Visitor): Promise<vo
   const squeezed = (text: string) => text.normalize("NFKC").replaceAll(/\s/g, "");
   const lost: string[] = [];
   // One of each kind, as printing is slow.
-  for (const name of ["agent.html", "comparison.html", "survey-wrong.html", "summary.html", "check-live.html"]) {
+  const kinds = ["agent", "comparison", "survey-wrong", "summary", "check-live", "check-tasks"];
+  for (const name of kinds.map((it) => `${it}.html`)) {
     await visitor.open(name);
     await visitor.unfold(".chart:first-of-type details");
     const paper = squeezed(await visitor.printed(name));

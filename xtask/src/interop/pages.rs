@@ -59,6 +59,11 @@ const MAKERS: &[(&str, i32)] = &[
         "exec --seed 7 tester/robustness/trace-of-python -- BINARY check {url} --format text --html check-live.html --junit check.xml",
         0,
     ),
+    (
+        "exec --seed 7 tester/clean/notes -- BINARY check {url} --only happy-path --tasks ../../harness/tests/samples/tasks-v1.toml \
+         --json check-tasks.json --html check-tasks.html --junit check-tasks.xml",
+        0,
+    ),
 ];
 
 pub fn run(arguments: &[String]) -> Result<ExitCode> {
