@@ -56,9 +56,15 @@ const CUT_SHORT: [Code; 4] = [
 ];
 
 pub(super) fn table<'a>(earlier: &'a Run, later: &'a Run) -> Table<'a> {
+    // Two reports that name no server are of the same one, if there is nothing else to compare.
+    let only = |run: &'a Run| {
+        let first = run.endpoints.values().next();
+        first.filter(|it| it.is_nameless && run.endpoints.len() == 1)
+    };
+    let counterpart = only(earlier).filter(|_| only(later).is_some());
     let count = |(id, label, change): (&str, &'a str, Change)| {
         let changed = later.endpoints.iter().filter_map(|(identity, now)| {
-            let details = change(earlier.endpoints.get(identity)?, now);
+            let details = change(counterpart.or(earlier.endpoints.get(identity))?, now);
             (!details.is_empty()).then(|| Member::new(&now.url, details))
         });
         Count::new(id, label, changed)
@@ -66,7 +72,7 @@ pub(super) fn table<'a>(earlier: &'a Run, later: &'a Run) -> Table<'a> {
     let missing_from = |other: &'a Run, run: &'a Run| {
         let is_there = |it| other.endpoints.contains_key(it) || other.unvisited.contains_key(it);
         (run.endpoints.iter())
-            .filter(move |(identity, _)| !is_there(*identity))
+            .filter(move |(identity, _)| counterpart.is_none() && !is_there(*identity))
             .map(|(_, endpoint)| Member::new(&endpoint.url, [endpoint.outcome]))
     };
     let mut figures = Vec::from(CHANGES.map(count));

@@ -21,6 +21,8 @@ const OF_A_CALL: [Code; 3] = [
 pub(super) struct Endpoint {
     /// Or its command, or else the report's place.
     pub url: String,
+    /// Whether the report names neither a URL nor a command, as that on a saved list of tools.
+    pub is_nameless: bool,
     pub outcome: Outcome,
     /// The places of the fixed figures that count it.
     pub figures: Vec<usize>,
@@ -63,6 +65,7 @@ impl Endpoint {
                 .map(|it| shown(it))
                 .or(url.map(|it| distinct_url(it))))
             .unwrap_or(place.into()),
+            is_nameless: command.or(url).is_none(),
             outcome: report.outcome,
             figures: counted_in,
             scheme: scheme_of(report),

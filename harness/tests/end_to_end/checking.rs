@@ -152,10 +152,6 @@ fn a_check_and_a_summary_see_the_same_changes() {
             &format!("check --tools t.json --format text --json {name}{more}"),
             code,
         );
-        // A summary knows a server by its URL.
-        let mut report = folder.json(name);
-        report["url"] = "https://mcp.example.com/mcp".into();
-        folder.write(name, &report.to_string());
         ran.stdout
     };
     check(&tools, "old.json", "", 0);
