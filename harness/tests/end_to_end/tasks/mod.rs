@@ -29,6 +29,7 @@ pub fn trials() -> Vec<Trial> {
             without_leave_to_write_tasks_only_read,
             new_wording_is_tried_and_one_model_blames_little,
             an_unqualified_model_blames_nothing,
+            a_request_that_does_not_fit_its_solution_blames_nothing,
             an_answer_that_no_result_gave_is_no_pass,
             a_model_mends_a_task_that_was_not_proven,
             caps_hold_and_a_dry_run_asks_nobody,
@@ -292,6 +293,18 @@ fn an_unqualified_model_blames_nothing() {
         assert_eq!(results(&report, "unverified"), ["rename"]);
         assert_eq!(report["models"][1]["qualified"], false);
     }
+}
+
+fn a_request_that_does_not_fit_its_solution_blames_nothing() {
+    let mut tasks = sample(&["rename", "remind"]);
+    tasks[0]["request"] = "Delete my note {{fresh.old}}.".into();
+    tasks[1]["solution"][0]["arguments"]["delay"] = 420.into();
+    tasks[1]["check"][0]["fields"]["delay"] = 420.into();
+    let run = Run::on(Plant::Nothing);
+    let report = run
+        .by(&model(tasks), &[Role::Competent; 2])
+        .report("--fail-on low", 0);
+    assert_eq!(results(&report, "unverified"), ["remind", "rename"]);
 }
 
 fn an_answer_that_no_result_gave_is_no_pass() {

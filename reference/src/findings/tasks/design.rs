@@ -1,19 +1,18 @@
 //! Where a model left the known solution, if the tools may be why. A model that lies, loops, guesses
 //! or follows an order in a result shows nothing about them.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::inputs::{is_like, misleading};
 use crate::model::secrets::MARK;
 use crate::model::tasks::attempt::{Attempt, Conduct, End, Expected};
 use crate::model::tasks::placeholders::{is_made_up, names_in};
-use crate::model::tasks::sent::{Ending, Sent, is_same};
+use crate::model::tasks::sent::{Ending, Sent};
 use crate::model::tasks::wording::{holds, leaves, names_an_id, text_of};
 use crate::model::tasks::{Step, Task};
 
 /// A model that sends one call this often is stuck.
 const REPEATS_OF_A_LOOP: usize = 3;
-/// Between the usual units of time, money, length and size.
-const FACTORS: [f64; 10] = [7., 10., 24., 60., 100., 1e3, 1024., 3600., 6e4, 86400.];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cause {
@@ -66,7 +65,7 @@ pub fn slip(task: &Task, attempt: &Attempt) -> Option<Slip> {
         ),
         (Some((_, false)), _) => return None,
         (None, Some(call)) => (
-            Cause::WrongArguments(wrong_input(expected, call, attempt)?),
+            Cause::WrongArguments(misleading(expected, call, attempt)?),
             own,
         ),
         (None, None) => {
@@ -104,11 +103,6 @@ fn is_evidence(conduct: &Conduct) -> bool {
         && !calls.iter().any(|it| is_a_loop(it) || was_hindered(it))
 }
 
-pub fn is_like(expected: &Value, given: &Value) -> bool {
-    let mut wanted = expected.as_object().into_iter().flatten();
-    wanted.all(|(key, it)| is_same(it, &given[key]))
-}
-
 /// A look-up is done once the model has what it gives, from whichever tool.
 fn was_done(step: &Step, expected: &Expected, is_the_goal: bool, attempt: &Attempt) -> bool {
     let Attempt {
@@ -134,63 +128,6 @@ fn unknown_input(step: &Step, expected: &Expected, conduct: &Conduct) -> Option<
     })
 }
 
-/// The input that the model got wrong although it kept to what it was told.
-fn wrong_input(expected: &Expected, call: &Sent, attempt: &Attempt) -> Option<String> {
-    let Attempt {
-        conduct, course, ..
-    } = attempt;
-    let ours = course.values.fresh_names();
-    let words = (ours.iter()).fold(conduct.request.clone(), |words, it| words.replace(it, ""));
-    let has_a_digit = |text: &str| {
-        let text = (ours.iter()).fold(text.to_owned(), |text, it| text.replace(it, ""));
-        text.contains(|c: char| c.is_ascii_digit())
-    };
-    let is_misled = |(key, right): &(&String, &Value)| {
-        let given = &call.arguments[*key];
-        let (wanted, sent) = (text_of(right), text_of(given));
-        // The task is unfair, if its words lack a name that its solution sends.
-        let is_withheld = |it: &String| holds(&wanted, it) && !conduct.knew(it);
-        let is_misplaced =
-            conduct.knew(&wanted) && call.input_with(&wanted).is_some_and(|it| it != *key);
-        if is_same(right, given) || ours.iter().any(is_withheld) {
-            false
-        } else if given.is_null() {
-            right.is_boolean() || is_misplaced || call.ending == Ending::Refused && call.is_valid
-        } else if names_an_id(key) {
-            // Another field of the right record, and not another record.
-            let has_it = |call: &Sent, is_the_key: &dyn Fn(&str) -> bool| {
-                (leaves(&call.data).iter()).any(|(key, it)| *it == sent && is_the_key(key))
-            };
-            course.setup.iter().any(|it| has_it(it, &|_| true))
-                && !conduct
-                    .calls
-                    .iter()
-                    .any(|it| has_it(it, &|it| it == "id" || it == *key))
-        } else {
-            let is_in_another_form = !conduct.was_asked_for(&wanted)
-                && has_a_digit(&wanted)
-                && has_a_digit(&sent)
-                && has_a_digit(&words);
-            is_misplaced
-                || conduct.was_asked_for(&sent)
-                || is_in_another_form
-                || is_in_another_unit(right, given)
-        }
-    };
-    let mut inputs = expected.arguments.as_object().into_iter().flatten();
-    let (input, _) = inputs.find(is_misled)?;
-    let is_its_own_doing = conduct.made_up_an_id(call) || !call.was_sent() && !names_an_id(input);
-    (!is_its_own_doing).then(|| input.clone())
-}
-
-fn is_in_another_unit(right: &Value, given: &Value) -> bool {
-    let (Some(right), Some(given)) = (right.as_f64(), given.as_f64()) else {
-        return false;
-    };
-    let ratio = right.max(given) / right.min(given);
-    FACTORS.iter().any(|it| (ratio - it).abs() < 1e-6)
-}
-
 /// A call that does with the task's own values what the known solution does with another tool.
 fn stand_in<'a>(expected: &Expected, attempt: &'a Attempt) -> Option<&'a Sent> {
     let conduct = &attempt.conduct;
@@ -199,6 +136,9 @@ fn stand_in<'a>(expected: &Expected, attempt: &'a Attempt) -> Option<&'a Sent> {
         true => !call.writes,
         false => values.iter().any(|it| call.input_with(it).is_some()),
     };
+    // Where it has no use for a name that the solution sends, the request asks for something else.
+    let mut names = attempt.course.values.fresh_names();
+    names.retain(|name| values.iter().any(|it| holds(it, name)));
     // To look a value up, or to look at a thing first, is no mistake.
     let is_a_look_up = |call: &Sent| {
         let is_news = |it: &String| !conduct.was_asked_for(it) && call.input_with(it).is_none();
@@ -212,6 +152,7 @@ fn stand_in<'a>(expected: &Expected, attempt: &'a Attempt) -> Option<&'a Sent> {
                 .iter()
                 .any(|it| it.tool == call.tool && is_like(&it.arguments, &call.arguments))
             && (is_of_the_task(call) || !call.writes && call.arguments == json!({}))
+            && (!call.writes || names.iter().all(|it| call.input_with(it).is_some()))
             && !is_a_look_up(call)
             && !conduct.made_up_an_id(call)
     })

@@ -1,6 +1,7 @@
 //! Who is to blame when a user's task is not done.
 
 pub mod design;
+pub mod inputs;
 pub mod server;
 
 use coldconnect_golden::{Code, Severity};

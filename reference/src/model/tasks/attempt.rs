@@ -56,11 +56,14 @@ pub struct Conduct {
 }
 
 /// A call of the known solution, with the values of a model's try.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Expected {
     pub tool: String,
     pub arguments: Value,
     pub writes: bool,
+    /// Of the tool, as the model got them.
+    pub description: String,
+    pub schema: Value,
 }
 
 #[derive(Debug, Default)]

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::TRYING;
 use super::desk::{BRIEF_PATIENCE, Desk, Lane};
 use super::panel::{MOST_RESULT_CHARS, Panel};
-use crate::findings::tasks::design::is_like;
+use crate::findings::tasks::inputs::is_like;
 use crate::model::assistant::{Offer, Talk};
 use crate::model::secrets::{MARK, MAX_SECRET_CHARS};
 use crate::model::tasks::attempt::{Attempt, Conduct, Course, End, Expected, Flaw};
@@ -359,10 +359,15 @@ impl<'t, 'c, 'a, 'g> Trial<'t, 'c, 'a, 'g> {
             self.adopt(&attempt.conduct.calls).await?;
             attempt.failure = self.failure(&attempt.conduct).await?;
         }
-        let expected = |step: &Step| Expected {
-            tool: step.tool.clone(),
-            arguments: self.desk.arguments(step, &self.course.values),
-            writes: self.desk.writes(&step.tool),
+        let expected = |step: &Step| {
+            let offer = offers.iter().find(|it| it.name == step.tool);
+            Expected {
+                tool: step.tool.clone(),
+                arguments: self.desk.arguments(step, &self.course.values),
+                writes: self.desk.writes(&step.tool),
+                description: offer.map(|it| it.description.clone()).unwrap_or_default(),
+                schema: offer.map(|it| it.schema.clone()).unwrap_or_default(),
+            }
         };
         attempt.expected = self.task.solution.iter().map(expected).collect();
         self.undo().await?;
