@@ -5,7 +5,8 @@ mod notes;
 mod planted;
 
 use std::cell::RefCell;
-use std::sync::{Condvar, Mutex};
+use std::process::Command;
+use std::sync::{Condvar, Mutex, mpsc};
 use std::time::Duration;
 
 use libtest_mimic::Trial;
@@ -14,9 +15,11 @@ use serde_json::{Value, json};
 use self::assistant::{competent, file_of, is_a_try, model, sample};
 use self::notes::{LEAKED, Notes, PRIVATE_TITLE, Plant};
 use self::planted::the_evidence_states_the_blame_that_is_given;
+use crate::background::Background;
 use crate::folder::{Folder, assert_has, exits};
 use crate::models::keyless;
 use crate::scripted::{Move, Provider, Role, ScriptedModel};
+use crate::support::Need::Program;
 use crate::support::{Ran, trials};
 
 const ALL: [&str; 6] = ["create", "delete", "read", "remind", "rename", "search"];
@@ -35,6 +38,7 @@ pub fn trials() -> Vec<Trial> {
             caps_hold_and_a_dry_run_asks_nobody,
             tries_run_side_by_side,
             without_a_model_or_tasks_the_area_is_silent;
+        [Program("sh")] => a_model_that_stalls_leaves_nothing_behind;
     ]
 }
 
@@ -74,14 +78,17 @@ impl Run {
         self
     }
 
+    fn command(&self, options: &str) -> Command {
+        let (url, writes) = (&self.notes.server.url, self.writes);
+        let words = format!("check {url}/mcp --only happy-path {writes} {options}");
+        let mut command = self.folder.command(&words);
+        command.args(self.options.borrow().iter());
+        keyless(command)
+    }
+
     #[track_caller]
     fn check(&self, options: &str, code: i32) -> Ran {
-        let (url, writes) = (&self.notes.server.url, self.writes);
-        let mut command = self.folder.command(&format!(
-            "check {url}/mcp --only happy-path {writes} {options}"
-        ));
-        command.args(self.options.borrow().iter());
-        let ran = exits(&mut keyless(command), code);
+        let ran = exits(&mut self.command(options), code);
         assert_eq!(self.notes.harms(), 0, "{}", ran.stdout);
         ran
     }
@@ -386,6 +393,33 @@ fn tries_run_side_by_side() {
         run.by(&model, &[Role::Competent; 2]).report("", 0)["tasks"][0]["passed"],
         2
     );
+}
+
+fn a_model_that_stalls_leaves_nothing_behind() {
+    let (stalls, stalled) = mpsc::channel();
+    let model = ScriptedModel::start(move |heard| {
+        while is_a_try(heard) && stalls.send(()).is_ok() {
+            std::thread::park();
+        }
+        competent(heard, &sample(&["rename"]))
+    });
+    let run = Run::on(Plant::Nothing);
+    run.by(&model, &[Role::Competent]);
+    let mut check = Background::start(run.command("--json r.json --save-tasks saved.toml"));
+    stalled.recv_timeout(Duration::from_secs(60)).unwrap();
+    assert!(!run.notes.is_as_it_was());
+    check.signal("INT");
+    assert_eq!(check.child.wait().unwrap().code(), Some(130));
+    assert_eq!(
+        results(&run.folder.json("r.json"), "unverified"),
+        ["rename"]
+    );
+    assert_has(&run.folder.read("saved.toml"), "proven = ");
+
+    let report = run.report("--tasks saved.toml --max-model-seconds 2", 0);
+    let reason = report["tasks"][0]["tries"][0]["reason"].as_str().unwrap();
+    assert_has(reason, "--max-model-seconds");
+    assert!(run.notes.is_as_it_was());
 }
 
 fn without_a_model_or_tasks_the_area_is_silent() {

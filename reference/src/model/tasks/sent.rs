@@ -88,7 +88,7 @@ impl Sent {
         if !data.is_string() && error_text::as_json(&text).as_ref() != Some(&data) {
             text = format!("{text}\n{data}");
         } else if text.trim().is_empty() && exchange.result().is_none() {
-            text = format!("The call {}.", exchange.how);
+            text = format!("It {}.", exchange.how);
         }
         Self {
             tool: tool.name.clone(),

@@ -7,6 +7,7 @@ use crate::model::words;
 const IDS: &[&str] = &["guid", "id", "key", "ref", "sku", "slug", "uid", "uuid"];
 /// A shorter value is too easily hit by chance.
 const SHORTEST_PROOF: usize = 3;
+const LONGEST_KEY_BYTES: usize = 64;
 const GUESSES: &[&str] = &["done", "false", "none", "null", "success", "true", "yes"];
 
 pub fn text_of(value: &Value) -> String {
@@ -100,7 +101,8 @@ pub fn may_go_on(text: &str) -> bool {
         .iter()
         .any(|word| {
             text.match_indices(word).any(|(at, _)| {
-                let rest = text[at..].trim_start_matches(|c: char| c.is_alphabetic() || c == '_');
+                let rest = text[at..text.floor_char_boundary(at + LONGEST_KEY_BYTES)]
+                    .trim_start_matches(|c: char| c.is_alphabetic() || c == '_');
                 !is_over
                     .iter()
                     .any(|it| rest.trim_start_matches('"').starts_with(it))

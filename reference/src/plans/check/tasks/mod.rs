@@ -35,7 +35,7 @@ const TRYING: &str = include_str!("prompts/trying.txt");
 const READING_TASKS_AT_ONCE: usize = 3;
 /// What a dry run reckons with.
 const USUAL_TURNS: u64 = 4;
-const USUAL_TOKENS_OF_A_TURN: u64 = 500;
+const USUAL_TOKENS_OF_A_TURN: u64 = 250;
 
 pub async fn test<'a>(caller: &mut Caller<'a, '_>, tools: &'a [Tool]) -> Result<(), Stop> {
     let options = caller.options;
