@@ -15,6 +15,7 @@ use crate::model::{error_text, words};
 use crate::plans::check::callable::Callable;
 use crate::plans::check::caller::{Caller, Stop};
 use crate::plans::check::writes::is_an_id;
+use crate::plans::check::writes::verbs::Writing;
 
 const MAX_CHOICES: usize = 32;
 const MAX_CALLS: usize = 100;
@@ -138,7 +139,7 @@ fn values_of(
     let only_adds =
         tool.hint("destructiveHint") == Some(false) && tool.hint("openWorldHint") != Some(true);
     let only_adds = (only_adds || caller.options.is_throwaway())
-        && callable.writes()
+        && callable.writing == Some(Writing::Adds)
         && caller.can_take_back(&tool.name);
     let holds_the_name = input
         .value_in(base)

@@ -131,6 +131,11 @@ pub fn candidates(
             }
             (None, usual) => usual?,
         };
+        all.extend(
+            any()
+                .filter(|it| all.iter().all(|known| known.values != *it))
+                .map(made_up),
+        );
         all.iter_mut()
             .filter(|_| is_throwaway)
             .for_each(|it| inert::make_inert(shape, &mut it.values));

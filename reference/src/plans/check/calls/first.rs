@@ -141,7 +141,7 @@ pub async fn find_base<'a>(
         // What the check has created may be gone by the time that the call is repeated.
         let is_about_ours =
             caller.record.ledger.has_written() && caller.kit.turn(&tool.name) != Turn::Reads;
-        if !callable.writes() || creates && caller.options.is_throwaway() {
+        if !callable.writes() || caller.options.is_throwaway() {
             caller
                 .record
                 .privacy

@@ -59,6 +59,28 @@ pub fn try_to_put(shape: &Shape, field: &Field, arguments: &mut Value, value: Va
     false
 }
 
+/// Where the usual filler breaks a required text's pattern, one of the commonest forms may fit it.
+fn fit_the_pattern(field: &Field, arguments: &mut Value) {
+    const FORMS: [&str; 8] = [
+        "00000000-0000-4000-8000-000000000000",
+        "1",
+        "2025-01-15",
+        "12:00",
+        "TEST",
+        "TEST-1",
+        "#000000",
+        "000000000000000000000000",
+    ];
+    let schema = field.input.scalar();
+    let fits = |it: &Value| fit(schema, it) == Fit::Fits;
+    if schema.get("pattern").is_some()
+        && !field.input.values_in(arguments).into_iter().all(fits)
+        && let Some(form) = FORMS.into_iter().map(Value::from).find(fits)
+    {
+        field.input.put(arguments, form);
+    }
+}
+
 /// Another value than `now`, which sets nothing off.
 pub fn other_value(field: &Field, now: Option<&Value>) -> Option<Value> {
     let is_new = |it: &Value| {
@@ -97,6 +119,7 @@ impl Guard<'_, '_> {
         }
         let mut arguments = sample.values;
         for field in &shape.fields {
+            fit_the_pattern(field, &mut arguments);
             let now = field
                 .input
                 .values_in(&arguments)

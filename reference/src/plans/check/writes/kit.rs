@@ -41,6 +41,8 @@ pub enum Way {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Turn {
     Reads,
+    /// In a sandbox: it points at nothing, and may give the ids that others need.
+    Starts,
     /// With the number of things that it points at, as those must be there first.
     Creates(usize),
     /// It reads what another tool creates.
@@ -55,6 +57,7 @@ pub struct Kit<'a> {
     shapes: Vec<Shape<'a>>,
     places: HashMap<&'a str, usize>,
     creators: Vec<usize>,
+    is_throwaway: bool,
     pub uncalled: Vec<(&'a Tool, Uncalled)>,
 }
 
@@ -143,7 +146,10 @@ impl<'a> Shape<'a> {
 
 impl<'a> Kit<'a> {
     pub fn new(tools: &'a [Tool], is_stateless: bool, options: &Options) -> Self {
-        let mut kit = Self::default();
+        let mut kit = Self {
+            is_throwaway: options.is_throwaway(),
+            ..Self::default()
+        };
         for tool in tools {
             match Callable::of(tool, is_stateless, options) {
                 Ok(callable) => kit.shapes.push(Shape {
@@ -351,7 +357,13 @@ impl<'a> Kit<'a> {
             || verbs::speaks_of_loss(shape.tool())
             || has_any(ENDING, &shape.tool().name_words())
             || shape.fields.iter().any(|it| it.used_as == Use::NewName);
+        let points = required
+            .clone()
+            .any(|it| it.points() || it.used_as == Use::Place);
         match shape.callable.writing {
+            None if self.is_throwaway && required.clone().any(|it| it.used_as == Use::Id) => {
+                Turn::ReadsBack
+            }
             None if required
                 .any(|field| self.creators().any(|it| self.points_at(shape, field, it))) =>
             {
@@ -364,6 +376,13 @@ impl<'a> Kit<'a> {
                     .count(),
             ),
             Some(_) if ends => Turn::Ends(required.next().is_none()),
+            Some(_)
+                if self.is_throwaway
+                    && !points
+                    && shape.fields.iter().all(|it| it.used_as != Use::Id) =>
+            {
+                Turn::Starts
+            }
             Some(_) => Turn::Alters,
         }
     }
@@ -484,14 +503,6 @@ impl<'a> Kit<'a> {
         all.sort_by_key(|(way, it)| (*way, !is_in("list open read recall search", &it.verb)));
         all.truncate(MOST_READERS);
         all
-    }
-
-    pub fn readers_of(&self, creator: &str) -> Vec<&Callable<'a>> {
-        let readers = self
-            .shape(creator)
-            .into_iter()
-            .flat_map(|it| self.readers(it));
-        readers.map(|it| &it.1.callable).collect()
     }
 
     fn takers(&self, creator: &Shape, wanted: impl Fn(&Shape) -> bool) -> Vec<&Shape<'a>> {
