@@ -30,7 +30,7 @@ cargo xtask dist [--all | --target TRIPLE...]         build wheels, npm packages
 cargo xtask installs                                  install in every way that is offered, and run each
 cargo xtask pages                                     try the HTML pages in Chromium and Firefox, and validate JUnit
 cargo xtask rehearsals                                rehearse servers built on the official SDKs
-cargo xtask servers [--sample | NAME...] [--review]   hold the probe to its labels on published servers
+cargo xtask servers [--sample | NAME...] [--review]   hold the probe and check to their labels on published servers
 cargo xtask deployments [--sample]                    sign in behind a real nginx and issuer, with faults
 cargo xtask visits [--again PREFIX... | --check]      store the test probes' visits, or check fresh ones
 cargo xtask generate [--check]                        write the schemas from the types

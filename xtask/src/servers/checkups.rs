@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::labels::{Labels, NONE};
 use crate::interop::items;
 
-const LEAST_PRECISION: f64 = 0.9;
+const LEAST_PRECISION: f64 = 0.95;
 
 #[derive(Default)]
 pub struct Checkups {
@@ -80,7 +80,7 @@ mod tests {
             checkups.add("s", &json!({ "findings": findings }), &labels);
             checkups.meets_the_target()
         };
-        let many = [("a", "high"); 10];
+        let many = [("a", "high"); 20];
         assert!(passes(
             &[&many[..], &[("b", "medium"), ("c", "low")]].concat()
         ));

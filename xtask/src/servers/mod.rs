@@ -1,7 +1,8 @@
 //! `cargo xtask servers`: runs the reference probe and `check` on published servers, and holds their
-//! findings to the labels in `interop/field/`.
+//! findings to the labels in `interop/field/`. A server that is a command gets only `check`.
 
 mod checkups;
+mod commands;
 pub mod deployments;
 mod labels;
 mod sandbox;
@@ -15,6 +16,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use self::checkups::Checkups;
+use self::commands::Commands;
 use self::labels::Labels;
 use self::score::Score;
 use self::setup::Setup;
@@ -48,16 +50,26 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
     let reports = root().join("target/published-servers");
     fs::create_dir_all(&reports)?;
     let (mut score, mut checkups) = (Score::default(), Checkups::default());
+    let mut commands = Commands::default();
     for setup in &setups {
-        let visit = visit::visit(setup, &binary, &reports, has("--review"));
-        let [report, checkup] = visit.with_context(|| setup.name.clone())?;
-        score.add(setup, &report, &labels);
+        let name = || setup.name.clone();
+        let [report, checkup] = if setup.is_a_command() {
+            let checkup = commands.check(setup, &binary, &reports, has("--review"));
+            let checkup = checkup.with_context(name)?;
+            [score::of_descriptions(&checkup), checkup]
+        } else {
+            visit::visit(setup, &binary, &reports, has("--review")).with_context(name)?
+        };
+        if !setup.is_a_command() || labels.of(&setup.name).next().is_some() {
+            score.add(setup, &report, &labels);
+        }
         checkups.add(&setup.name, &checkup, &check_labels);
     }
     println!(
-        "\n{score}\n{checkups}\nThe reports are in {}.",
+        "\n{score}\n\n{checkups}\n{commands}\nThe reports are in {}.",
         reports.display()
     );
-    let passes = score.meets_the_target() && checkups.meets_the_target();
+    let passes =
+        score.meets_the_target() && checkups.meets_the_target() && commands.meets_the_target();
     Ok(ExitCode::from(u8::from(!passes)))
 }

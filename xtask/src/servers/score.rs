@@ -16,6 +16,22 @@ const UNSCORED: &str = "slow-reply";
 /// It is so common and so plain that it would flatter the rest.
 const MECHANICAL: &str = "tool-annotations-missing";
 const JUDGED: &str = "All but missing annotations";
+/// The probe and `check` find these with the same code, from the tool list alone.
+const OF_DESCRIPTIONS: [&str; 4] = [
+    MECHANICAL,
+    "tool-effects-unclear",
+    "tool-inputs-unclear",
+    "tool-output-unclear",
+];
+
+/// The part of a check's report that stands in for the probe's, which cannot start a command.
+pub fn of_descriptions(checkup: &Value) -> Value {
+    let mut report = checkup.clone();
+    if let Some(findings) = report["findings"].as_array_mut() {
+        findings.retain(|it| OF_DESCRIPTIONS.iter().any(|code| it["code"] == *code));
+    }
+    report
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Tally {

@@ -17,7 +17,8 @@ pub struct Setup {
     pub is_held_out: bool,
     pub path: String,
     pub rehearse_options: Vec<String>,
-    /// Each has a `command`, the `port` that it opens, and maybe an `env`.
+    /// Each has a `command`, the `port` that it opens, and maybe an `env`. A server on stdio is one
+    /// process with no port, and may have a command to `prepare` its home.
     processes: Value,
 }
 
@@ -47,12 +48,20 @@ impl Setup {
         setups.context("each server needs a name, an sdk and processes")
     }
 
+    pub fn is_a_command(&self) -> bool {
+        self.processes[0]["port"].is_null()
+    }
+
     /// Installs what the processes need, and gives them with each placeholder filled in.
     pub fn install(&self, home: &str) -> Result<Value> {
         let mut processes = self.processes.clone();
         for process in processes.as_array_mut().into_iter().flatten() {
             let words = strings(&process["command"]).map(|word| filled(word, home));
             process["command"] = words.collect::<Result<Value>>()?;
+            let variables = process.get_mut("env").and_then(Value::as_object_mut);
+            for (_, value) in variables.into_iter().flatten() {
+                *value = filled(value.as_str().unwrap_or_default(), home)?.into();
+            }
         }
         Ok(processes)
     }
