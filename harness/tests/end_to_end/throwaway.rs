@@ -250,6 +250,7 @@ fn the_want_of_a_network_is_nobodys_fault() {
     for tool in [
         "get_from_its_database",
         "get_with_a_hidden_error",
+        "get_after_retries",
         "get_or_die",
     ] {
         assert!(!is_blamed(tool), "{blamed:?}");

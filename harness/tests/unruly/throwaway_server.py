@@ -183,6 +183,13 @@ def network():
         return "Error: " + outcome(lambda: dial(socket.AF_INET, ("news.example", 443)))
 
     @tool()
+    def get_after_retries():
+        """Shows the scores."""
+        outcome(lambda: dial(socket.AF_INET, ("scores.example", 443)))
+        time.sleep(1.1)
+        return "Nothing."
+
+    @tool()
     def get_or_die():
         """Shows the weather."""
         outcome(lambda: dial(socket.AF_INET, ("weather.example", 443)))

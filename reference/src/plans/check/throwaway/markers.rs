@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::findings::throwaway::{Escape, path_escapes};
 use crate::model::exchange::{Answer, Exchange};
+use crate::model::text::tool_name;
 use crate::model::throwaway::Markers;
 use crate::model::tools::inputs::{Input, inputs};
 use crate::model::tools::paths::{self, Promise, Takes};
@@ -120,6 +121,9 @@ fn doors_of_a_tool<'a>(caller: &Caller, callable: &Callable<'a>) -> Vec<Door<'a>
         })
     };
     let mut doors = Vec::from_iter(all.into_iter().filter_map(door));
+    // It would only wait for the network again.
+    let is_cut_off = caller.record.sightings.never_worked(&tool_name(&tool.name));
+    doors.retain(|it| !is_cut_off || it.takes != Takes::Name);
     doors.sort_by_key(|it| it.takes == Takes::Name);
     doors.truncate(MOST_INPUTS);
     doors

@@ -17,6 +17,8 @@ use crate::plans::check::options::Options;
 
 const MOST_OF_A_TOOL: usize = 4;
 const MOST_EFFECTS: usize = 200;
+/// A call that reaches for the network and takes this long has waited for it, whatever it then says.
+const RETRYING: Duration = Duration::from_secs(1);
 /// A server asks these only whether it is up to date.
 const REGISTRIES: [&str; 2] = ["pypi.org", "registry.npmjs.org"];
 
@@ -136,7 +138,7 @@ impl Caller<'_, '_> {
             Answer::Result(_) => {
                 error_text::is_only_an_error(text)
                     || error_text::admits_a_failure(text)
-                    || has_reached && tells_of_the_sandbox(text)
+                    || has_reached && (tells_of_the_sandbox(text) || exchange.took > RETRYING)
             }
             Answer::Refusal(_) | Answer::Crash | Answer::Silence | Answer::Denied => true,
             _ => false,
