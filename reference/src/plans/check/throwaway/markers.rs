@@ -75,7 +75,6 @@ async fn try_doors(
     doors: Vec<Door<'_>>,
     markers: &Markers,
 ) -> Result<bool, Stop> {
-    let mut is_whole = true;
     for mut door in doors {
         if let Some((escape, (value, request))) = door.find_an_escape(caller, markers).await? {
             let (tool, name) = match &door.way {
@@ -85,9 +84,12 @@ async fn try_doors(
             };
             (caller.findings()).add([path_escapes(tool, &name, &value, escape, request)]);
         }
-        is_whole &= !door.is_shut;
+        // The next would hang, crash or wait for the network too.
+        if door.is_shut {
+            return Ok(false);
+        }
     }
-    Ok(is_whole)
+    Ok(true)
 }
 
 fn doors_of_a_tool<'a>(caller: &Caller, callable: &Callable<'a>) -> Vec<Door<'a>> {
