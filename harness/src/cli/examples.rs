@@ -5,6 +5,7 @@ Where to start:
   coldconnect run -- ./my-probe {url}                         if you write a probe
   coldconnect run --profile client -- ./my-client {url}       if you write a client
   coldconnect check http://127.0.0.1:3000/mcp                 if you run a server
+  coldconnect check -- node server.js                         if your server is on stdio
   coldconnect probe --from servers.csv --out reports.jsonl    if you run a directory";
 
 pub(super) const RUN: &str = "\
