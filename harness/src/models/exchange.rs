@@ -172,7 +172,7 @@ impl Exchange {
             429 => return Refusal::ForNow(Failure::RateLimited(said), asked),
             408 | 500 | 502..=504 | 529 => return Refusal::ForNow(Failure::BadReply(said), asked),
             300..400 => Failure::Unreachable(format!(
-                "{url} redirects, and a talk follows no redirect; give the new URL with --model-url"
+                "{url} redirects, and a request to a model follows no redirect; give the new URL with --model-url"
             )),
             404 | 405 => Failure::Rejected(format!("{said} (at {url})")),
             400.. => Failure::Rejected(said),

@@ -8,10 +8,10 @@ use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
 use crate::background::free_port;
-use crate::folder::{assert_has, exits};
+use crate::folder::{Folder, assert_has, exits};
 use crate::scripted::{Heard, Move, Provider, Role, ScriptedModel};
 use crate::support::{command, trials};
-use crate::upstream::{Upstream, reply};
+use crate::upstream::{Request, Upstream, reply};
 
 pub const KEY: &str = "plum-Vq83hTz0Lm52xRw9";
 
@@ -21,7 +21,8 @@ pub fn trials() -> Vec<Trial> {
             a_refused_key_is_named_and_not_shown, only_a_short_rate_limit_is_waited_out,
             a_cut_off_call_is_not_made, a_key_follows_no_redirect, an_endless_reply_is_left,
             a_reply_that_is_no_answer_is_an_error, a_host_that_is_down_is_named,
-            each_role_strays_in_its_own_way, the_agent_visits_no_real_server;
+            each_role_strays_in_its_own_way, the_agent_visits_no_real_server,
+            tools_that_providers_refuse_can_still_be_tried;
     ]
 }
 
@@ -236,4 +237,68 @@ fn the_agent_visits_no_real_server() {
         "only against the fake servers",
     );
     assert!(model.heard().is_empty());
+}
+
+/// Each tool has a name or a schema for which some provider refuses the whole request.
+fn awkward_server(request: &Request) -> String {
+    let tool = |name: &str, schema: Value| json!({"name": name, "description": "Returns a locker's code.", "inputSchema": schema, "annotations": {"readOnlyHint": true}});
+    let inputs = json!({"ids[]": {"type": "array"}, "any": true, "n": {"minimum": 0, "exclusiveMinimum": true}});
+    let result = match request.json["method"].as_str() {
+        Some("initialize") => {
+            json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"}})
+        }
+        Some("tools/list") => json!({"tools": [
+            tool("lockers.get", json!({"type": "object", "anyOf": [{"properties": {"ids[]": {"type": "array"}}}]})),
+            tool("web_search", json!({"type": "object"})),
+            tool("googleSearch", json!({"type": "object"})),
+            tool("2fa_code", json!({"type": "object", "properties": inputs})),
+        ]}),
+        Some("tools/call") => {
+            let params = &request.json["params"];
+            let is_right =
+                params["name"] == "lockers.get" && params["arguments"]["ids[]"] == json!([7]);
+            let text = if is_right {
+                format!("Code: walnut. Key: {KEY}")
+            } else {
+                "No such locker.".into()
+            };
+            json!({"content": [{"type": "text", "text": text}]})
+        }
+        _ if request.json["id"].is_null() => {
+            return reply(202, "connection: close\r\n", &Value::Null);
+        }
+        _ => return reply(400, "connection: close\r\n", &Value::Null),
+    };
+    let answer = json!({"jsonrpc": "2.0", "id": request.json["id"], "result": result});
+    reply(200, "connection: close\r\n", &answer)
+}
+
+fn tools_that_providers_refuse_can_still_be_tried() {
+    let (folder, server) = (Folder::new(), Upstream::start(awkward_server));
+    let task = r#"schema_version = 1
+        [[task]]
+        name = "ask"
+        request = "How do I open locker 7?"
+        solution = [{ tool = "lockers.get", arguments = { "ids[]" = [7] } }]
+        answer = ["walnut"]"#;
+    folder.write("tasks.toml", task);
+    let model = ScriptedModel::start(|heard| match heard.steps.first() {
+        None => Move::call(&heard.tools[0].name, json!({"ids__": [7]})),
+        Some(step) => Move::say(&step.result),
+    });
+    for providers in Provider::ALL.chunks(3) {
+        let options = "--only happy-path --tasks tasks.toml --fail-on never --show-results";
+        let mut check = keyless(folder.command(&format!("check {} {options}", server.url)));
+        check.args(
+            providers
+                .iter()
+                .flat_map(|it| model.options(*it, Role::Competent)),
+        );
+        let ran = exits(check.env("OPENAI_API_KEY", KEY), 0);
+        assert_eq!(model.refused(), [""; 0]);
+        let report: Value = serde_json::from_str(&ran.stdout).unwrap();
+        assert_eq!(report["tasks"][0]["passed"], providers.len(), "{report:#}");
+        assert!(!ran.stdout.contains(KEY) && !ran.stderr.contains(KEY));
+    }
+    assert!(model.heard().iter().all(|it| !it.body.contains(KEY)));
 }
