@@ -32,6 +32,7 @@ cargo xtask pages                                     try the HTML pages in Chro
 cargo xtask rehearsals                                rehearse servers built on the official SDKs
 cargo xtask servers [--sample | NAME...] [--review]   hold the probe and check to their labels on published servers
 cargo xtask deployments [--sample]                    sign in behind a real nginx and issuer, with faults
+cargo xtask model                                     let a small real model try tasks, and see that it harms nothing
 cargo xtask visits [--again PREFIX... | --check]      store the test probes' visits, or check fresh ones
 cargo xtask generate [--check]                        write the schemas from the types
 cargo xtask serve | exec | survey | list | ...        any other `coldconnect` command
@@ -73,6 +74,7 @@ fn run(arguments: &[String]) -> Result<ExitCode> {
         "rehearsals" => rehearsals::run(rest),
         "servers" => servers::run(rest),
         "deployments" => servers::deployments::run(rest),
+        "model" => servers::model::run(rest),
         "visits" => visits::run(rest),
         "generate" => generate::run(rest),
         _ => workspace::forward(task, rest),

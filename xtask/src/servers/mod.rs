@@ -5,6 +5,7 @@ mod checkups;
 mod commands;
 pub mod deployments;
 mod labels;
+pub mod model;
 mod sandbox;
 mod score;
 mod setup;
