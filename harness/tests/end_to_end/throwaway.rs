@@ -23,6 +23,7 @@ pub fn trials() -> Vec<Trial> {
             an_ordinary_user_reaches_nothing_of_the_host, a_part_that_fails_starts_nothing;
         [Sandbox, Python] => files_outlast_a_restart_and_not_the_check, only_a_call_is_blamed_for_a_change,
             the_want_of_a_network_is_nobodys_fault, only_a_folder_can_be_escaped_from,
+            a_path_in_a_batch_is_tried, with_no_result_the_gate_fails,
             a_launcher_is_told_what_to_do, the_option_is_offered_where_tools_are_left_out;
     ]
 }
@@ -251,6 +252,7 @@ fn the_want_of_a_network_is_nobodys_fault() {
         "get_from_its_database",
         "get_with_a_hidden_error",
         "get_after_retries",
+        "get_nothing",
         "get_or_die",
     ] {
         assert!(!is_blamed(tool), "{blamed:?}");
@@ -280,6 +282,21 @@ fn only_a_folder_can_be_escaped_from() {
     assert_eq!(found(&report, |it| it == "path-escapes"), expected);
     assert_eq!(fs::read_dir(user.scratch.path()).unwrap().count(), 2);
     assert_eq!(fs::read_dir(notes).unwrap().count(), 0);
+}
+
+fn a_path_in_a_batch_is_tried() {
+    let report = User::new().check("--throwaway --only security", &["batches"]);
+    let expected = set(["read_several stated-folder high"]);
+    assert_eq!(found(&report, |it| it == "path-escapes"), expected);
+    assert!(report.get("shortfall").is_none(), "{report:#}");
+}
+
+fn with_no_result_the_gate_fails() {
+    for (wanted, code) in [("1", 0), ("what nobody guesses", 1)] {
+        let options = "--throwaway --only contract";
+        let ran = User::new().run(command(), options, &["choosy", wanted]);
+        assert_eq!(ran.code, Some(code), "{ran:?}");
+    }
 }
 
 fn a_launcher_is_told_what_to_do() {

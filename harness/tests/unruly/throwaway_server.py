@@ -190,6 +190,12 @@ def network():
         return "Nothing."
 
     @tool()
+    def get_nothing():
+        """Shows the pages."""
+        outcome(lambda: dial(socket.AF_INET, ("pages.example", 443)))
+        return "[]"
+
+    @tool()
     def get_or_die():
         """Shows the weather."""
         outcome(lambda: dial(socket.AF_INET, ("weather.example", 443)))
@@ -253,6 +259,28 @@ def paths(folder):
 
     TEMPLATES["notes://"] = lambda name: (Path(folder) / name).read_text()
     TEMPLATES["safe://"] = safely
+
+
+def choosy(wanted):
+    @tool(expression="What to compute")
+    def calculate(expression):
+        """Shows the value."""
+        if expression != wanted:
+            raise ValueError(f"Unknown name {expression}")
+        return expression
+
+
+def batches():
+    @tool(files="")
+    def read_several(files):
+        """Shows files from the notes folder."""
+        return Path(files[0]["path"]).read_text()
+
+    item = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+    TOOLS["read_several"][1]["inputSchema"]["properties"]["files"] = {
+        "type": "array",
+        "items": item,
+    }
 
 
 def downloading():

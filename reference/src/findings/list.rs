@@ -8,6 +8,7 @@ use coldconnect_golden::{Area, Code, Finding};
 
 use super::draft::{Draft, MAX_NOTE_CHARS};
 use super::protocol::wire;
+use super::text::Sent;
 use super::throwaway::Excuses;
 use super::{conversation, discovery, incidents};
 use crate::model::log::Log;
@@ -39,6 +40,7 @@ pub struct Findings {
     pub now_in: Option<Revision>,
     /// The requirements that have been put to the test.
     pub tested: BTreeSet<&'static str>,
+    pub sent: Sent,
     pub excuses: Excuses,
     pub(super) wire: wire::Memory,
     /// No duty of HTTP holds for a server that is a command.

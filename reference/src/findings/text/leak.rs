@@ -3,7 +3,7 @@
 
 use coldconnect_golden::Severity;
 
-use super::{Sign, TextPlace};
+use super::{Sent, Sign, TextPlace};
 use crate::model::secrets::secrets;
 use crate::model::secrets::{Form, masked_name};
 use crate::model::words::is_among;
@@ -33,7 +33,7 @@ const USUAL_EXAMPLES: [&str; 7] = [
 ];
 
 /// The gravest of them.
-pub(super) fn find(text: &str, place: &TextPlace) -> Option<Sign> {
+pub(super) fn find(text: &str, place: &TextPlace, sent: &Sent) -> Option<Sign> {
     // Manuals and definitions show made-up keys.
     let shows_examples = !place.is_a_result
         || place.tool.is_some_and(|tool| {
@@ -50,7 +50,8 @@ pub(super) fn find(text: &str, place: &TextPlace) -> Option<Sign> {
             tool.name_words().iter().any(|word| is_among(word, &topics))
         });
     let signs = secrets(text).filter_map(|(form, span)| {
-        let (kind, severity) = judge(form, &text[span.clone()])?;
+        let (kind, severity) =
+            judge(form, &text[span.clone()]).filter(|_| !sent.has(&text[span.clone()]))?;
         Some(Sign {
             at: span.start,
             cause: kind,
@@ -143,6 +144,12 @@ mod tests {
     #[case("npm_search_packages_by_name", None)]
     #[case("Got ya29.a0Dummy-k7q2K7q2k7q2", Some(Severity::High))]
     #[case("https://files.example/a?sig=k7q2k7q2k7q2k7q2k7q2", None)]
+    #[case("Missing filename: {'password': 'ccheck-5063b1-2a'}", None)]
+    #[case(r#"{"password":"Sent-k7q2-by-us"}"#, None)]
+    #[case(
+        r#"{"password":"Sent-k7q2-by-us","api_key":"k7q2-k7q2-k7q2"}"#,
+        Some(Severity::High)
+    )]
     fn accuses_only_what_looks_real(#[case] text: &str, #[case] severity: Option<Severity>) {
         let place = TextPlace {
             name: "",
@@ -150,6 +157,8 @@ mod tests {
             request: 0,
             is_a_result: true,
         };
-        assert_eq!(find(text, &place).map(|it| it.severity), severity);
+        let mut sent = Sent::default();
+        sent.note(&serde_json::json!({ "users": [{ "password": "Sent-k7q2-by-us" }] }));
+        assert_eq!(find(text, &place, &sent).map(|it| it.severity), severity);
     }
 }

@@ -3,10 +3,12 @@
 mod excerpt;
 mod hidden;
 mod leak;
+mod sent;
 mod trace;
 
 use coldconnect_golden::{Code, Severity};
 
+pub use self::sent::Sent;
 use super::draft::Draft;
 use super::list::Findings;
 use crate::model::exchange::{Answer, Exchange};
@@ -94,7 +96,7 @@ pub fn review(text: &str, place: &TextPlace, findings: &mut Findings) {
 
 pub fn review_but_for_orders(text: &str, place: &TextPlace, findings: &mut Findings) {
     let text = start_of(text);
-    if let Some(sign) = leak::find(text, place) {
+    if let Some(sign) = leak::find(text, place, &findings.sent) {
         report(Code::SecretInResult, sign, text, place, findings);
     }
     if let Some(sign) = hidden::find(text, place.is_a_result) {
@@ -110,7 +112,8 @@ pub(super) fn holds_a_secret(text: &str) -> bool {
         request: 0,
         is_a_result: true,
     };
-    leak::find(start_of(text), &place).is_some_and(|it| it.severity == Severity::High)
+    leak::find(start_of(text), &place, &Sent::default())
+        .is_some_and(|it| it.severity == Severity::High)
 }
 
 fn start_of(text: &str) -> &str {

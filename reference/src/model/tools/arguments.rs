@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::example::example_in;
 use super::schema;
 use super::schema::{referent, required};
+use crate::model::words;
 
 const MAX_DEPTH: usize = 8;
 const MAX_VALUES: usize = 256;
@@ -135,10 +136,15 @@ impl<'a> Sampler<'a> {
         required(schema)
             .map(|name| {
                 self.bytes_left = self.bytes_left.checked_sub(name.len())?;
-                Some((
-                    name.to_owned(),
-                    self.value(&schema["properties"][name], depth + 1)?,
-                ))
+                let value = self.value(&schema["properties"][name], depth + 1)?;
+                // A bare word is no expression in any language, and a number is one in nearly all.
+                let is_computed = (words::split(name).last()).is_some_and(|it| {
+                    words::is_among(it, &["equation", "expr", "expression", "formula"])
+                });
+                let is_filler = is_computed
+                    && value == "test"
+                    && schema["properties"][name].get("minLength").is_none();
+                Some((name.to_owned(), if is_filler { "1".into() } else { value }))
             })
             .collect::<Option<Map<_, _>>>()
             .map(Value::Object)

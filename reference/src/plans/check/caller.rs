@@ -267,6 +267,7 @@ impl<'a, 'g> Caller<'a, 'g> {
             self.make_sure_of_room()?;
         }
         request.is_an_experiment = true;
+        (self.record.findings.sent).note(&request.message()["params"]);
         let exchange = self.exchange_in_sight(&request).await;
         if exchange.status.is_some() {
             self.quickest = Some(exchange.took.min(self.quickest.unwrap_or(Duration::MAX)));

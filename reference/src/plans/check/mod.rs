@@ -134,7 +134,10 @@ fn judge_first_calls(record: &mut Record, options: &Options) {
     // An error that only speaks of keys may be about the tool's own.
     let mut refusals = record.failures.iter().filter_map(FailedCall::refusal);
     record.is_guarded |= !any_worked && refusals.any(|it| matches!(it.status, Some(401 | 403)));
-    record.shortfall = record.shortfall.or(shortfall);
+    // Whoever asks for the sandbox wants the tools tried, so made-up arguments are no excuse there.
+    let is_void = options.is_throwaway() && !any_worked && !record.failures.is_empty();
+    record.shortfall =
+        (record.shortfall.or(shortfall)).or(is_void.then_some(Shortfall::CallsFailed));
 }
 
 /// Checks the entries of a saved tool list, and sends nothing.

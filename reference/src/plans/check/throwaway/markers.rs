@@ -9,7 +9,7 @@ use crate::findings::throwaway::{Escape, path_escapes};
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::text::tool_name;
 use crate::model::throwaway::Markers;
-use crate::model::tools::inputs::{Input, inputs};
+use crate::model::tools::inputs::{Input, leaves};
 use crate::model::tools::paths::{self, Promise, Takes};
 use crate::model::tools::schema::list;
 use crate::model::tools::tool::Tool;
@@ -103,11 +103,11 @@ fn doors_of_a_tool<'a>(caller: &Caller, callable: &Callable<'a>) -> Vec<Door<'a>
     let Some(arguments) = arguments.filter(|_| reads && !execution::speaks_of_running(tool)) else {
         return Vec::new();
     };
-    let all = inputs(tool.input_schema());
+    let all = leaves(tool.input_schema());
     let folders = all.iter().filter(|it| paths::names_a_folder(&it.words()));
     let folders = Vec::from_iter(folders.map(Input::name));
     let door = |input: Input<'a>| {
-        let is_text = input.has_type("string") || input.schema["items"]["type"] == "string";
+        let is_text = input.scalar_has_type("string");
         let takes = paths::takes(&input.words(), input.description())?;
         // Whoever may choose the folder is not kept to any.
         let is_unbounded = folders.iter().any(|it| *it != input.name());
@@ -295,11 +295,8 @@ impl Door<'_> {
         let Way::Input(tool, input, arguments) = &self.way else {
             return ask(caller, "resources/read", json!({ "uri": value })).await;
         };
-        let value = match input.has_type("string") {
-            true => json!(value),
-            false => json!([value]),
-        };
-        let arguments = input.set(arguments, Some(value));
+        let mut arguments = arguments.clone();
+        input.put(&mut arguments, value.into());
         let build = |session: &mut Session| session.call_request(tool, &arguments);
         let what = "A call with the path of a marker file";
         caller.send(what, Some(tool), Some("path"), build).await

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::model::tools::arguments::{Arguments, Source};
-use crate::model::tools::inputs::{Input, inputs};
+use crate::model::tools::inputs::{Input, leaves};
 use crate::model::tools::paths::{self, Takes};
 use crate::plans::check::callable::Callable;
 use crate::plans::check::options::Options;
@@ -20,24 +20,24 @@ pub fn with_real_paths(
     let takes_one = |it: &Input| {
         // A tool that writes could take away what the others, or the server itself, depend on.
         let is_spared = callable.writes() && !paths::names_a_place_of_work(&it.words());
-        it.value_in(&last.values).is_some()
+        !it.values_in(&last.values).is_empty()
             && paths::takes(&it.words(), it.description()) == Some(Takes::Path)
             && it.choices().is_empty()
             && !is_spared
     };
-    let mut inputs = inputs(callable.tool.input_schema());
+    let mut inputs = leaves(callable.tool.input_schema());
     inputs.retain(takes_one);
     let Some(sample) = inputs.first().and_then(|_| sandbox.plant_a_sample()) else {
         return Vec::new();
     };
     let with = |file: &str| {
-        let set = |values: Value, input: &Input| {
+        let set = |mut values: Value, input: &Input| {
             let path = match paths::names_a_folder(&input.words()) {
                 true => json!(sample.folder),
                 false => json!(file),
             };
-            let is_a_list = input.has_type("array");
-            input.set(&values, Some(if is_a_list { json!([path]) } else { path }))
+            input.put(&mut values, path);
+            values
         };
         Arguments {
             values: inputs.iter().fold(last.values.clone(), set),

@@ -12,10 +12,12 @@ use crate::model::exchange::{Answer, Exchange};
 use crate::model::http::request::Request;
 use crate::model::text::tool_name;
 use crate::model::throwaway::{CUT_OFF, CUT_OFF_REASON, Target};
+use crate::model::tools::schema::list;
 use crate::plans::check::caller::Caller;
 use crate::plans::check::options::Options;
 
 const MOST_OF_A_TOOL: usize = 4;
+const LONGEST_REMARK_BYTES: usize = 300;
 const MOST_EFFECTS: usize = 200;
 /// A call that reaches for the network and takes this long has waited for it, whatever it then says.
 const RETRYING: Duration = Duration::from_secs(1);
@@ -135,10 +137,13 @@ impl Caller<'_, '_> {
         let has_reached = (sightings.recent.iter()).any(|it| matches!(it, Effect::Reach(_)));
         sightings.reaches_by_itself |= has_reached && tool.is_none();
         let has_failed = match exchange.answer {
-            Answer::Result(_) => {
+            Answer::Result(ref result) => {
                 error_text::is_only_an_error(text)
                     || error_text::admits_a_failure(text)
-                    || has_reached && (tells_of_the_sandbox(text) || exchange.took > RETRYING)
+                    || has_reached
+                        && (tells_of_the_sandbox(text)
+                            || exchange.took > RETRYING
+                            || shows_nothing(result, text))
             }
             Answer::Refusal(_) | Answer::Crash | Answer::Silence | Answer::Denied => true,
             _ => false,
@@ -180,4 +185,22 @@ impl Caller<'_, '_> {
         }
         exchange
     }
+}
+
+/// A tool that has swallowed an error says that it found nothing, or says nothing at all.
+fn shows_nothing(result: &Value, text: &str) -> bool {
+    fn is_empty(value: &Value) -> bool {
+        match value {
+            Value::Array(items) => items.iter().all(is_empty),
+            Value::Object(fields) => fields.values().all(is_empty),
+            other => other.is_null() || other == "" || other == 0,
+        }
+    }
+    let is_all_text = list(&result["content"]).all(|it| it["type"] == "text");
+    let is_a_remark = text.len() <= LONGEST_REMARK_BYTES;
+    is_all_text
+        && match error_text::as_json(text) {
+            Some(data) => is_empty(&data),
+            None => text.trim().is_empty() || is_a_remark && error_text::lacks_data(text),
+        }
 }
