@@ -64,7 +64,9 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
         if !setup.is_a_command() || labels.of(&setup.name).next().is_some() {
             score.add(setup, &report, &labels);
         }
-        checkups.add(&setup.name, &checkup, &check_labels);
+        if setup.is_labelled {
+            checkups.add(&setup.name, &checkup, &check_labels);
+        }
     }
     println!(
         "\n{score}\n\n{checkups}\n{commands}\nThe reports are in {}.",

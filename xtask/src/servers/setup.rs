@@ -15,6 +15,8 @@ pub struct Setup {
     pub is_sample: bool,
     /// Its tools had not been seen when the probe's rules were first written.
     pub is_held_out: bool,
+    /// Otherwise only how far `check` gets is counted, and none of its findings is kept.
+    pub is_labelled: bool,
     pub path: String,
     pub rehearse_options: Vec<String>,
     /// Each has a `command`, the `port` that it opens, and maybe an `env`. A server on stdio is one
@@ -39,6 +41,7 @@ impl Setup {
                 sdk: entry["sdk"].as_str()?.to_owned(),
                 is_sample: entry["sample"] == true,
                 is_held_out: entry["held_out"] == true,
+                is_labelled: entry["labelled"] != false,
                 path: entry["path"].as_str().unwrap_or("/mcp").to_owned(),
                 rehearse_options: strings(&entry["rehearse"]).map(String::from).collect(),
                 processes: entry.get("processes")?.clone(),
@@ -78,7 +81,8 @@ fn filled(word: &str, home: &str) -> Result<String> {
         ("home", _) => home.into(),
         ("folder", _) => root().join(FOLDER),
         ("node", _) => npm_install(&format!("{FOLDER}/node"))?,
-        ("npm", _) => npm_install(&format!("{FOLDER}/node"))?.join("node_modules/.bin"),
+        ("npm", "") => npm_install(&format!("{FOLDER}/node"))?.join("node_modules/.bin"),
+        ("npm", name) => npm_install(&format!("{FOLDER}/{name}"))?.join("node_modules/.bin"),
         ("pip", name) => pip_install(&format!("{FOLDER}/python/{name}.txt"))?,
         ("conda", name) => conda_install(&format!("{FOLDER}/{name}.txt"))?,
         _ => bail!("{word} has an unknown placeholder"),
