@@ -38,6 +38,8 @@ pub(crate) fn render(digest: &Digest, is_verbose: bool) -> Result<String, fmt::E
     if let Some((checkup, calls)) = checkup.and_then(|it| Some((it, it.plan.as_ref()?))) {
         unmarked(&mut out, digest)?;
         plan(&mut out, calls)?;
+        let tasks = (checkup.tasks.iter()).map(|it| format!("{}: {}", name(&it.name), it.reason));
+        listed(&mut out, "Tasks, and why each was not tried", tasks)?;
         models(&mut out, checkup)?;
         return Ok(out);
     }

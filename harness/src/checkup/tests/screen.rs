@@ -165,3 +165,15 @@ fn a_reply_over_stdio_is_not_said_to_be_missing() {
         "{shown}"
     );
 }
+
+#[test]
+fn a_dry_run_says_why_a_task_cannot_run_and_what_it_would_cost() {
+    let mut tree = of_every_part(sample());
+    (tree["plan"], tree["models"][0]["estimated_tokens"]) = (json!([]), json!(9000));
+    let shown = text(&digest_with(&tree, |_| ()), false);
+    assert!(shown.contains("find-order: The id is unclear."), "{shown}");
+    assert!(
+        shown.contains("at 127.0.0.1: about 9,000 tokens"),
+        "{shown}"
+    );
+}
