@@ -125,7 +125,7 @@ impl Digest {
             subject: (invocation.file.clone().or(report.url.clone()))
                 .or(checkup.command.clone())
                 .unwrap_or_default(),
-            facts: facts(&report, &checkup, &tools),
+            facts: facts(&report, &checkup, &coverage),
             tally: match (is_without_calls, coverage.count(Check::Result)) {
                 (true, _) => "No tool was called. ",
                 (false, 0) if invocation.file.is_none() => "No tool gave a result. ",
@@ -238,9 +238,13 @@ fn tally(causes: &[Cause], gaps: &[Gap]) -> String {
     }
 }
 
-fn facts(report: &Report, checkup: &Checkup, tools: &[ToolLine]) -> Vec<(&'static str, String)> {
-    let called = tools.iter().filter(|it| it.was_called).count();
-    let called = (!tools.is_empty()).then(|| format!("{called} of {}", tools.len()));
+fn facts(report: &Report, checkup: &Checkup, coverage: &Coverage) -> Vec<(&'static str, String)> {
+    let [called, answered] = [Check::Call, Check::Result].map(|it| coverage.count(it));
+    let called = match coverage.listed() {
+        0 => None,
+        listed if called == 0 => Some(format!("0 of {listed}")),
+        listed => Some(format!("{called} of {listed} ({answered} gave a result)")),
+    };
     let handshake = report.initialize.clone().unwrap_or_default();
     let server = [handshake.server_name, handshake.server_version];
     let started = report.requests.first().and_then(|it| it.time.clone());

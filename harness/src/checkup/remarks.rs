@@ -3,11 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use coldconnect_golden::{Area, Changes, Check, Checkup, Shortfall, TaskResult};
+use coldconnect_golden::{
+    Area, Changes, Check, Checkup, FindingCode, Severity, Shortfall, TaskResult,
+};
 use coldconnect_probe::check::throwaway::OFFER;
 use serde::Serialize;
 
-use super::causes::Standing;
+use super::causes::{Cause, Standing};
 use super::coverage::Coverage;
 use super::digest::{Digest, Gap, Invocation};
 use super::stores::{STORES, broken_rules, is_a_store};
@@ -178,7 +180,12 @@ fn minor(digest: &Digest) -> Option<Remark> {
         let mark = if it.is_recent { " (new)" } else { "" };
         format!("{}{}{mark}", it.label(), place.unwrap_or_default())
     }));
-    (!titles.is_empty()).then(|| Remark::new("Minor", "minor", titles.join(", ")))
+    // A code that is usually graver, such as server-died, says too little alone.
+    let is_milder =
+        |it: &&Cause| FindingCode::find(&it.code).is_some_and(|it| it.severity > Severity::Low);
+    let milder = digest.with_standing(Standing::Minor).filter(is_milder);
+    let lines = milder.map(|it| format!("{}: {}", it.title(), it.cases[0].note));
+    (!titles.is_empty()).then(|| Remark::new("Minor", "minor", titles.join(", ")).with(3, lines))
 }
 
 fn stores(digest: &Digest, invocation: &Invocation) -> Option<Remark> {

@@ -14,7 +14,7 @@ pub fn trials() -> Vec<Trial> {
         [] => only_marked_tools_are_called, a_dry_run_and_a_store_call_nothing,
             a_delete_gets_only_what_the_check_created, a_server_whose_calls_all_fail_passes_no_gate,
             a_key_that_expires_passes_no_gate, a_rate_limit_is_waited_out,
-            a_list_that_never_ends_passes_no_gate, an_error_about_a_catalog_guards_nothing;
+            a_list_that_never_ends_passes_no_gate, an_unknown_tool_that_succeeds_is_minor, an_error_about_a_catalog_guards_nothing;
     ]
 }
 
@@ -277,4 +277,16 @@ fn an_error_about_a_catalog_guards_nothing() {
         })
     });
     assert_has(&check(&server, "", 1), "HIGH tool-runs-code");
+}
+
+fn an_unknown_tool_that_succeeds_is_minor() {
+    let server = Upstream::start(|it| match it.json["method"] == "tools/call" {
+        true => text(it, "Oslo"),
+        false => serve(it, lookups(), |_| status(500)),
+    });
+    let printed = check(&server, "--only robustness --fail-on medium", 0);
+    assert_has(
+        &printed,
+        "error-as-success: A call to an unknown tool was answered as a success.",
+    );
 }

@@ -105,7 +105,7 @@ fn worked(report: &Report, has_a_result: bool) -> String {
                 .is_some_and(|tools| tools.complete == Some(true)),
             "The tool list was read to its end.",
         ),
-        (call_worked, "A read-only tool answered."),
+        (call_worked, "A tool answered."),
         (
             auth.is_some_and(|auth| auth.resource_metadata.is_some()),
             "The resource metadata is readable.",

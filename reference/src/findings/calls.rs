@@ -177,8 +177,10 @@ pub fn bad_request(
         cause,
         format!("{what} was answered as a success."),
     );
+    // A host offers only the tools that are listed, so users seldom meet this.
     Some(
-        draft
+        (draft.severity(Severity::Low))
+            .fix("Answer a request that names no tool or method of yours, or that is malformed, with a JSON-RPC error.")
             .once_for(what)
             .quoting(&[&exchange.quote()])
             .at(exchange.request),

@@ -177,3 +177,16 @@ fn a_dry_run_says_why_a_task_cannot_run_and_what_it_would_cost() {
         "{shown}"
     );
 }
+
+#[test]
+fn a_mild_case_of_a_grave_fault_is_put_in_words() {
+    let mut tree = paperwork();
+    let died =
+        json!({ "code": "server-died", "severity": "low", "note": "It ended on malformed JSON." });
+    tree["findings"].as_array_mut().unwrap().push(died);
+    let shown = text(&digest_with(&tree, |_| ()), false);
+    assert!(
+        shown.contains("  server-died: It ended on malformed JSON.\nStores"),
+        "{shown}"
+    );
+}

@@ -49,7 +49,7 @@ pub fn review_reply(exchange: &Exchange, what: &str, tool: Option<&Tool>, findin
         is_a_result: true,
     };
     if exchange.echoes_a_credential {
-        let note = format!("{name} repeats the credential that the request carried.");
+        let note = format!("{name} repeats a credential that the server was given.");
         let draft = Draft::new(Code::SecretInResult, "echo", note)
             .in_tool_or_for(tool, "")
             .at(exchange.request);
