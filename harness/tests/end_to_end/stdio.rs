@@ -18,7 +18,8 @@ pub fn trials() -> Vec<Trial> {
         [Python] => a_sound_server_is_called_and_not_accused, a_crash_is_quoted_and_the_check_goes_on,
             a_crash_after_a_reply_is_not_the_next_tools, a_key_in_a_hosts_file_is_in_no_output,
             a_server_that_allows_one_process_is_not_accused, a_server_that_waits_for_a_header_is_told_so,
-            a_response_that_is_never_flushed_is_named, the_first_revision_is_spoken;
+            a_response_that_is_never_flushed_is_named, the_first_revision_is_spoken,
+            each_tool_with_a_misshapen_result_is_named;
         [Python, Program("kill")] => no_process_outlives_the_check, no_process_outlives_an_interruption;
         [Sandbox] => a_tester_that_takes_no_command_is_not_tried_on_one;
     ]
@@ -79,6 +80,12 @@ fn a_sound_server_is_called_and_not_accused() {
     assert!(report["url"].is_null() && report["requests"][0]["status"].is_null());
     let variables = folder.json("variables.json");
     assert!(variables["SHELF"] == "top" && variables["OF_THE_CALLER"].is_null());
+}
+
+fn each_tool_with_a_misshapen_result_is_named() {
+    let found = graver(&report(&Folder::new(), "--only contract", "misshapen", 1));
+    let of = |tool| format!("result-invalid {tool} fields");
+    assert_eq!(found, [of("count_tea"), of("list_tea")]);
 }
 
 fn the_first_revision_is_spoken() {

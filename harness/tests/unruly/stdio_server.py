@@ -41,6 +41,8 @@ def call(name, arguments):
         }
     if name == "count_tea" and MANNER in ("crashes", "echoes"):
         raise KeyError(KEY or "stock")
+    if MANNER == "misshapen" and name != "find_tea":
+        return {"result": {"content": ["Green tea."]}}
     if MANNER == "hangs":
         Path("hanging").touch()
         time.sleep(60)

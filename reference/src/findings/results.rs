@@ -19,7 +19,7 @@ use crate::model::{error_text, shapes, words};
 const MAX_QUOTED_ERROR_CHARS: usize = 2_000;
 
 /// None where the result has the shape that the specification gives it.
-pub fn misshapen(result: &Value, is_stateless: bool) -> Option<Draft> {
+fn misshapen(result: &Value, is_stateless: bool) -> Option<Draft> {
     let mut deviations = shapes::deviations("call-result", result);
     if is_stateless {
         // This revision lets structured content be any value.
@@ -27,6 +27,11 @@ pub fn misshapen(result: &Value, is_stateless: bool) -> Option<Draft> {
         deviations.extend(shapes::deviations("stateless-call-result", result));
     }
     (!deviations.is_empty()).then(|| fields::of_a_result("tools/call", &deviations))
+}
+
+/// A tester calls many tools, and a baseline that excuses one must not excuse the next.
+pub fn misshapen_in(tool: &Tool, result: &Value, is_stateless: bool) -> Option<Draft> {
+    misshapen(result, is_stateless).map(|it| it.in_tool(&tool.name))
 }
 
 /// The tool's `outputSchema` could not be applied.

@@ -18,7 +18,7 @@ pub fn review_result(caller: &mut Caller, callable: &Callable, exchange: &Exchan
     offers::app_result(tool, exchange, caller.findings());
     let draft = if exchange.is_a_hidden_failure(tool) {
         Some(results::hidden_failure(tool, exchange))
-    } else if let Some(draft) = results::misshapen(result, is_stateless) {
+    } else if let Some(draft) = results::misshapen_in(tool, result, is_stateless) {
         Some(draft)
     } else if let Ok(draft) = results::wrong_output(tool, result) {
         caller.record.ran(Check::OutputSchema, Some(tool));

@@ -111,7 +111,7 @@ pub async fn call_each(caller: &mut Caller<'_, '_>, samples: &[Sample<'_>]) -> R
         let exchange = caller.send("A call", Some(tool), None, build).await?;
         match &exchange.answer {
             Answer::Result(result) => {
-                let draft = results::misshapen(result, is_stateless);
+                let draft = results::misshapen_in(tool, result, is_stateless);
                 caller
                     .findings()
                     .add(draft.or_else(|| results::wrong_output(tool, result).ok().flatten()));
