@@ -80,7 +80,8 @@ Examples:
   coldconnect explain conduct.after-block    a rule
   coldconnect explain block/rate-limit       a scenario
   coldconnect explain directory              a profile
-  coldconnect explain error-id               a requirement of the specification";
+  coldconnect explain error-id               a requirement of the specification
+  coldconnect explain transport.pages        a key of a scenario, a report or another file";
 
 pub(super) const SCHEMA: &str = "\
 Examples:

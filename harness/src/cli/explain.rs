@@ -2,7 +2,7 @@
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A finding code, a rule, a scenario's id or file, a built-in profile, or a requirement's id
+    /// A finding code, a rule, a scenario's id or file, a built-in profile, a requirement's id, or a key of a file
     #[arg(value_name = "NAME")]
     pub name: String,
 }

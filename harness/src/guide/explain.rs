@@ -56,6 +56,9 @@ fn explain(name: &str, run_command: &[String]) -> Result<String> {
         page.sections(requirement.explained());
     }
     if page.text.is_empty() {
+        page.text = super::schema::explained(name);
+    }
+    if page.text.is_empty() {
         if name.starts_with("x-") {
             bail!(
                 "{name} starts with x-, so it is a probe's own code: see that probe's documentation"
@@ -72,7 +75,7 @@ fn explain(name: &str, run_command: &[String]) -> Result<String> {
             hint =
                 "; `coldconnect list findings`, `list rules` and `list scenarios` show them".into();
         }
-        bail!("no finding code, rule, scenario, profile or requirement {name}{hint}");
+        bail!("no finding code, rule, scenario, profile, requirement or key {name}{hint}");
     }
     Ok(page.text)
 }

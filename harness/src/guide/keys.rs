@@ -3,13 +3,18 @@
 use serde_json::Value;
 
 use super::wrapped;
-use crate::base::console::BOLD;
 
-/// Each key under its dotted path, with its description, default and choices.
-pub(super) fn listed(schema: &Value) -> String {
-    let mut text = String::new();
-    list_below(schema, schema, "", &mut Vec::new(), &mut text);
-    text
+pub(super) struct Key {
+    /// The names of the tables above it and its own, with dots between them.
+    pub path: String,
+    /// Its meaning, default and choices, as indented lines.
+    pub about: String,
+}
+
+pub(super) fn all(schema: &Value) -> Vec<Key> {
+    let mut keys = Vec::new();
+    list_below(schema, schema, "", &mut Vec::new(), &mut keys);
+    keys
 }
 
 /// `outer` holds the schemas of the keys above, so that a type which holds itself ends.
@@ -18,7 +23,7 @@ fn list_below<'a>(
     schema: &'a Value,
     path: &str,
     outer: &mut Vec<&'a Value>,
-    text: &mut String,
+    keys: &mut Vec<Key>,
 ) {
     if outer.iter().any(|it| std::ptr::eq(*it, schema)) {
         return;
@@ -29,9 +34,11 @@ fn list_below<'a>(
         .filter_map(|it| it["properties"].as_object())
         .flatten()
     {
-        *text += &format!("{BOLD}{path}{key}{BOLD:#}\n");
-        *text += &described(&parts(root, inner));
-        list_below(root, inner, &format!("{path}{key}."), outer, text);
+        keys.push(Key {
+            path: format!("{path}{key}"),
+            about: described(&parts(root, inner)),
+        });
+        list_below(root, inner, &format!("{path}{key}."), outer, keys);
     }
     outer.pop();
 }
@@ -90,13 +97,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_type_that_holds_itself_is_listed_once() {
+    fn a_type_that_holds_itself_ends() {
         let schema = json!({
             "properties": {"tree": {"$ref": "#/$defs/Tree"}},
             "$defs": {"Tree": {"properties": {"below": {"items": {"$ref": "#/$defs/Tree"}}}}},
         });
-        let text = listed(&schema);
-        assert!(text.contains("tree.below"), "{text}");
-        assert!(!text.contains("below.below.below"), "{text}");
+        let paths = Vec::from_iter(all(&schema).into_iter().map(|key| key.path));
+        assert_eq!(paths, ["tree", "tree.below", "tree.below.below"]);
     }
 }

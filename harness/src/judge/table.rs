@@ -369,7 +369,7 @@ rules! {
         ],
         source: "contract.md#10-the-log",
         effect: "A failure that is left out goes unrepaired, and an invented one wastes the owner's time.",
-        fix: "List each JSON-RPC error, 5xx reply and transport failure, with its time.",
+        fix: "List each JSON-RPC error, 5xx reply and transport failure, with its time. List a block or an isError result too, unless it is under findings or calls.",
         scenarios: &["down/bad-gateway", "down/reset", "tools/call-rpc-error"],
     }
     ReportFix "report.fix" {

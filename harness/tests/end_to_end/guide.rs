@@ -15,6 +15,7 @@ pub fn trials() -> Vec<Trial> {
             every_finding_has_a_scenario_and_every_rule_a_clause,
             explains_a_finding_a_rule_and_a_scenario,
             explains_a_requirement,
+            explains_a_key,
             the_keys_of_a_format_are_all_listed,
             a_near_miss_gets_a_suggestion,
             the_schemas_accept_real_files_and_refuse_wrong_ones,
@@ -144,6 +145,15 @@ fn explains_a_requirement() {
         let list = format!("list requirements --profile {profile} --format markdown");
         assert_has(&printed(&list), &format!("| `{name}` |"));
     }
+}
+
+fn explains_a_key() {
+    let meaning = "transport.pages is a key of a scenario.\n  How many pages the tool list takes.";
+    assert!(printed("explain transport.pages").starts_with(meaning));
+    let in_any_table = printed("explain pages");
+    assert_has(&in_any_table, meaning);
+    assert_has(&in_any_table, "\npages is a key of a profile.");
+    assert_has(&refused("explain ages"), "or key ages");
 }
 
 fn the_keys_of_a_format_are_all_listed() {
