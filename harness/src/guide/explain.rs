@@ -214,7 +214,9 @@ impl Page<'_> {
     }
 
     fn scenarios(&mut self, heading: &str, ids: &[String]) -> Result<()> {
-        self.heading(heading);
+        if !ids.is_empty() {
+            self.heading(heading);
+        }
         let width = ids.iter().map(String::len).max().unwrap_or(0);
         for id in ids {
             let title = find_scenario(id)?.title;

@@ -85,9 +85,17 @@ fn every_format_lists_the_same_names() {
 
 fn every_finding_has_a_scenario_and_every_rule_a_clause() {
     for finding in listed("findings") {
-        // The fault of these is the caller's.
-        let never_shown = ["proxy-failed", "network-failed"];
-        let is_shown = !never_shown.contains(&finding["code"].as_str().unwrap());
+        let of_the_caller = ["proxy-failed", "network-failed"];
+        // The tests of `--throwaway` and of tasks plant these, as they need a sandbox or a model.
+        let planted_elsewhere = [
+            "closed-world-connects",
+            "path-escapes",
+            "read-only-changes-files",
+            "task-failed",
+            "task-misleads",
+        ];
+        let code = finding["code"].as_str().unwrap();
+        let is_shown = !of_the_caller.contains(&code) && !planted_elsewhere.contains(&code);
         assert_eq!(finding["scenarios"][0].is_string(), is_shown, "{finding}");
     }
     for rule in listed("rules") {
