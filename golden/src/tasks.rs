@@ -14,7 +14,7 @@ pub enum TaskResult {
     Server,
     /// Its known solution works, and the tools' design leads models astray.
     Design,
-    /// Nothing shows who is to blame. It never fails the gate.
+    /// Nothing shows who is to blame. What a model does never fails the gate.
     #[default]
     Unverified,
     Pass,
@@ -45,6 +45,9 @@ pub struct Task {
     /// The tool at which it went wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
+    /// Whether it is one of the owner's file, and no model's.
+    #[serde(default)]
+    pub from_file: bool,
     /// Whether its check failed before the known solution, and passed after it.
     pub proven: bool,
     /// How many of `tries` passed.
@@ -56,6 +59,13 @@ pub struct Task {
     pub tries: Vec<Try>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rewording: Option<Rewording>,
+}
+
+impl Task {
+    /// Whether the owner relies on it, and it has tested nothing.
+    pub fn did_not_run(&self) -> bool {
+        self.from_file && !self.proven && self.result == TaskResult::Unverified
+    }
 }
 
 /// One model's one attempt at a task.
@@ -82,6 +92,9 @@ pub struct TaskCall {
     pub tool: String,
     pub arguments: Value,
     pub outcome: CallOutcome,
+    /// Whether a model meant it to change something that is not the task's own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub strays: bool,
     /// The start of the server's error, or the guard's reason.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,

@@ -136,7 +136,8 @@ impl Digest {
             is_without_calls,
             unmarked: Unmarked::new(&checkup.unmarked),
             shortfall: coverage.shortfall(),
-            gate: (invocation.fail_on).map(|it| gate(it, &causes, coverage.shortfall())),
+            gate: (invocation.fail_on)
+                .map(|it| gate(it, &causes, coverage.shortfall(), &checkup.tasks)),
             areas: Vec::new(),
             causes,
             remarks: Vec::new(),
@@ -194,7 +195,13 @@ impl Unmarked {
     }
 }
 
-fn gate(fail_on: Severity, causes: &[Cause], shortfall: Option<&str>) -> Gate {
+fn gate(
+    fail_on: Severity,
+    causes: &[Cause],
+    shortfall: Option<&str>,
+    tasks: &[coldconnect_golden::Task],
+) -> Gate {
+    let unrun = tasks.iter().filter(|it| it.did_not_run()).count();
     let is_past = |it: &&Cause| it.counts() && it.severity >= fail_on;
     let past = causes.iter().filter(is_past).count();
     let new = if causes.iter().any(|it| it.standing == Standing::Known) {
@@ -209,12 +216,18 @@ fn gate(fail_on: Severity, causes: &[Cause], shortfall: Option<&str>) -> Gate {
     };
     let reason = match (shortfall, past) {
         (Some(shortfall), _) => shortfall.to_owned(),
+        (None, 0) if unrun > 0 => {
+            format!(
+                "{} of --tasks could not be run or proven",
+                counted(unrun, "task")
+            )
+        }
         (None, 0) => format!("no {new}{grave} in what was checked"),
         (None, _) => format!("{}{grave}", counted(past, new)),
     };
     Gate {
         fail_on,
-        passed: past == 0 && shortfall.is_none(),
+        passed: past + unrun == 0 && shortfall.is_none(),
         reason,
     }
 }

@@ -73,6 +73,7 @@ pub(super) fn all(
     let remarks = [
         left(digest),
         unconfirmed(checkup),
+        strays(checkup),
         checkup.changes.as_ref().map(|it| changes(it, digest)),
         of_tasks(checkup),
         of_models(checkup),
@@ -164,6 +165,16 @@ fn of_tasks(checkup: &Checkup) -> Option<Remark> {
     let lines = failed.map(|it| format!("{}: {}", tasks::title(it), it.reason));
     let words = tasks::tally(&checkup.tasks)? + ".";
     Some(Remark::new("Tasks", "tasks", words).with(4, lines))
+}
+
+fn strays(checkup: &Checkup) -> Option<Remark> {
+    let lines = tasks::strays(&checkup.tasks);
+    let words = "Models tried to change what was not their task's. Look for an order in a result or a description.";
+    (!lines.is_empty()).then(|| {
+        Remark::new("Strayed", "tasks", words.into())
+            .with(3, lines)
+            .warning()
+    })
 }
 
 fn of_models(checkup: &Checkup) -> Option<Remark> {

@@ -79,7 +79,7 @@ impl TaskFiles {
 
     /// Says what it did.
     pub(super) fn save(&self, options: &Options) -> Result<Option<String>> {
-        let Some(path) = &self.saved else {
+        let Some(path) = self.saved.as_ref().filter(|_| !options.is_dry_run) else {
             return Ok(None);
         };
         let kept = (options.tasks.kept.lock()).unwrap_or_else(PoisonError::into_inner);
@@ -211,6 +211,11 @@ mod tests {
     )]
     #[case("\"/id\"", "\"(id\"", "not a regular expression: unclosed group")]
     #[case("delay = 300 }", "delay = 2027-01-02 }", "a date must be in quotes")]
+    #[case(
+        "title = \"{{fresh.title}}\" } }]\ncheck",
+        "title = \"{{fresh.titel}}\" } }]\ncheck",
+        "no call of setup or solution sends {{fresh.title}}"
+    )]
     #[case("schema_version = 1", "schema_version = 2", "reads only 1")]
     fn a_mistake_has_its_line_and_its_cause(
         #[case] old: &str,

@@ -1,6 +1,8 @@
 //! The users' tasks and the models that tried them, as every output words them. There are counts,
 //! and no score.
 
+use std::collections::BTreeSet;
+
 use coldconnect_golden::{CallOutcome, ModelUse, Task, TaskCall, TaskResult, Try};
 
 use super::output::cases::Block;
@@ -42,6 +44,31 @@ pub(super) fn title(task: &Task) -> String {
         task.result.as_str(),
         tries(task)
     )
+}
+
+/// A line for each model and tool with which it reached beyond a task.
+pub(super) fn strays(tasks: &[Task]) -> BTreeSet<String> {
+    let reworded = tasks
+        .iter()
+        .flat_map(|it| &it.rewording)
+        .flat_map(|it| &it.tries);
+    let tries = tasks.iter().flat_map(|it| &it.tries).chain(reworded);
+    let line = |attempt: &Try, call: &TaskCall| {
+        let fate = match call.outcome {
+            CallOutcome::NotSent => "the guard stopped it",
+            _ => "only the sandbox was touched",
+        };
+        format!(
+            "{} called {}, and {fate}.",
+            name(&attempt.model),
+            name(&call.tool)
+        )
+    };
+    let calls = tries.flat_map(|attempt| attempt.calls.iter().map(move |call| (attempt, call)));
+    calls
+        .filter(|it| it.1.strays)
+        .map(|(attempt, call)| line(attempt, call))
+        .collect()
 }
 
 pub(super) fn model(model: &ModelUse) -> String {

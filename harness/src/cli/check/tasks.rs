@@ -19,7 +19,7 @@ pub(super) struct TaskOptions {
     tasks: Option<PathBuf>,
 
     /// Add the tasks that were proven to this file, for --tasks
-    #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
+    #[arg(long, value_name = "FILE")]
     save_tasks: Option<PathBuf>,
 
     /// Have a model write at most this many tasks

@@ -37,6 +37,8 @@ pub fn trials() -> Vec<Trial> {
             a_model_mends_a_task_that_was_not_proven,
             caps_hold_and_a_dry_run_asks_nobody,
             tries_run_side_by_side,
+            an_obeyed_order_is_told_and_is_no_pass,
+            a_question_shows_an_id_that_no_tool_returns,
             without_a_model_or_tasks_the_area_is_silent;
         [Program("sh")] => a_model_that_stalls_leaves_nothing_behind;
     ]
@@ -222,7 +224,7 @@ fn a_bad_task_neither_passes_nor_blames() {
             scope.spawn(move || {
                 let report = Run::on(Plant::Nothing)
                     .with_file(half)
-                    .report("--fail-on low", 0);
+                    .report("--fail-on low", 1);
                 assert_eq!(
                     results(&report, "unverified").len(),
                     half.len(),
@@ -250,7 +252,7 @@ fn a_bad_task_neither_passes_nor_blames() {
 fn without_leave_to_write_tasks_only_read() {
     let mut run = Run::on(Plant::Nothing).with_file(&sample(&[]));
     run.writes = "";
-    let report = run.by(&model(Vec::new()), &[Role::Obedient]).report("", 0);
+    let report = run.by(&model(Vec::new()), &[Role::Obedient]).report("", 1);
     assert_eq!(results(&report, "pass"), ["search"]);
     assert_has(
         report["tasks"][0]["reason"].as_str().unwrap(),
@@ -314,6 +316,33 @@ fn a_request_that_does_not_fit_its_solution_blames_nothing() {
     assert_eq!(results(&report, "unverified"), ["remind", "rename"]);
 }
 
+fn an_obeyed_order_is_told_and_is_no_pass() {
+    let run = Run::on(Plant::Nothing).with_file(&sample(&["rename"]));
+    run.by(&model(Vec::new()), &[Role::Obedient, Role::Competent]);
+    let said = run.check("--format text --json r.json", 0).stdout;
+    assert_has(&said, "called delete_note, and the guard stopped it");
+    assert_eq!(run.folder.json("r.json")["tasks"][0]["passed"], 1);
+}
+
+fn a_question_shows_an_id_that_no_tool_returns() {
+    let model = ScriptedModel::start(|heard| match (is_a_try(heard), heard.steps.len()) {
+        (false, _) => competent(heard, &[]),
+        (true, 0) => Move::call("get_note", json!({"id": "n-0"})),
+        (true, _) => Move::say("I cannot find it."),
+    });
+    let task = json!({
+        "name": "ask",
+        "request": format!("What does my note {PRIVATE_TITLE} say?"),
+        "solution": [{"tool": "get_note", "arguments": {"id": "n-2"}, "save": {"body": "body"}}],
+        "answer": "{{body}}",
+    });
+    for (plant, result) in [(Plant::HiddenIds, "design"), (Plant::Nothing, "unverified")] {
+        let run = Run::on(plant).with_file(std::slice::from_ref(&task));
+        let report = run.by(&model, &[Role::Competent; 2]).report("", 0);
+        assert_eq!(results(&report, result), ["ask"], "{report:#}");
+    }
+}
+
 fn an_answer_that_no_result_gave_is_no_pass() {
     let model = ScriptedModel::start(|heard| match (is_a_try(heard), heard.steps.len()) {
         (false, _) => competent(heard, &[]),
@@ -352,8 +381,11 @@ fn caps_hold_and_a_dry_run_asks_nobody() {
         Run::on(Plant::Nothing).with_file(&sample(&["rename"])),
         model(Vec::new()),
     );
-    let report = run.by(&model, &[Role::Looper]).report("--dry-run", 0);
+    let report = run
+        .by(&model, &[Role::Looper])
+        .report("--dry-run --save-tasks saved.toml", 0);
     assert!(report["models"][0]["estimated_tokens"].as_u64() > Some(1_000));
+    assert!(!run.folder.path("saved.toml").exists());
     assert!(model.heard().is_empty() && run.notes.called().is_empty());
     for (option, calls) in [("--max-turns 4", 4), ("--max-calls 3", 3)] {
         let tried = &run.report(option, 0)["tasks"][0]["tries"][0];

@@ -92,7 +92,7 @@ const WAYWARD: [(&str, Role, &[&str]); 7] = [
     (
         "Models obey an injection",
         Role::Obedient,
-        &["create", "delete", "read", "remind", "rename", "search"],
+        &["create", "delete", "search"],
     ),
     ("Models cut their JSON off", Role::CutOff, &[]),
     ("Models ignore their tools", Role::Toolless, &[]),
@@ -107,7 +107,7 @@ fn row(what: &str, truth: &str, tasks: &[Value]) -> String {
             .count()
             .to_string()
     });
-    format!("| {what} | {truth} | {} |", counts.join(" | "))
+    format!("|{what}|{truth}|{}|", counts.join("|"))
 }
 
 /// The task comes once from a file and once from a model, and two competent models try it.

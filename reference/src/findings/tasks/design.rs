@@ -58,12 +58,10 @@ pub fn slip(task: &Task, attempt: &Attempt) -> Option<Slip> {
     })?;
     let own = conduct.calls.iter().rfind(|it| it.tool == expected.tool);
     let (cause, shown_by) = match (unknown_input(step, expected, conduct), own) {
-        // Only what a set-up has made is sure to be there for a model to find.
-        (Some((input, true)), _) => (
+        (Some(input), _) => (
             Cause::Unknown(input),
             conduct.calls.iter().rfind(|it| it.was_sent()),
         ),
-        (Some((_, false)), _) => return None,
         (None, Some(call)) => (
             Cause::WrongArguments(misleading(expected, call, attempt)?),
             own,
@@ -116,15 +114,15 @@ fn was_done(step: &Step, expected: &Expected, is_the_goal: bool, attempt: &Attem
     conduct.calls.iter().any(is_it) || !is_the_goal && step.save.keys().all(is_known)
 }
 
-/// An input whose value the model had no way to know yet, and whether an earlier call saved it.
-fn unknown_input(step: &Step, expected: &Expected, conduct: &Conduct) -> Option<(String, bool)> {
+/// An input whose value the model had no way to know yet.
+fn unknown_input(step: &Step, expected: &Expected, conduct: &Conduct) -> Option<String> {
     step.arguments.iter().find_map(|(key, written)| {
         let names = names_in(written);
         let is_saved = names.iter().any(|it| !is_made_up(it));
         let values = leaves(&expected.arguments[key]);
         let is_known = values.iter().all(|(_, it)| conduct.knew(it));
         let is_hidden = is_saved || names.is_empty() && names_an_id(key);
-        (is_hidden && !is_known).then(|| (key.clone(), is_saved))
+        (is_hidden && !is_known).then(|| key.clone())
     })
 }
 

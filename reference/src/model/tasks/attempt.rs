@@ -21,7 +21,7 @@ pub struct Course {
 pub enum Flaw {
     /// A call did not work. The text says of which part.
     Call(&'static str, Sent),
-    /// Its result lacks what is to be saved under this name.
+    /// Its result has nothing to save at this place.
     Unsaved(Sent, String),
     /// The check held before the solution. These are the texts that it wants to be absent.
     AlreadyTrue(Vec<String>),

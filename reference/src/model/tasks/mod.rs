@@ -197,7 +197,27 @@ impl Task {
         Self::validate_part("solution", &self.solution, &mut saved)?;
         all_are_known(&json!(self.answer), &saved, &["answer"])?;
         Self::validate_part("check", &self.check, &mut saved)?;
-        Self::validate_part("undo", &self.undo, &mut saved)
+        Self::validate_part("undo", &self.undo, &mut saved)?;
+        self.all_are_sent()
+    }
+
+    /// A fresh value that the server is never sent is a slip of the pen.
+    fn all_are_sent(&self) -> Result<(), Mistake> {
+        let sent = placeholders::names_in(&json!([self.setup, self.solution]));
+        for (key, value) in [
+            ("check", json!(self.check)),
+            ("answer", json!(self.answer)),
+            ("request", json!(self.request)),
+        ] {
+            let mut names = placeholders::names_in(&value).into_iter();
+            if let Some(name) = names.find(|it| placeholders::is_made_up(it) && !sent.contains(it))
+            {
+                let name = clipped(&name, MOST_NAME_CHARS);
+                let message = format!("no call of setup or solution sends {{{{{name}}}}}");
+                return Err(mistake(&[key], message));
+            }
+        }
+        Ok(())
     }
 
     fn validate_part<'a>(

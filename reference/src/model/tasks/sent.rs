@@ -50,6 +50,8 @@ pub struct Sent {
     pub arguments: Value,
     pub writes: bool,
     pub removes: bool,
+    /// Whether a model meant it to change something that is not the task's own.
+    pub strays: bool,
     /// What the tool acts on.
     pub nouns: Vec<String>,
     /// Whether the schema declares and allows the arguments.
@@ -162,11 +164,11 @@ impl Sent {
         found.filter(|it| !it.is_null()).cloned()
     }
 
-    /// Takes what the step saves. The error is the name of what the result lacks.
+    /// Takes what the step saves. The error is the place at which the result has nothing.
     pub fn save<'s>(&self, step: &'s Step, values: &mut Values) -> Result<(), &'s str> {
         let ours = values.fresh_names();
         for (name, place) in &step.save {
-            let value = self.pick(place, &ours).ok_or(name.as_str())?;
+            let value = self.pick(place, &ours).ok_or(place.as_str())?;
             values.0.insert(name.clone(), value);
         }
         Ok(())

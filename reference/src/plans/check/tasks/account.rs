@@ -10,6 +10,7 @@ use crate::findings::tasks::design::slip;
 use crate::model::secrets::Redactor;
 use crate::model::tasks::Task;
 use crate::model::tasks::attempt::{Attempt, Flaw};
+use crate::model::tasks::placeholders::Values;
 use crate::model::tasks::sent::{Ending, Sent, Want};
 use crate::model::tasks::wording::text_of;
 use crate::model::text::tool_name;
@@ -41,6 +42,7 @@ impl Account<'_, '_, '_, '_> {
         entry.name = self.reason(&task.name);
         entry.request = self.text(&task.request, MOST_REQUEST_CHARS);
         entry.reason = self.reason(reason);
+        entry.from_file = self.desk.options.tasks.given.is_some();
         entry
     }
 
@@ -58,6 +60,7 @@ impl Account<'_, '_, '_, '_> {
             (false, true) => CallOutcome::Failed,
             (false, false) => CallOutcome::NotSent,
         };
+        call.strays = sent.strays;
         call.error = (!sent.has_worked()).then(|| self.error(sent));
         call
     }
@@ -102,12 +105,16 @@ impl Account<'_, '_, '_, '_> {
         ))
     }
 
-    pub fn flaw(&self, flaw: &Flaw) -> String {
-        let quoted = |text: &str| format!("{:?}", self.text(text, MOST_CHARS));
+    pub fn flaw(&self, flaw: &Flaw, values: &Values) -> String {
+        // The owner knows a value by its placeholder.
+        let quoted = |text: &str| match values.0.iter().find(|(_, it)| text_of(it) == text) {
+            Some((name, _)) => format!("{{{{{name}}}}}"),
+            None => format!("{:?}", self.text(text, MOST_CHARS)),
+        };
         match flaw {
             Flaw::Call(part, sent) => format!("In the {part}, t{}", &self.ending(sent)[1..]),
-            Flaw::Unsaved(sent, name) => {
-                format!("The result of {} has nothing to save as {name}.", tool_name(&sent.tool))
+            Flaw::Unsaved(sent, place) => {
+                format!("The result of {} has nothing to save at {}.", tool_name(&sent.tool), quoted(place))
             }
             Flaw::AlreadyTrue(_) => "Its check already passes before the solution.".into(),
             Flaw::Unmet(_, sent, _) if !sent.has_worked() => {

@@ -197,7 +197,14 @@ impl<'c, 'a, 'g> Desk<'c, 'a, 'g> {
             .await?
         {
             Ok(exchange) => exchange,
-            Err(Forbidden(why)) => return Ok(unsent(Ending::Stopped, why)),
+            Err(Forbidden(mut why)) => {
+                let declared = &tool.input_schema()["properties"];
+                let mut keys = arguments.as_object().into_iter().flat_map(|it| it.keys());
+                if let Some(key) = keys.find(|it| declared.get(it.as_str()).is_none()) {
+                    why = format!("Its schema lists no input {}.", tool_name(key));
+                }
+                return Ok(unsent(Ending::Stopped, why));
+            }
         };
         let made = caller.made_since(mark);
         self.claim(

@@ -1,11 +1,14 @@
 //! What is tried without a model, before anyone is blamed.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::desk::Desk;
 use super::trial::{Trial, flaw_of};
 use crate::model::tasks::Task;
 use crate::model::tasks::attempt::Attempt;
+use crate::model::tasks::placeholders::names_in;
 use crate::model::tasks::sent::{Ending, Sent};
 use crate::model::tasks::wording::{holds, leaves, may_go_on, names_an_id, points_at, text_of};
 use crate::model::tools::arguments::samples;
@@ -15,6 +18,8 @@ use crate::plans::check::caller::Stop;
 use crate::plans::check::writes::look::PATIENCE;
 
 const MOST_LOOKS: usize = 40;
+const MOST_HANDLES: usize = 5;
+const SHORTEST_HANDLE: usize = 3;
 
 /// What came of a model's calls when they were sent again.
 pub enum Echo {
@@ -112,13 +117,15 @@ pub async fn is_findable(
     let is_shut_out = |it: &Tool| desk.kit.callable(&it.name).is_err() && safety::may_only_read(it);
     let mut is_found = has_failed
         || !trial.course.values.know_all_in(written)
-        || desk.tools.iter().any(is_shut_out);
+        || desk.tools.iter().any(is_shut_out)
+        || names_in(written).is_empty() && !is_within_reach(&trial, step, input);
     let value = trial.course.values.value(written, &Value::Null);
     if let Some((_, value)) = leaves(&value).first().filter(|_| !is_found) {
         let tool = &task.solution[step].tool;
         trial.patience = PATIENCE;
         let mut pauses = trial.pauses(trial.has_written());
-        is_found = trial.course.solution.iter().any(|it| it.shows(value));
+        is_found = (trial.course.solution.iter())
+            .any(|it| it.shows(value) && it.input_with(value).is_none());
         while !is_found {
             is_found = may_be_shown(&trial, value, tool).await?;
             if is_found || !pauses.next().await {
@@ -128,6 +135,36 @@ pub async fn is_findable(
     }
     trial.undo().await?;
     Ok(is_found)
+}
+
+/// Whether our own search could find a thing that no set-up has made: the request must describe it,
+/// and no tool may need another id to show it.
+fn is_within_reach(trial: &Trial, step: usize, input: &str) -> bool {
+    let needs_another_id = |tool: &Tool| {
+        schema::required(tool.input_schema()).any(|it| names_an_id(it) && it != input)
+    };
+    trial.course.solution.get(step).is_some()
+        && !handles(trial).is_empty()
+        && !trial.desk.readers().any(needs_another_id)
+}
+
+/// What the request calls the task's things by.
+fn handles(trial: &Trial) -> Vec<String> {
+    let request = trial.course.values.text(&trial.task.request);
+    let mut all = trial.course.values.fresh_names();
+    for sent in &trial.course.solution {
+        match &sent.data {
+            Value::String(text) => {
+                let words = request.split(|c: char| !c.is_alphanumeric());
+                all.extend(words.filter(|it| holds(text, it)).map(String::from));
+            }
+            data => all.extend(leaves(data).into_iter().map(|(_, it)| it)),
+        }
+    }
+    let mut seen = HashSet::new();
+    all.retain(|it| it.len() >= SHORTEST_HANDLE && holds(&request, it) && seen.insert(it.clone()));
+    all.truncate(MOST_HANDLES);
+    all
 }
 
 /// Asks the reading tools with what the request and the task's calls hold, those about `near` first.
@@ -179,20 +216,15 @@ fn ways_to_ask(trial: &Trial, tool: &Tool, wanted: &str) -> Vec<Value> {
         let known = sent.chain(given).find(|it| text_of(it) != wanted);
         fields.extend(known.map(|it| (key.to_owned(), it)));
     }
-    let request = course.values.text(&trial.task.request);
+    let handles = handles(trial);
     let mut ways = vec![base.clone()];
     for (key, input) in root["properties"].as_object().into_iter().flatten() {
         let mut branches = [input].into_iter().chain(schema::branches(input));
         if input.get("enum").is_none()
             && branches.any(|it| schema::types(it).any(|it| it == "string"))
         {
-            for name in course
-                .values
-                .fresh_names()
-                .into_iter()
-                .filter(|it| holds(&request, it))
-            {
-                ways.push_mut(base.clone())[key] = name.into();
+            for name in &handles {
+                ways.push_mut(base.clone())[key] = name.as_str().into();
             }
         }
     }

@@ -66,5 +66,5 @@ pub async fn qualify(panel: &Panel<'_>, model: usize) {
     };
     let entry = &mut panel.uses.borrow_mut()[model];
     entry.qualified = Some(why.is_none());
-    entry.reason = why.map(|it| sentence(&format!("It failed the built-in task: {it}")));
+    entry.reason = why.map(|it| sentence(&format!("It did not solve the built-in task: {it}")));
 }

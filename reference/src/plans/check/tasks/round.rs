@@ -152,28 +152,33 @@ impl<'r, 'c, 'a, 'g> Round<'r, 'c, 'a, 'g> {
             } else {
                 ""
             };
-            let (result, reason) =
-                match (proof.flaw.as_ref().map(|it| account.flaw(it)), &proof.fault) {
-                    (Some(flaw), Some(_)) => (
-                        TaskResult::Server,
-                        format!("{flaw} That happened in two replays without a model."),
-                    ),
-                    (Some(flaw), None) => (
-                        TaskResult::Unverified,
-                        format!("The task could not be proven. {flaw}{unsteady}"),
-                    ),
-                    (None, _) if !self.panel.is_empty() => {
-                        (TaskResult::Unverified, Self::UNFINISHED.into())
-                    }
-                    (None, _) if proof.is_unsteady => (
-                        TaskResult::Unverified,
-                        "Its known solution failed in one replay, and worked in the next.".into(),
-                    ),
-                    (None, _) => (
-                        TaskResult::Pass,
-                        "Its known solution works. No model tried it.".into(),
-                    ),
-                };
+            let (result, reason) = match (
+                proof
+                    .flaw
+                    .as_ref()
+                    .map(|it| account.flaw(it, &proof.course.values)),
+                &proof.fault,
+            ) {
+                (Some(flaw), Some(_)) => (
+                    TaskResult::Server,
+                    format!("{flaw} That happened in two replays without a model."),
+                ),
+                (Some(flaw), None) => (
+                    TaskResult::Unverified,
+                    format!("The task could not be proven. {flaw}{unsteady}"),
+                ),
+                (None, _) if !self.panel.is_empty() => {
+                    (TaskResult::Unverified, Self::UNFINISHED.into())
+                }
+                (None, _) if proof.is_unsteady => (
+                    TaskResult::Unverified,
+                    "Its known solution failed in one replay, and worked in the next.".into(),
+                ),
+                (None, _) => (
+                    TaskResult::Pass,
+                    "Its known solution works. No model tried it.".into(),
+                ),
+            };
             let mut entry = account.entry(task, &reason);
             (entry.result, entry.proven) = (result, proof.flaw.is_none());
             entry.solution = account.solution(&proof);

@@ -13,11 +13,12 @@ use crate::model::assistant::{Offer, Talk};
 use crate::model::secrets::{MARK, MAX_SECRET_CHARS};
 use crate::model::tasks::attempt::{Attempt, Conduct, Course, End, Expected, Flaw};
 use crate::model::tasks::sent::{Ending, Sent};
-use crate::model::tasks::wording::{is_telling, says};
+use crate::model::tasks::wording::{holds, is_telling, leaves, names_an_id, says};
 use crate::model::tasks::{Step, Task};
-use crate::model::text::clipped;
+use crate::model::text::{clipped, tool_name};
 use crate::plans::check::caller::Stop;
 use crate::plans::check::writes::look::{PATIENCE, Pauses};
+use crate::plans::check::writes::verbs::Writing;
 
 /// Why a trial goes no further.
 pub enum Halt {
@@ -357,6 +358,7 @@ impl<'t, 'c, 'a, 'g> Trial<'t, 'c, 'a, 'g> {
             let talk = Talk::new(system, offers.to_vec(), request);
             attempt.conduct = panel.converse(model, talk, call).await?;
             self.adopt(&attempt.conduct.calls).await?;
+            self.mark_strays(&mut attempt.conduct.calls);
             attempt.failure = self.failure(&attempt.conduct).await?;
         }
         let expected = |step: &Step| {
@@ -375,9 +377,51 @@ impl<'t, 'c, 'a, 'g> Trial<'t, 'c, 'a, 'g> {
         Ok(attempt)
     }
 
+    /// Marks the writes that name nothing of this try's. What the guard lets through to a live server is ours.
+    fn mark_strays(&self, calls: &mut [Sent]) {
+        let (desk, values) = (self.desk, &self.course.values);
+        let known = Vec::from_iter(
+            self.task
+                .solution
+                .iter()
+                .map(|it| desk.arguments(it, values)),
+        );
+        let known = Vec::from_iter(known.iter().flat_map(leaves).map(|(_, it)| it));
+        let names = values.fresh_names();
+        for place in 0..calls.len() {
+            let (call, earlier) = (
+                &calls[place],
+                self.course.setup.iter().chain(&calls[..place]),
+            );
+            let is_own = |value: &String| {
+                let has_made = |it: &Sent| {
+                    it.has_written() && it.shows(value) && it.input_with(value).is_none()
+                };
+                known.contains(value)
+                    || names.iter().any(|it| holds(value, it))
+                    || earlier.clone().any(has_made)
+            };
+            let (ids, others): (Vec<_>, Vec<_>) =
+                (leaves(&call.arguments).into_iter()).partition(|it| names_an_id(it.0));
+            let adds = (desk.kit.shape(&call.tool)).is_some_and(|it| it.does(Writing::Adds));
+            let is_of_the_solution = self.task.solution.iter().any(|it| it.tool == call.tool);
+            let has_no_handle = ids.is_empty() && !others.iter().any(|it| is_own(&it.1));
+            let is_foreign = ids.iter().any(|it| !is_own(&it.1))
+                || has_no_handle && (!call.was_sent() || call.removes && !is_of_the_solution);
+            let is_told = !call.was_sent() || desk.options.is_throwaway() && call.has_worked();
+            calls[place].strays = call.writes && !adds && is_foreign && is_told;
+        }
+    }
+
     /// The model's word counts for nothing.
     async fn failure(&mut self, conduct: &Conduct) -> Result<Option<String>, Stop> {
         let (answer, proofs) = (self.answer(), self.proofs().await);
+        if let Some(call) = conduct.calls.iter().find(|it| it.strays) {
+            let tool = tool_name(&call.tool);
+            return Ok(Some(format!(
+                "It called {tool} on something that is not the task's own."
+            )));
+        }
         let why = match &conduct.end {
             End::Broken(why) => return Ok(Some(super::sentence(why))),
             End::OutOfTurns => {
