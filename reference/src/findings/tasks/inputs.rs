@@ -9,9 +9,9 @@ use crate::model::tasks::wording::{holds, is_a_number, leaves, names_an_id, text
 use crate::model::words;
 
 /// Between the usual units of time, money, length, weight and size.
-const FACTORS: [f64; 20] = [
-    1.609, 1.852, 2.2046, 2.54, 3.281, 3.6, 7., 10., 12., 24., 28.35, 60., 100., 453.6, 1e3, 1440.,
-    3600., 6e4, 86400., 3.6e6,
+const FACTORS: [f64; 21] = [
+    1.609, 1.852, 2.2046, 2.54, 3.281, 3.6, 7., 10., 12., 24., 28.35, 60., 100., 453.6, 1e3, 1024.,
+    1440., 3600., 6e4, 86400., 3.6e6,
 ];
 const UNITS: &str = "byte celsius cent centimeter centimetre cm day dollar euro fahrenheit feet gram \
     hour inch kb kelvin kg kilobyte kilogram kilometer kilometre km lb mb megabyte meter metre \
@@ -146,7 +146,7 @@ fn is_in_another_unit(right: &str, given: &str) -> bool {
         return false;
     };
     let (low, high) = (right.min(given), right.max(given));
-    let is_near = |factor: f64| (high / low / factor - 1.).abs() < 0.03;
+    let is_near = |factor: f64| (high / low / factor - 1.).abs() < 0.002;
     let is_a_temperature = (low * 1.8 + 32. - high).abs() < 1. || (low + 273. - high).abs() < 1.;
     is_a_temperature || FACTORS.iter().any(|it| is_near(*it)) || is_near(1e6)
 }
