@@ -5,6 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use coldconnect_golden::{Area, Check};
 use serde_json::{Value, json};
 
+use super::watch::RETRYING;
 use crate::findings::throwaway::{Escape, path_escapes};
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::text::tool_name;
@@ -267,7 +268,11 @@ impl Door<'_> {
                 break;
             }
             let exchange = self.send(caller, &value).await?;
-            self.is_shut = exchange.has_crashed_or_hung() || exchange.answer == Answer::Explained;
+            let was_hindered =
+                (caller.record.findings.excuses.requests).contains(&exchange.request);
+            self.is_shut = exchange.has_crashed_or_hung()
+                || exchange.answer == Answer::Explained
+                || was_hindered && exchange.took > RETRYING;
             // An error may quote what it could not parse.
             if let Answer::Result(reply) | Answer::Refusal(reply) = &exchange.answer {
                 let reply = reply.to_string();

@@ -20,7 +20,7 @@ const MOST_OF_A_TOOL: usize = 4;
 const LONGEST_REMARK_BYTES: usize = 300;
 const MOST_EFFECTS: usize = 200;
 /// A call that reaches for the network and takes this long has waited for it, whatever it then says.
-const RETRYING: Duration = Duration::from_secs(1);
+pub(super) const RETRYING: Duration = Duration::from_secs(1);
 /// A server asks these only whether it is up to date.
 const REGISTRIES: [&str; 2] = ["pypi.org", "registry.npmjs.org"];
 
