@@ -19,7 +19,11 @@ use crate::lab::process::Launch;
 
 const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 /// With these, a launcher takes its package from its cache, or fails at once.
-const OFFLINE: [(&str, &str); 2] = [("npm_config_offline", "true"), ("UV_OFFLINE", "1")];
+const OFFLINE: [(&str, &str); 3] = [
+    ("npm_config_offline", "true"),
+    ("npm_config_update_notifier", "false"),
+    ("UV_OFFLINE", "1"),
+];
 /// A working folder with one of these may be named only to find the server's code.
 const MANIFESTS: [&str; 4] = ["Cargo.toml", "go.mod", "package.json", "pyproject.toml"];
 const MOST_MARKED_FOLDERS: usize = 4;
