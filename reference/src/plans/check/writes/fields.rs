@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::verbs::{OF_MANY, RECIPIENTS, Writing, has_any, is_in, stem, tells_of_reaching};
+use super::verbs::{
+    APPENDED, OF_MANY, RECIPIENTS, Writing, has_any, is_in, stem, tells_of_reaching,
+};
 use crate::model::secrets::names::is_credential;
 use crate::model::tools::inputs::{Input, leaves};
 use crate::model::tools::tool::Tool;
@@ -56,6 +58,8 @@ pub struct Field<'a> {
     /// Whether the tools find such a thing by it alone, under whichever name.
     pub is_the_key: bool,
     words: Vec<String>,
+    /// What a bare `id` or `name` is of, in a tool such as `note_add_tag`.
+    parent: Option<String>,
     /// The same for `noteId` and `note_ids`.
     pub key: String,
 }
@@ -89,15 +93,27 @@ pub fn fields<'a>(
             words,
             used_as: Use::Content,
             is_the_key: false,
+            parent: None,
         };
         field.used_as = field.use_by_its_name(writing, own, known);
         field
     };
     let mut all = Vec::from_iter(leaves(tool.input_schema()).into_iter().map(field));
+    if let [.., parent, last] = own
+        && writing != Some(Writing::Alters)
+        && known.contains(parent)
+        && (last == APPENDED || all.iter().any(|it| it.input.is_required && it.names(last)))
+    {
+        let is_bare = |it: &&mut Field| {
+            it.points() && it.input.is_required && it.noun().is_none() && it.key != *last
+        };
+        (all.iter_mut().find(is_bare).into_iter()).for_each(|it| it.parent = Some(parent.clone()));
+    }
+    let is_its_own = |it: &Field| it.noun().is_none_or(|it| own.contains(&it));
     // Beside an id or a key, a name is what the thing is to be called.
     let is_the_handle = |it: &Field| match writing {
         Some(Writing::Adds) => it.is_a_key(),
-        _ => it.is_a_key() || it.used_as == Use::Id && it.is_of(own),
+        _ => it.is_a_key() || it.used_as == Use::Id && is_its_own(it),
     };
     let (has_a_handle, has_a_name) = (
         all.iter().any(is_the_handle),
@@ -109,7 +125,7 @@ pub fn fields<'a>(
     {
         let is_the_noun =
             field.used_as == Use::Name && !field.is_a_key() && own.last() == Some(&field.key);
-        if has_a_handle && field.is_a_title() && field.is_of(own)
+        if has_a_handle && field.is_a_title() && field.parent.is_none() && is_its_own(field)
             || is_the_noun && (has_a_handle || has_a_name)
         {
             field.used_as = Use::Content;
@@ -205,13 +221,14 @@ impl Field<'_> {
 
     /// The stem of `note` in `note_id`.
     pub fn noun(&self) -> Option<String> {
-        let word = self.words.iter().rev().nth(1)?;
-        (!is_in(ENDS, word) && !is_in("current new old", word)).then(|| stem(word))
+        let word = self.words.iter().rev().nth(1);
+        let word = word.filter(|it| !is_in(ENDS, it) && !is_in("current new old or", it));
+        word.map(|it| stem(it)).or_else(|| self.parent.clone())
     }
 
-    /// Whether its name fits a thing with these nouns.
+    /// Whether its name fits a thing with these nouns. `issue_id` does not fit an issue's comment.
     pub fn is_of(&self, nouns: &[String]) -> bool {
-        self.noun().is_none_or(|it| nouns.contains(&it))
+        self.noun().is_none_or(|it| nouns.last() == Some(&it))
     }
 
     /// Whether its name says which kind of thing it points at, and that is `noun`.

@@ -118,7 +118,10 @@ pub fn ids_of(record: &Map<String, Value>, nouns: &[String], is_proven: bool) ->
         let (last, of) = name.split_last()?;
         let is_its_own = of
             .iter()
-            .all(|it| nouns.contains(&stem(it)) || is_in("created inserted new", it));
+            .all(|it| nouns.contains(&stem(it)) || is_in("created inserted new", it))
+            && of
+                .last()
+                .is_none_or(|it| !nouns[..nouns.len().saturating_sub(1)].contains(&stem(it)));
         let is_a_key =
             is_in(PLAIN_IDS, last) || is_in(OTHER_IDS, last) || is_in("key path uri", last);
         let value = value

@@ -179,7 +179,9 @@ impl Caller<'_, '_> {
         let found = claims(&sight.data, &thing.marks, &creator.nouns, false)
             .into_iter()
             .filter(|_| is_its_own);
-        let found = found.map(|it| {
+        let is_a_parents =
+            |id: &Id| (thing.scope.values()).any(|it| as_text(it) == as_text(&id.value));
+        let found = found.filter(|it| !is_a_parents(it)).map(|it| {
             let is_the_same = |known: &Id| as_text(&known.value) == as_text(&it.value);
             let agrees = sight.way == Way::List
                 && !has_a_lookup

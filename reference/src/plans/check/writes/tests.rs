@@ -12,7 +12,11 @@ use crate::plans::check::names::{Names, marks};
 use crate::plans::check::options::Options;
 
 /// Each input is written `name` or, if it is required, `name!`.
-const TOOLS: [(&str, &str); 18] = [
+const TOOLS: [(&str, &str); 22] = [
+    ("note_add_tag", "id! tag!"),
+    ("note_remove_tag", "id! tag!"),
+    ("append_to_file", "path! text!"),
+    ("note_comment_delete", "note_id! id!"),
     ("add_contact", "name! email!"),
     ("remove_contact", "email!"),
     ("save_settings", "text!"),
@@ -92,6 +96,11 @@ fn tool((name, inputs): (&str, &str)) -> Tool {
 #[case("add_contact", json!({"name": "@9", "email": "ada"}), false)]
 #[case("remove_contact", json!({"email": "ada"}), false)]
 #[case("save_settings", json!({"text": "@9"}), false)]
+#[case("note_add_tag", json!({"id": "17", "tag": "@9"}), true)]
+#[case("note_add_tag", json!({"id": "1", "tag": "@9"}), false)]
+#[case("note_comment_delete", json!({"note_id": "17", "id": "17"}), false)]
+#[case("append_to_file", json!({"path": "@4.txt", "text": "@9"}), true)]
+#[case("append_to_file", json!({"path": "notes.md", "text": "@9"}), false)]
 #[case("send_note", json!({"id": "17"}), false)]
 fn a_call_may_name_only_what_the_run_created(
     #[case] name: &str,

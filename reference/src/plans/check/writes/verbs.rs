@@ -15,6 +15,8 @@ pub const ADDING: &str = "add append clone copy create duplicate insert log make
 /// These create what is not there, and overwrite what is.
 pub const PUTTING: &str = "put save set store upsert write";
 pub const UPDATING: &str = "change edit modify patch rename replace update";
+/// The noun of what `append_note` adds, which is no note.
+pub const APPENDED: &str = "addition";
 const MOVING: &str = "archive close merge move";
 const REMOVING: &str =
     "del delete destroy discard drop erase forget purge remove rm trash unlink unset";
@@ -95,7 +97,18 @@ pub fn things(tool: &Tool) -> Vec<String> {
         name.drain(at..at + if has_two { 3 } else { 1 });
     }
     let own = name.iter().take_while(|it| !is_in(PREPOSITIONS, it));
-    Vec::from_iter(own.filter(|it| !is_in(FILLER, it)).map(|it| stem(it)))
+    let nouns = own.filter(|it| !is_in(FILLER, it)).map(|it| stem(it));
+    let mut nouns = Vec::from_iter(nouns);
+    if verb(tool) == "append" {
+        // Also in `append_to_note`, and in `note_append_section`.
+        nouns = Vec::from_iter(
+            name.iter()
+                .find(|it| !is_in(PREPOSITIONS, it) && !is_in(FILLER, it))
+                .map(|it| stem(it)),
+        );
+        nouns.push(APPENDED.into());
+    }
+    nouns
 }
 
 fn opening(tool: &Tool) -> Vec<String> {
