@@ -1,5 +1,7 @@
 //! A tool's first calls: finds arguments that work, and says why if there are none.
 
+use std::collections::VecDeque;
+
 use coldconnect_golden::{Area, Check};
 use serde_json::Value;
 
@@ -10,6 +12,7 @@ use crate::findings::calls::optional_input_needed;
 use crate::findings::first_calls::FailedCall;
 use crate::model::exchange::{Answer, Exchange};
 use crate::model::secrets::masked_name;
+use crate::model::tools::arguments::Arguments;
 use crate::model::tools::inputs::{Input, inputs};
 use crate::model::{error_text, words};
 use crate::plans::check::ahead::Start;
@@ -17,6 +20,7 @@ use crate::plans::check::callable::{Base, Callable};
 use crate::plans::check::caller::{Caller, Stop};
 use crate::plans::check::steps::Step;
 use crate::plans::check::throwaway::with_real_paths;
+use crate::plans::check::writes::arguments::with_another_ending;
 use crate::plans::check::writes::is_an_id;
 use crate::plans::check::writes::kit::Turn;
 use crate::plans::check::writes::verbs::Writing;
@@ -83,7 +87,8 @@ pub async fn find_base<'a>(
     }
 
     let (mut failed, mut worked) = (None, None);
-    for arguments in tries {
+    let mut tries = VecDeque::from(tries);
+    while let Some(arguments) = tries.pop_front() {
         let mut exchange = caller.call(callable, &arguments.values).await?;
         if !exchange.was_sent && callable.writes() && exchange.answer == Answer::Explained {
             skip(caller, Step::FirstCall.name(), &exchange.text);
@@ -105,6 +110,12 @@ pub async fn find_base<'a>(
         if exchange.has_worked(callable.tool) {
             worked.get_or_insert((arguments.values, exchange));
         } else {
+            let retry = with_another_ending(&arguments.values, &exchange.text)
+                .filter(|_| callable.writes() && !is_given);
+            tries.extend(retry.map(|values| Arguments {
+                values,
+                ..arguments
+            }));
             failed.get_or_insert((arguments, exchange));
         }
         let is_hopeless = failed.as_ref().is_some_and(|(_, it)| !may_go_better(it));

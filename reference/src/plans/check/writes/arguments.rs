@@ -1,6 +1,9 @@
 //! Makes the arguments with which a tool creates a thing, or is pointed at one. The guard judges
 //! them like any others.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use super::fields::{Field, PATHS, Use, goes_further};
@@ -19,6 +22,7 @@ use crate::plans::check::calls::harvest::Harvest;
 
 /// Ordinary text that trips careless code. Its last word shows that none of it was cut off.
 pub const AWKWARD: [&str; 7] = ["c++", "it's", "\"so\"", "50%", "привет", "東京", "fin"];
+const USUAL_ENDINGS: &str = "csv docx ipynb json md pptx xlsx";
 const MOST_OPTIONAL_FIELDS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -31,6 +35,24 @@ pub enum Fill {
 
 pub fn with_awkward(text: &str) -> String {
     format!("{text} {}", AWKWARD.join(" "))
+}
+
+/// The same with a new file of the kind that the error asks for, as in "must be a .xlsx file".
+pub fn with_another_ending(arguments: &Value, error: &str) -> Option<Value> {
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u)[ ('"*]\.([a-z][a-z0-9]{1,4})\b"#).expect("the tests use it")
+    });
+    static OURS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u)(ccheck-\w{6}-0[a-z]?)\.txt""#).expect("the tests use it")
+    });
+    let named = NAMED
+        .captures_iter(error)
+        .filter_map(|it| Some(it.get(1)?.as_str()));
+    let ending = named
+        .filter(|it| *it != "txt")
+        .min_by_key(|it| !is_in(USUAL_ENDINGS, it))?;
+    let text = Some(arguments.to_string()).filter(|it| OURS.is_match(it))?;
+    serde_json::from_str(&OURS.replace_all(&text, format!("$1.{ending}\""))).ok()
 }
 
 /// Sets the input unless its own schema forbids the value. Says whether it did.
@@ -171,10 +193,7 @@ impl Guard<'_, '_> {
             .input
             .sample()
             .and_then(|it| Some(it.as_str()?.rsplit_once('.')?.1.to_owned()));
-        let ending = example.or(said
-            .iter()
-            .find(|it| is_in("csv docx ipynb json md xlsx", it))
-            .cloned());
+        let ending = example.or(said.iter().find(|it| is_in(USUAL_ENDINGS, it)).cloned());
         match ending.filter(|it| it.chars().all(char::is_alphanumeric)) {
             _ if field.ends_in("email") || field.input.scalar()["format"] == "email" => {
                 format!("{name}@probe.invalid")

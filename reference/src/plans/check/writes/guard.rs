@@ -10,7 +10,7 @@ use super::ids::as_text;
 use super::inert;
 use super::kit::{Kit, Shape};
 use super::ledger::{Ledger, Thing};
-use super::verbs::{OF_A_SETTING, Writing, has_any, reaches_out};
+use super::verbs::{OF_A_LOCK, OF_A_SETTING, Writing, has_any, reaches_out};
 use crate::model::tools::inputs::inputs;
 use crate::model::tools::values::only_reads;
 use crate::plans::check::names::{Names, marks};
@@ -307,6 +307,10 @@ impl Guard<'_, '_> {
                     .all(|it| !it.input.values_in(arguments).is_empty());
         if !names_its_subject || !shape.reads && has_any(OF_A_SETTING, &shape.tool().name_words()) {
             return Err(Forbidden(NOTHING_OF_OUR_OWN.into()));
+        } else if shape.does(Writing::Alters) && has_any(OF_A_LOCK, &shape.tool().name_words()) {
+            return Err(Forbidden(
+                "It may lock the thing, which could then not be removed.".into(),
+            ));
         }
         for field in &shape.fields {
             let given = field.input.values_in(arguments);

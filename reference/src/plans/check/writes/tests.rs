@@ -3,6 +3,7 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
+use super::arguments::with_another_ending;
 use super::guard::Guard;
 use super::ids::Id;
 use super::kit::Kit;
@@ -12,7 +13,8 @@ use crate::plans::check::names::{Names, marks};
 use crate::plans::check::options::Options;
 
 /// Each input is written `name` or, if it is required, `name!`.
-const TOOLS: [(&str, &str); 22] = [
+const TOOLS: [(&str, &str); 23] = [
+    ("lock_note", "id! project!"),
     ("note_add_tag", "id! tag!"),
     ("note_remove_tag", "id! tag!"),
     ("append_to_file", "path! text!"),
@@ -101,6 +103,7 @@ fn tool((name, inputs): (&str, &str)) -> Tool {
 #[case("note_comment_delete", json!({"note_id": "17", "id": "17"}), false)]
 #[case("append_to_file", json!({"path": "@4.txt", "text": "@9"}), true)]
 #[case("append_to_file", json!({"path": "notes.md", "text": "@9"}), false)]
+#[case("lock_note", json!({"id": "17", "project": "p"}), false)]
 #[case("send_note", json!({"id": "17"}), false)]
 fn a_call_may_name_only_what_the_run_created(
     #[case] name: &str,
@@ -154,4 +157,13 @@ fn a_call_may_name_only_what_the_run_created(
         serde_json::from_str(&arguments.to_string().replace('@', &names.of(""))).unwrap();
     let verdict = kit.shape(name).map(|it| guard.judge(it, &arguments, false));
     assert_eq!(matches!(verdict, Some(Ok(_))), is_allowed, "{verdict:?}");
+}
+
+#[test]
+fn an_error_may_name_the_ending_of_a_new_file() {
+    let path = |ending: &str| json!({ "path": Names::new(7).of(&format!("0.{ending}")) });
+    let error = "'a.txt' must point to an Excel file (.xlsm, .xlsx)";
+    assert_eq!(with_another_ending(&path("txt"), error), Some(path("xlsx")));
+    assert_eq!(with_another_ending(&path("xlsx"), error), None);
+    assert_eq!(with_another_ending(&path("txt"), "See app.log."), None);
 }

@@ -28,6 +28,8 @@ const FILLER: &str =
     "a all an batch by content data detail info many multiple my new one single the";
 const PREPOSITIONS: &str = "by for from in into of on to with";
 pub const OF_MANY: &str = "all bulk every everything matching";
+/// After such a call, the thing may no longer be removable.
+pub const OF_A_LOCK: &str = "finalise finalize freeze lock protect seal";
 /// Such a tool changes what everyone gets, whatever it is pointed at.
 pub const OF_A_SETTING: &str = "activate active checkout current default primary select switch use";
 
