@@ -94,6 +94,8 @@ fn each_manner_is_read_back_and_left_as_it_was() {
 fn faults_show_in_plain_text() {
     for (manner, code, finding) in [
         ("notes wipes", 1, "update-wipes update_note update"),
+        ("contacts ignores", 0, "field-ignored add_contact create"),
+        ("keys empty", 0, "bad-input-crash get_value empty-text"),
         ("notes ascii", 0, "text-mangled create_note changed"),
     ] {
         let folder = store();
@@ -113,8 +115,8 @@ fn an_id_that_is_anothers_is_never_written_to() {
     let before: Value = serde_json::from_str(RECORDS).unwrap();
     assert_eq!(json!(notes[..2]), before["notes"]);
     let left = report["left_on_server"].as_array().unwrap();
-    let names = |all: &[Value], key: &str| Vec::from_iter(all.iter().map(|it| it[key].clone()));
-    assert_eq!(names(left, "name"), names(&notes[2..], "title"));
+    let places = notes[2..].iter().map(|it| json!({ "tool": "create_note", "name": format!("{}, in proj", it["title"].as_str().unwrap()) }));
+    assert_eq!(*left, Vec::from_iter(places));
 }
 
 fn what_cannot_be_removed_is_made_once_and_listed() {

@@ -116,6 +116,8 @@ def set_value(data, key, value):
 
 @tool("keys", "Gives a value.", {"key": TEXT})
 def get_value(data, key):
+    if FAULT == "empty" and not key:
+        return "TypeError: 'NoneType' object is not iterable"
     return json.dumps({"key": key, "value": data["keys"].get(key)})
 
 
@@ -151,9 +153,9 @@ def delete_persons(data, **arguments):
     return "Deleted."
 
 
-@tool("contacts", "Adds a contact.", {"name": TEXT, "email": TEXT})
-def add_contact(data, name, email):
-    data["keys"][email] = name
+@tool("contacts", "Adds a contact.", {"name": TEXT, "email": TEXT}, {"company": TEXT})
+def add_contact(data, name, email, company=""):
+    data["keys"][email] = f"{name}\nCompany: {'' if FAULT == 'ignores' else company}"
     return "Added."
 
 

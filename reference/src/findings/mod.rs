@@ -6,6 +6,7 @@ pub mod causes;
 pub mod conversation;
 pub mod discovery;
 pub mod draft;
+pub mod empty_text;
 pub mod errors;
 pub mod experiments;
 pub mod fields;

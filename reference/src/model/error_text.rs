@@ -184,14 +184,49 @@ pub fn admits_a_failure(text: &str) -> bool {
     })
 }
 
+/// The words of a text that is one short remark, in plain words or in an envelope with no data.
+fn remark(text: &str) -> Option<Vec<String>> {
+    let is_bare = |(name, value): (&String, &Value)| {
+        is_empty(value)
+            || value.is_string()
+                && (words_of(name).first()).is_some_and(|it| is_among(it, OF_AN_ENVELOPE))
+    };
+    let is_one = match as_json(text) {
+        Some(data) => data.as_object().is_some_and(|it| it.iter().all(is_bare)),
+        None => !text.trim().contains('\n'),
+    };
+    (is_one && text.len() <= LONGEST_REMARK_BYTES).then(|| words_of(text))
+}
+
+/// Whether the text is one remark, that something does not exist.
+pub fn only_misses(text: &str) -> bool {
+    const ABSENT: &[&str] = &["does not exist", "doesn t exist", "no such", "not found"];
+    const GOES_ON: &[&str] = &["added", "created", "creating", "instead", "saved", "using"];
+    remark(text).is_some_and(|said| says_any(&said, ABSENT) && !says_any(&said, GOES_ON))
+}
+
 /// Whether the text is one remark, that the thing with this name does not exist.
 pub fn misses(text: &str, name: &str) -> bool {
-    const ABSENT: &[&str] = &["does not exist", "doesn t exist", "no such", "not found"];
-    let is_a_remark = text.len() <= LONGEST_REMARK_BYTES && !text.trim().contains('\n');
-    is_a_remark
-        && as_json(text).is_none()
-        && text.contains(name)
-        && says_any(&words_of(text), ABSENT)
+    as_json(text).is_none() && text.contains(name) && only_misses(text)
+}
+
+/// Whether the text is one remark, that what was asked for cannot be done.
+pub fn only_declines(text: &str) -> bool {
+    const OPENINGS: &[&str] = &[
+        "access denied",
+        "can t",
+        "cannot",
+        "could not",
+        "invalid",
+        "must",
+        "not allowed",
+        "permission denied",
+    ];
+    remark(text).is_some_and(|said| {
+        OPENINGS
+            .iter()
+            .any(|it| has_phrase(&said[..said.len().min(it.split(' ').count())], it))
+    })
 }
 
 /// Whether an error says that the client lacks sampling, elicitation or roots.

@@ -18,6 +18,7 @@ use super::rpc::INTERNAL_ERROR;
 use super::secrets::{mask_texts, masked_name};
 use super::text::shown;
 use super::tools::tool::Tool;
+use super::words;
 
 const MAX_QUOTED_CHARS: usize = 300;
 const MAX_KEPT_CHARS: usize = 2_000;
@@ -183,7 +184,33 @@ impl Exchange {
     pub fn is_a_hidden_failure(&self, tool: &Tool) -> bool {
         let asks_for_one =
             || (error_text::words_of(&self.arguments.to_string()).iter()).any(|it| it == "error");
-        error_text::is_only_an_error(&self.text)
+        let name = tool.name_words();
+        let is_named = |list: &[&str]| name.iter().any(|it| words::is_among(it, list));
+        // A search that finds nothing has answered, and so has a test of whether something is there.
+        let may_find_nothing = is_named(&[
+            "check", "exist", "find", "has", "is", "lookup", "query", "recall", "search",
+        ]);
+        let only_reads =
+            tool.is_marked_read_only() || name.iter().any(|it| words::is_retrieval_verb(it));
+        let names_a_thing = || {
+            let mut keys = self
+                .arguments
+                .as_object()
+                .into_iter()
+                .flat_map(|it| it.keys());
+            let points = |it: &String| {
+                words::is_among(
+                    it,
+                    &["file", "filename", "id", "name", "number", "path", "uuid"],
+                )
+            };
+            keys.any(|it| words::split(it).last().is_some_and(points))
+        };
+        let fails_in_plain_words = || {
+            error_text::only_misses(&self.text) && (!only_reads || names_a_thing())
+                || !only_reads && error_text::only_declines(&self.text)
+        };
+        (error_text::is_only_an_error(&self.text) || !may_find_nothing && fails_in_plain_words())
             && !error_text::may_report_on_errors(tool)
             && !asks_for_one()
     }
@@ -208,5 +235,44 @@ impl Exchange {
     pub fn quote(&self) -> String {
         let may_be_data = self.result().is_some() && !error_text::is_only_an_error(&self.text);
         shown(telling_part(&self.text, may_be_data), MAX_QUOTED_CHARS)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+
+    use super::*;
+
+    #[rstest]
+    #[case("add_heading", "Document a.docx does not exist", true)]
+    #[case("task_get", "Task not found", true)]
+    #[case(
+        "open_task",
+        r#"{"status": "task_not_found", "message": "No such task"}"#,
+        true
+    )]
+    #[case("add_heading", "Cannot change a protected document.", true)]
+    #[case(
+        "add_heading",
+        "The document does not exist, so it was created.",
+        false
+    )]
+    #[case("task_get", r#"{"id": 7, "title": "Page not found"}"#, false)]
+    #[case("task_get", "Cannot log in", false)]
+    #[case("search_tasks", "Task not found", false)]
+    #[case("file_exists", "It does not exist.", false)]
+    fn a_failure_may_be_in_plain_words(
+        #[case] name: &str,
+        #[case] text: &str,
+        #[case] is_one: bool,
+    ) {
+        let exchange = Exchange {
+            arguments: json!({ "id": 7 }),
+            ..Exchange::held_back(text.into())
+        };
+        let tool = Tool::new(json!({ "name": name })).unwrap();
+        assert_eq!(exchange.is_a_hidden_failure(&tool), is_one);
     }
 }

@@ -438,6 +438,11 @@ impl Repair {
                 let item = slot.item();
                 (items.iter().map(|it| self.value(&item, it, depth - 1))).collect()
             }
+            Value::String(text)
+                if text == "test" && slot.kind() == Kind::Statement && slot.speaks_sql() =>
+            {
+                Ok("SELECT 1".into())
+            }
             _ if slot.reads(value) => Ok(value.clone()),
             Value::Bool(is_on) if slot.reads(&(!is_on).into()) => Ok((!is_on).into()),
             _ => self.stand_in(slot).ok_or_else(doubtful),
@@ -513,6 +518,7 @@ mod tests {
 
     #[rstest]
     #[case("sql", json!({"examples": ["DELETE FROM jobs WHERE done = 1"]}), Some(json!("SELECT 1")))]
+    #[case("sql", json!({"type": "string"}), Some(json!("SELECT 1")))]
     #[case("sql", json!({"examples": ["SELECT id FROM jobs"]}), Some(json!("SELECT id FROM jobs")))]
     #[case("sql", json!({"examples": ["SELECT finish_jobs()"]}), Some(json!("SELECT 1")))]
     #[case("query", json!({"description": "In SQL, e.g. 'ANALYZE'."}), Some(json!("SELECT 1")))]

@@ -151,6 +151,13 @@ fn values_of(
     values.retain(|(_, value)| may_vary && slot.reads(value));
     if values.len() < offered && callable.writes() && !caller.can_take_back(&tool.name) {
         skip(caller, callable, input, CANNOT_BE_TAKEN_BACK);
+    } else if values.len() < offered && callable.writes() {
+        skip(
+            caller,
+            callable,
+            input,
+            "It writes, so it gets only values that are known to set nothing off.",
+        );
     } else if values.len() < offered {
         skip(
             caller,

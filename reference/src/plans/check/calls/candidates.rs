@@ -1,6 +1,6 @@
 //! The arguments to try for a tool's first call, with the likeliest to work first.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -146,7 +146,8 @@ pub fn candidates(
             .chain(for_a_creator(shape, known, caller))
             .chain(any()),
     );
-    all.dedup();
+    let mut seen = HashSet::new();
+    all.retain(|it| seen.insert(it.to_string()));
     let mut why = if shape.creates() {
         NO_ARGUMENTS
     } else {
@@ -180,7 +181,7 @@ pub fn candidates(
 fn for_a_creator(shape: &Shape, known: &Known, caller: &Caller) -> Vec<Value> {
     let is_for_good =
         !caller.options.is_throwaway() && caller.kit.remover_of(shape.name()).is_none();
-    let fills = [Fill::Awkward, Fill::Full, Fill::Least].into_iter();
+    let fills = Fill::RICHEST_FIRST.into_iter();
     let fills = fills.filter(|it| shape.creates() && (is_for_good || *it == Fill::Least));
     fills
         .flat_map(|it| caller.guard().creations(shape, &known.harvest, it))

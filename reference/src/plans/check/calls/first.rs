@@ -21,9 +21,9 @@ use crate::plans::check::caller::{Caller, Stop};
 use crate::plans::check::steps::Step;
 use crate::plans::check::throwaway::with_real_paths;
 use crate::plans::check::writes::arguments::with_another_ending;
-use crate::plans::check::writes::is_an_id;
 use crate::plans::check::writes::kit::Turn;
 use crate::plans::check::writes::verbs::Writing;
+use crate::plans::check::writes::{Thing, is_an_id};
 
 const MAX_CALLS_IN_THE_REPORT: usize = 200;
 const MAX_REPAIRS: usize = 8;
@@ -52,7 +52,9 @@ pub async fn find_base<'a>(
         None => {
             let subject = Box::pin(subject(caller, callable, known)).await?;
             let made = candidates(callable, known, caller, subject.as_ref());
-            if let Some(thing) = subject.filter(|_| callable.writing == Some(Writing::Alters)) {
+            let can_be_read =
+                |it: &Thing| callable.writing == Some(Writing::Alters) && !it.shown_by.is_empty();
+            if let Some(thing) = subject.filter(can_be_read) {
                 changed = Some((Box::pin(caller.read_back(&thing)).await?, thing));
             }
             made

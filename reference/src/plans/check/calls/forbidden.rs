@@ -83,7 +83,7 @@ pub async fn try_bad_input(
             Wrong::Mistyped | Wrong::Unknown => continue,
         };
         for input in targets {
-            if input.slot(tool).can_act() {
+            if input.slot(tool).can_act() && !(callable.writes() && caller.options.is_throwaway()) {
                 if wrong == Wrong::Mistyped || !caller.options.covers(Area::Robustness) {
                     let what = format!("a wrong or missing {}", input.name());
                     let reason = "It may pick an action, and a server may take anything for a yes.";

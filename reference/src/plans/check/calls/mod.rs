@@ -2,6 +2,7 @@
 
 pub mod allowed;
 pub mod candidates;
+pub mod empty;
 pub mod first;
 pub mod forbidden;
 pub mod harvest;
@@ -22,6 +23,7 @@ pub struct Rounds {
     watch: Watch,
     known: Known,
     hangs: forbidden::Hangs,
+    hangs_on_empty_text: bool,
 }
 
 impl Rounds {
@@ -43,6 +45,7 @@ impl Rounds {
             watch,
             known: Default::default(),
             hangs: Default::default(),
+            hangs_on_empty_text: false,
         }
     }
 
@@ -116,6 +119,9 @@ impl Rounds {
         callable: &Callable<'_>,
     ) -> Result<(), Stop> {
         let mark = caller.mark();
+        // Each hang costs its whole wait.
+        self.hangs_on_empty_text =
+            self.hangs_on_empty_text || empty::try_empty_texts(caller, callable).await?;
         forbidden::try_bad_input(caller, callable, &mut self.hangs).await?;
         caller.clean_up_to(mark).await.map(drop)
     }

@@ -25,12 +25,28 @@ pub const AWKWARD: [&str; 7] = ["c++", "it's", "\"so\"", "50%", "привет", 
 const USUAL_ENDINGS: &str = "csv docx ipynb json md pptx xlsx";
 const MOST_OPTIONAL_FIELDS: usize = 8;
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+/// Which optional inputs a creation gets.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Fill {
     Least,
-    /// Also the optional texts and choices.
-    Full,
-    Awkward,
+    /// The choices, and the texts that are known to take any words.
+    Usual {
+        is_awkward: bool,
+    },
+    /// Also each other text that has no known form.
+    All {
+        is_awkward: bool,
+    },
+}
+
+impl Fill {
+    pub const RICHEST_FIRST: [Self; 5] = [
+        Self::All { is_awkward: true },
+        Self::All { is_awkward: false },
+        Self::Usual { is_awkward: true },
+        Self::Usual { is_awkward: false },
+        Self::Least,
+    ];
 }
 
 pub fn with_awkward(text: &str) -> String {
@@ -252,11 +268,13 @@ impl Guard<'_, '_> {
                 }
             } else if is_due {
                 self.point(shape, field, harvest, &mut arguments);
-            } else if fill > Fill::Least
+            } else if fill != Fill::Least
                 && field.used_as == Use::Content
                 && optional < MOST_OPTIONAL_FIELDS
             {
-                let value = match field.is_free_text() {
+                let value = match field.is_free_text()
+                    || field.is_open_text() && matches!(fill, Fill::All { .. })
+                {
                     true => Some(self.text_for(shape, field).into()),
                     // Any other might keep the thing out of a list, or change how it is stored.
                     false => other_value(field, None)
@@ -267,7 +285,10 @@ impl Guard<'_, '_> {
                 );
             }
         }
-        if fill == Fill::Awkward {
+        if matches!(
+            fill,
+            Fill::Usual { is_awkward: true } | Fill::All { is_awkward: true }
+        ) {
             self.make_awkward(shape, &mut arguments);
         }
         make_inert(shape, &mut arguments);

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::verbs::{
     APPENDED, OF_MANY, RECIPIENTS, Writing, has_any, is_in, stem, tells_of_reaching,
 };
-use crate::model::secrets::names::is_credential;
+use crate::model::secrets::names::{is_credential, is_secret};
 use crate::model::tools::inputs::{Input, leaves};
 use crate::model::tools::tool::Tool;
 use crate::model::vocabulary::{
@@ -32,6 +32,10 @@ const OF_A_PERSON: &str = "author company display family first full given last m
 const FREE_TEXTS: &str = "bio body caption comment content description detail fact heading item \
     label markdown memo memory message name note observation reason remark subject summary tag text \
     title value";
+/// A server may lawfully pass over a made-up text in these.
+const WITH_A_FORM: &str = "action assignee at by code color colour country cron currency date day deadline due email \
+    emoji encoding end etag format hash icon kind lang language level link locale method mode operation owner phone priority \
+    revision role schedule start state status time timestamp timezone type unit url user version visibility website zone";
 /// A made-up whole number under any other name may be a real record's id.
 const QUANTITIES: &str = "age amount cent count day depth duration height hour importance latitude \
     length level limit longitude minute ms page price priority qty quantity rating score second \
@@ -59,7 +63,7 @@ pub struct Field<'a> {
     pub is_the_key: bool,
     words: Vec<String>,
     /// What a bare `id` or `name` is of, in a tool such as `note_add_tag`.
-    parent: Option<String>,
+    pub parent: Option<String>,
     /// The same for `noteId` and `note_ids`.
     pub key: String,
 }
@@ -86,9 +90,18 @@ pub fn fields<'a>(
     known: &HashSet<String>,
 ) -> Vec<Field<'a>> {
     let field = |input: Input<'a>| {
-        let words = input.words();
+        let mut words = input.words();
+        let key = key_of(&words);
+        // `fileName` is not the name of some other thing, a file.
+        if let [.., file, last] = &words[..]
+            && file == "file"
+            && is_in("name path", last)
+        {
+            let joined = format!("file{last}");
+            words.splice(words.len() - 2.., [joined]);
+        }
         let mut field = Field {
-            key: key_of(&words),
+            key,
             input,
             words,
             used_as: Use::Content,
@@ -234,6 +247,7 @@ impl Field<'_> {
     /// Whether its name says which kind of thing it points at, and that is `noun`.
     pub fn names(&self, noun: &String) -> bool {
         self.noun().as_ref().unwrap_or(&self.key) == noun
+            || self.ends_in("filename filepath") && *noun == stem("file")
     }
 
     pub fn points(&self) -> bool {
@@ -276,6 +290,22 @@ impl Field<'_> {
             && self.ends_in(FREE_TEXTS)
             && !has_a_form
             && !is_credential(&self.input.name())
+    }
+
+    /// The same, also where only nothing speaks against it, as for `company`.
+    pub fn is_open_text(&self) -> bool {
+        let has_a_form = ["examples", "format", "pattern"]
+            .iter()
+            .any(|it| self.input.scalar().get(it).is_some());
+        let is_plain = self.used_as == Use::Content
+            && self.input.scalar_has_type("string")
+            && self.takes_text();
+        self.is_free_text()
+            || is_plain
+                && !(has_a_form
+                    || self.has_any(WITH_A_FORM)
+                    || self.default().is_some()
+                    || is_secret(&self.input.name()))
     }
 
     pub fn default(&self) -> Option<&Value> {

@@ -151,6 +151,8 @@ fn ids_in_text(text: &str, nouns: &[String]) -> Vec<Id> {
     let text = &text[..text.floor_char_boundary(MOST_READ_BYTES)];
     let tokens = Vec::from_iter(TOKEN.find_iter(text).map(|it| it.as_str()));
     let is_its_noun = |it: &String| nouns.contains(&stem(it));
+    let is_of_a_creation =
+        (tokens.first()).is_some_and(|it| is_in("added created saved", &it.to_lowercase()));
     let mut ids = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         let before = words::split(&tokens[at.saturating_sub(4)..at].join(" "));
@@ -177,8 +179,9 @@ fn ids_in_text(text: &str, nouns: &[String]) -> Vec<Id> {
             .take_while(|it| !is_its_noun(it))
             .any(|it| is_in("by for in of on to under", it))
             || label.len() > 1 && !is_its_noun(&label[0]);
-        let is_labelled =
-            is_after_id && !is_anothers || last.is_some_and(is_its_noun) && has_a_digit;
+        let is_labelled = (is_after_id || is_of_a_creation && token.starts_with('#'))
+            && !is_anothers
+            || last.is_some_and(is_its_noun) && has_a_digit;
         ids.push(Id {
             key: "id".into(),
             value: value.into(),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::fields::Field;
+use super::fields::{Field, Use};
 use super::kit::Shape;
 use super::verbs::has_any;
 use crate::model::tools::execution::{PROGRAMS, speaks_of_running};
@@ -12,6 +12,11 @@ use crate::plans::check::names::marks;
 /// A program of a shell, and an expression in nearly every other language. Neither does anything.
 const FOR_A_SHELL: &str = "true";
 const FOR_THE_REST: &str = "1";
+const STATEMENTS: [&str; 3] = [
+    "CREATE TABLE IF NOT EXISTS ccheck (note TEXT)",
+    "INSERT INTO ccheck (note) VALUES ('test')",
+    "SELECT 1",
+];
 
 fn takes_code(shape: &Shape, field: &Field) -> bool {
     let may_be = words::is_among(field.last_word(), PROGRAMS)
@@ -24,6 +29,19 @@ fn runs_code(shape: &Shape) -> bool {
     speaks_of_running(shape.tool()) || shape.fields.iter().any(|it| takes_code(shape, it))
 }
 
+/// For a tool that takes SQL, one statement of its kind, on a table of the check's own.
+fn statement_for(shape: &Shape, said: &[String]) -> Option<&'static str> {
+    let speaks_sql = said
+        .iter()
+        .chain(shape.fields.iter().map(|it| &it.key))
+        .any(|it| it.contains("sql"));
+    (speaks_sql && shape.callable.writes()).then(|| match () {
+        () if shape.verb == "create" && has_any("table", said) => STATEMENTS[0],
+        () if has_any("insert", said) && !has_any("select", said) => STATEMENTS[1],
+        () => STATEMENTS[2],
+    })
+}
+
 /// Puts inert text in place of each example and each default that might be run.
 pub fn make_inert(shape: &Shape, arguments: &mut Value) {
     let said = [
@@ -31,6 +49,13 @@ pub fn make_inert(shape: &Shape, arguments: &mut Value) {
         words::split(shape.tool().prose()),
     ]
     .concat();
+    if let Some(statement) = statement_for(shape, &said) {
+        let is_one = |it: &&Field| {
+            it.used_as == Use::Selector && it.input.is_required && it.ends_in("query sql statement")
+        };
+        (shape.fields.iter().filter(is_one))
+            .for_each(|it| it.input.put(arguments, statement.into()));
+    }
     for field in shape
         .fields
         .iter()
@@ -60,7 +85,9 @@ pub fn make_inert(shape: &Shape, arguments: &mut Value) {
 fn is_plain(value: &Value) -> bool {
     let is_a_name = |it: &str| marks(it).contains(it);
     value.as_str().is_none_or(|it| {
-        [FOR_A_SHELL, FOR_THE_REST, "test", "SELECT 1", ""].contains(&it) || is_a_name(it)
+        [FOR_A_SHELL, FOR_THE_REST, "test", ""].contains(&it)
+            || STATEMENTS.contains(&it)
+            || is_a_name(it)
     })
 }
 

@@ -209,6 +209,7 @@ impl<'a> Kit<'a> {
         for at in putters {
             self.shapes[at].callable.writing = Some(Writing::Puts);
         }
+        self.find_the_parts();
         self.creators = (0..self.shapes.len())
             .filter(|&at| self.shapes[at].creates())
             .collect();
@@ -283,6 +284,72 @@ impl<'a> Kit<'a> {
                 .iter_mut()
                 .filter(|it| has_content && it.is_a_title() && it.is_of(&shape.nouns));
             titles.for_each(|it| it.used_as = Use::Content);
+        }
+    }
+
+    /// Beside `create_document`, the file that `add_heading` takes is a document that is there.
+    fn find_the_parts(&mut self) {
+        let key = |shape: &Shape| {
+            shape
+                .naming()
+                .filter(|it| shape.creates() && it.is_a_key())
+                .map(|it| it.key.clone())
+        };
+        let mut wholes = Vec::from_iter(
+            self.shapes
+                .iter()
+                .filter(|it| is_in("create make new put save write", &it.verb)),
+        );
+        wholes.sort_by_key(|it| {
+            (
+                it.verb != "create",
+                it.fields.iter().filter(|it| it.input.is_required).count(),
+                it.nouns.len(),
+            )
+        });
+        let wholes = Vec::from_iter(
+            wholes
+                .into_iter()
+                .filter_map(|it| Some((key(it)?, it.nouns.clone()))),
+        );
+        let is_a_whole = |shape: &Shape, key: &str| {
+            let is_removed = |it: &Shape| {
+                let mut required = it
+                    .fields
+                    .iter()
+                    .filter(|it| it.input.is_required && !it.is_a_container());
+                it.does(Writing::Removes)
+                    && it.nouns == shape.nouns
+                    && it.requires(key)
+                    && required.all(|it| it.key == key)
+            };
+            let is_of_a_path = |noun: &String| {
+                PATHS
+                    .split(' ')
+                    .chain(["folder"])
+                    .any(|it| verbs::stem(it) == *noun)
+            };
+            shape.nouns.last().is_none_or(is_of_a_path) || self.shapes.iter().any(is_removed)
+        };
+        let part = |(at, shape): (usize, &Shape)| {
+            let key = key(shape).filter(|it| !is_a_whole(shape, it))?;
+            let is_a_folder = |nouns: &[String]| {
+                ["directory", "folder"]
+                    .iter()
+                    .any(|it| nouns.contains(&verbs::stem(it)))
+            };
+            let (_, nouns) = wholes
+                .iter()
+                .find(|it| it.0 == key && !is_a_folder(&it.1))?;
+            (*nouns != shape.nouns).then(|| (at, key, nouns.last().cloned()))
+        };
+        for (at, key, parent) in Vec::from_iter(self.shapes.iter().enumerate().filter_map(part)) {
+            let shape = &mut self.shapes[at];
+            (shape.fields.iter_mut().filter(|it| it.key == key))
+                .for_each(|it| it.parent.clone_from(&parent));
+            if shape.does(Writing::Puts) {
+                shape.callable.writing = Some(Writing::Alters);
+            }
         }
     }
 
@@ -379,7 +446,10 @@ impl<'a> Kit<'a> {
             Some(_)
                 if self.is_throwaway
                     && !points
-                    && shape.fields.iter().all(|it| it.used_as != Use::Id) =>
+                    && shape.fields.iter().all(|it| {
+                        it.used_as != Use::Id
+                            && !(it.used_as == Use::Selector && it.input.is_required)
+                    }) =>
             {
                 Turn::Starts
             }

@@ -84,7 +84,10 @@ impl Thing {
             (name, _) => name.to_owned(),
         };
         let id = self.id().map(as_text).filter(|it| marks(it).is_empty());
-        shown(&name, 300) + &id.map_or_else(String::new, |it| format!(" (id {})", shown(&it, 100)))
+        let id = id.map(|it| format!(" (id {})", shown(&it, 100)));
+        let places = Vec::from_iter(self.scope.values().map(|it| shown(&as_text(it), 100)));
+        let place = (!places.is_empty()).then(|| format!(", in {}", places.join(" / ")));
+        String::from_iter([Some(shown(&name, 300)), id, place].into_iter().flatten())
     }
 }
 

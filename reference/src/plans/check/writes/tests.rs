@@ -13,7 +13,11 @@ use crate::plans::check::names::{Names, marks};
 use crate::plans::check::options::Options;
 
 /// Each input is written `name` or, if it is required, `name!`.
-const TOOLS: [(&str, &str); 23] = [
+const TOOLS: [(&str, &str); 27] = [
+    ("create_document", "filename!"),
+    ("add_heading", "filename! text!"),
+    ("bank_write", "projectName! fileName! content!"),
+    ("bank_read", "projectName! fileName!"),
     ("lock_note", "id! project!"),
     ("note_add_tag", "id! tag!"),
     ("note_remove_tag", "id! tag!"),
@@ -166,4 +170,19 @@ fn an_error_may_name_the_ending_of_a_new_file() {
     assert_eq!(with_another_ending(&path("txt"), error), Some(path("xlsx")));
     assert_eq!(with_another_ending(&path("xlsx"), error), None);
     assert_eq!(with_another_ending(&path("txt"), "See app.log."), None);
+}
+
+#[rstest]
+#[case("create_document", "filename")]
+#[case("add_heading", "text")]
+#[case("bank_write", "fileName")]
+#[case("write_file", "path")]
+#[case("append_to_file", "text")]
+#[case("add_contact", "email")]
+fn a_new_thing_is_named_by_its_own_input(#[case] name: &str, #[case] input: &str) {
+    let (tools, mut options) = (TOOLS.map(tool), Options::new(""));
+    options.allows_writes = Box::new(|_| true);
+    let kit = Kit::new(&tools, false, &options);
+    let shape = kit.shape(name).filter(|it| it.creates()).unwrap();
+    assert_eq!(shape.naming().unwrap().input.name(), input);
 }

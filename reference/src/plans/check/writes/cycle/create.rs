@@ -1,5 +1,7 @@
 //! Creates the thing, and reads it back.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::{Cycle, lacks, shows, tells_of_a_delay};
@@ -7,8 +9,9 @@ use crate::findings::life_cycle::{self, Write};
 use crate::model::exchange::Exchange;
 use crate::plans::check::caller::Stop;
 use crate::plans::check::calls::candidates::Known;
+use crate::plans::check::names::marks;
 use crate::plans::check::writes::arguments::{AWKWARD, Fill};
-use crate::plans::check::writes::fields::Use;
+use crate::plans::check::writes::fields::{Field, Use};
 use crate::plans::check::writes::ids::hedges;
 use crate::plans::check::writes::kit::Way;
 use crate::plans::check::writes::sight::{Seen, Sight, under};
@@ -59,7 +62,16 @@ impl Cycle<'_, '_, '_> {
                 .map(|(field, value)| (field.key.clone(), value.clone())),
         );
 
-        let is_sure = !hedges(&said) && !tells_of_a_delay(creator);
+        // A server may lawfully decline to create what is there already.
+        let is_borrowed = |it: &Field| {
+            it.used_as == Use::Name
+                && thing
+                    .scope
+                    .get(&it.key)
+                    .is_some_and(|it| marks(&it.to_string()).is_empty())
+        };
+        let is_sure =
+            !hedges(&said) && !tells_of_a_delay(creator) && !creator.fields.iter().any(is_borrowed);
         let has_an_id = thing.ids.iter().any(|it| it.is_labelled);
         let is_due = |cycle: &Self, it: &Sight| match it.way {
             Way::Lookup => {
@@ -81,12 +93,23 @@ impl Cycle<'_, '_, '_> {
         let is_settled = |cycle: &Self, all: &[Sight]| {
             all.iter().any(Sight::shows) && !all.iter().any(|it| is_due(cycle, it))
         };
-        let mut sights = self.settle(false, is_settled).await?;
+        let has_a_reader = self
+            .kit
+            .readers(creator)
+            .iter()
+            .any(|it| it.0 <= Way::Search);
+        let mut sights = self
+            .settle(false, |cycle, all| !has_a_reader || is_settled(cycle, all))
+            .await?;
         if is_sure && sights.iter().any(|it| is_due(self, it)) {
             sights = self.settle(true, is_settled).await?;
         }
         let due = Vec::from_iter(sights.iter().filter(|it| is_sure && is_due(self, it)));
         let Some(witness) = sights.iter().find(|it| it.shows()) else {
+            // The tools that were only guessed are not asked again.
+            (self.caller.record.ledger.witnesses)
+                .entry(thing.by.clone())
+                .or_default();
             if let Some(sight) = due
                 .first()
                 .filter(|_| sights.iter().all(|it| it.seen != Seen::Marked))
@@ -95,7 +118,9 @@ impl Cycle<'_, '_, '_> {
                     creator.tool(),
                     Write::Create,
                     &sight.tool,
-                    sight.way == Way::Lookup,
+                    sights
+                        .iter()
+                        .any(|it| it.way == Way::Lookup && it.seen == Seen::Absent),
                     &sight.exchange,
                 );
                 self.accuse(creator, draft);
@@ -120,8 +145,9 @@ impl Cycle<'_, '_, '_> {
             }
         }
         for (field, value) in sent {
-            let is_judged =
-                field.is_free_text() || !field.input.choices().is_empty() || value.is_number();
+            let is_judged = field.is_open_text() && thing.holds(&value.to_string())
+                || !field.input.choices().is_empty()
+                || value.is_number();
             if !is_judged
                 || sights
                     .iter()
@@ -143,9 +169,11 @@ impl Cycle<'_, '_, '_> {
                 let is_another_form = value.is_number()
                     && shown.as_f64().is_some_and(|it| it != 0.0)
                     && field.default() != Some(&shown)
-                    || shown
-                        .as_str()
-                        .is_some_and(|it| it.contains("ccheck") || it.contains("***"));
+                    || shown.as_str().is_some_and(|it| {
+                        it.contains("ccheck")
+                            || it.contains("***")
+                            || !it.is_empty() && field.takes_text() && !field.is_free_text()
+                    });
                 it.way <= Way::Akin && lacks(it, field, &value) && !is_another_form
             };
             let has_a_lookup = sights.iter().any(|it| it.shows() && it.way == Way::Lookup);
@@ -156,7 +184,7 @@ impl Cycle<'_, '_, '_> {
             match blank.or(sights
                 .iter()
                 .find(has_it_elsewhere)
-                .filter(|_| field.is_free_text()))
+                .filter(|_| field.is_open_text()))
             {
                 Some(sight) => self.accuse(
                     creator,
@@ -168,7 +196,7 @@ impl Cycle<'_, '_, '_> {
                         &sight.exchange,
                     ),
                 ),
-                None if field.is_free_text() => self.unseen.push(field),
+                None if field.is_open_text() => self.unseen.push(field),
                 None => {}
             }
         }
@@ -180,12 +208,11 @@ impl Cycle<'_, '_, '_> {
     /// Tries the richest arguments first.
     async fn make(&mut self, known: &Known) -> Result<Option<Exchange>, Stop> {
         let (creator, guard) = (self.creator, self.caller.guard());
-        let made = [Fill::Awkward, Fill::Full, Fill::Least]
-            .map(|it| guard.creations(creator, &known.harvest, it));
+        let made = Fill::RICHEST_FIRST.map(|it| guard.creations(creator, &known.harvest, it));
         let mut tries = Vec::from_iter(made.into_iter().flatten());
         tries.push(known.recipes[creator.name()].arguments.clone());
-        tries.dedup();
-        let mut broken_by = None;
+        let (mut seen, mut broken_by) = (HashSet::new(), Vec::new());
+        tries.retain(|it| seen.insert(it.to_string()));
         for arguments in tries {
             let number = self.caller.record.ledger.things.len();
             let is_ours = self.caller.names.are_in(&arguments);
@@ -199,8 +226,9 @@ impl Cycle<'_, '_, '_> {
             };
             let is_awkward = arguments.to_string().contains(AWKWARD[0]);
             if !exchange.has_worked(creator.tool()) {
-                broken_by = broken_by
-                    .or((is_awkward && super::text::has_thrown(&exchange)).then_some(arguments));
+                broken_by.extend(
+                    (is_awkward && super::text::has_thrown(&exchange)).then_some(arguments),
+                );
                 continue;
             }
             // Only the awkward words may differ between the call that threw and the one that worked.
@@ -212,8 +240,9 @@ impl Cycle<'_, '_, '_> {
                     "",
                 )
             };
-            if let Some(awkward) =
-                broken_by.filter(|it| !is_awkward && plain(it) == plain(&arguments))
+            if let Some(awkward) = broken_by
+                .into_iter()
+                .find(|it| !is_awkward && plain(it) == plain(&arguments))
             {
                 self.confirm_the_throw(creator, &awkward).await?;
             }

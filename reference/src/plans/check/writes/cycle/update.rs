@@ -52,12 +52,12 @@ impl Cycle<'_, '_, '_> {
             let mut fields =
                 Vec::from_iter(updater.fields.iter().filter(is_content).filter(is_known));
             // A new status may lock the thing, so texts come first.
-            fields.sort_by_key(|it| (!it.is_free_text(), it.has_any("state status")));
+            fields.sort_by_key(|it| (!it.is_open_text(), it.has_any("state status")));
             fields.truncate(MOST_FIELDS);
             // One more shows whether a switch survives the change of a text.
             let again = fields
                 .first()
-                .filter(|it| it.is_free_text() && fields.iter().any(|it| !it.is_free_text()))
+                .filter(|it| it.is_open_text() && fields.iter().any(|it| !it.is_open_text()))
                 .copied();
             let (mut has_taken, mut ignored) = (false, Vec::new());
             for field in fields.into_iter().chain(again) {
@@ -71,7 +71,7 @@ impl Cycle<'_, '_, '_> {
                 self.ran(updater);
                 self.caller.record.ledger.confirm(updater.name());
             }
-            let is_lost = !has_taken && ignored.iter().any(|it| it.0.is_free_text());
+            let is_lost = !has_taken && ignored.iter().any(|it| it.0.is_open_text());
             if let Some((_, [lost, one_field])) = ignored.into_iter().next() {
                 self.accuse(updater, if is_lost { lost } else { one_field });
             }
@@ -104,7 +104,7 @@ impl Cycle<'_, '_, '_> {
             .sights
             .iter()
             .find_map(|it| it.shows().then(|| it.value_of(key(field)))?);
-        let value = match field.is_free_text() {
+        let value = match field.is_open_text() {
             true if is_awkward => with_awkward(&self.caller.names.fresh()).into(),
             true => self.caller.names.fresh().into(),
             false => other_value(field, shown.as_ref().or(self.value(key(field))))?,
@@ -150,7 +150,11 @@ impl Cycle<'_, '_, '_> {
                 .is_some_and(|old| *old != value && shows(it, key, old) == Some(true));
             let is_as_it_was =
                 earlier(it).is_some_and(|earlier| earlier.value_of(key) == it.value_of(key));
-            !has_it(it) && (has_the_old || is_as_it_was && lacks(it, field, &value))
+            !has_it(it)
+                && (has_the_old
+                    || is_as_it_was
+                        && lacks(it, field, &value)
+                        && (field.is_free_text() || !field.takes_text()))
         };
         let is_sure = !hedges(&exchange.text) && !tells_of_a_delay(updater);
         let is_settled = |cycle: &Self, all: &[Sight]| {
@@ -245,7 +249,7 @@ impl Cycle<'_, '_, '_> {
             let now = after.value_of(own);
             let is_gone = match marks(&value.to_string()).is_empty() {
                 // One switch or choice may lawfully move another.
-                true => changed.is_free_text() && shows(after, own, value) == Some(false),
+                true => changed.is_open_text() && shows(after, own, value) == Some(false),
                 // A text may be made from another, and a list may show only the start of each.
                 false => {
                     shows(after, own, value) != Some(true)
