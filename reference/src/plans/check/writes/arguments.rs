@@ -23,6 +23,13 @@ use crate::plans::check::calls::harvest::Harvest;
 /// Ordinary text that trips careless code. Its last word shows that none of it was cut off.
 pub const AWKWARD: [&str; 7] = ["c++", "it's", "\"so\"", "50%", "привет", "東京", "fin"];
 const USUAL_ENDINGS: &str = "csv docx ipynb json md pptx xlsx";
+const KINDS_OF_FILE: [(&str, &str); 5] = [
+    ("markdown", "md"),
+    ("word document", "docx"),
+    ("excel", "xlsx"),
+    ("workbook", "xlsx"),
+    ("powerpoint", "pptx"),
+];
 const MOST_OPTIONAL_FIELDS: usize = 8;
 
 /// Which optional inputs a creation gets.
@@ -216,8 +223,13 @@ impl Guard<'_, '_> {
             }
             _ if !is_of_a_file => name,
             Some(ending) => format!("{name}.{ending}"),
-            None if has_any("markdown", &said) => format!("{name}.md"),
-            None => format!("{name}.txt"),
+            None => {
+                let said = [said, words::split(shape.tool().prose())].concat();
+                let kind = KINDS_OF_FILE
+                    .iter()
+                    .find(|it| words::has_phrase(&said, it.0));
+                format!("{name}.{}", kind.map_or("txt", |it| it.1))
+            }
         }
     }
 
@@ -428,7 +440,7 @@ impl Guard<'_, '_> {
                 value
             } else if is_a_query {
                 thing.marks.first()?.as_str().into()
-            } else if !is_required {
+            } else if !is_required || self.options.is_throwaway() && field.ends_in("idx index") {
                 continue;
             } else if let Some(value) = parent.and_then(handle) {
                 value

@@ -10,6 +10,7 @@ use super::guard::Forbidden;
 use super::ledger::Thing;
 use super::verbs::{self, ADDING, OF_MANY, PUTTING, UPDATING, Writing, has_any, is_in};
 use crate::model::tools::tool::Tool;
+use crate::model::words;
 use crate::plans::check::callable::{Callable, Uncalled};
 use crate::plans::check::options::Options;
 
@@ -329,7 +330,12 @@ impl<'a> Kit<'a> {
                     .chain(["folder"])
                     .any(|it| verbs::stem(it) == *noun)
             };
-            shape.nouns.last().is_none_or(is_of_a_path) || self.shapes.iter().any(is_removed)
+            shape.nouns.last().is_none_or(is_of_a_path)
+                || !has_any("in into to", &shape.tool().name_words())
+                    && self
+                        .shapes
+                        .iter()
+                        .any(|it| is_removed(it) && !has_any("from", &it.tool().name_words()))
         };
         let part = |(at, shape): (usize, &Shape)| {
             let key = key(shape).filter(|it| !is_a_whole(shape, it))?;
@@ -608,8 +614,17 @@ impl<'a> Kit<'a> {
 
     pub fn updaters(&self, creator: &Shape) -> Vec<&Shape<'a>> {
         let updates = |it: &Shape| is_in(UPDATING, &it.verb) || is_in(PUTTING, &it.verb);
+        // One that only promises to create need not change what is there.
+        let only_creates = |it: &Shape| {
+            let said = [it.tool().name_words(), words::split(it.tool().prose())].concat();
+            has_any("create new", &said)
+                && !has_any("overwrite overwritten replace update upsert", &said)
+        };
         self.takers(creator, |it| {
-            it.does(Writing::Puts) || it.does(Writing::Alters) && updates(it)
+            it.does(Writing::Puts)
+                && !only_creates(it)
+                && (updates(it) || has_any(UPDATING, &it.tool().name_words()))
+                || it.does(Writing::Alters) && updates(it)
         })
     }
 

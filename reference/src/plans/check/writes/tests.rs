@@ -186,3 +186,24 @@ fn a_new_thing_is_named_by_its_own_input(#[case] name: &str, #[case] input: &str
     let shape = kit.shape(name).filter(|it| it.creates()).unwrap();
     assert_eq!(shape.naming().unwrap().input.name(), input);
 }
+
+#[rstest]
+#[case("Creates a new page.", false)]
+#[case("Creates a page, or overwrites it.", true)]
+fn a_tool_that_only_promises_to_create_need_not_update(
+    #[case] description: &str,
+    #[case] updates: bool,
+) {
+    let mut entry = tool(("page_write", "path! content!")).entry().clone();
+    entry["description"] = description.into();
+    let (tools, mut options) = (
+        [Tool::new(entry).unwrap(), tool(("page_read", "path!"))],
+        Options::new(""),
+    );
+    options.allows_writes = Box::new(|_| true);
+    let kit = Kit::new(&tools, false, &options);
+    assert_eq!(
+        kit.updaters(kit.shape("page_write").unwrap()).len(),
+        usize::from(updates)
+    );
+}

@@ -114,14 +114,16 @@ impl Cycle<'_, '_, '_> {
                 .first()
                 .filter(|_| sights.iter().all(|it| it.seen != Seen::Marked))
             {
+                let lookup = sights
+                    .iter()
+                    .find(|it| it.way == Way::Lookup && it.seen == Seen::Absent);
+                let Sight { tool, exchange, .. } = lookup.unwrap_or(sight);
                 let draft = life_cycle::lost(
                     creator.tool(),
                     Write::Create,
-                    &sight.tool,
-                    sights
-                        .iter()
-                        .any(|it| it.way == Way::Lookup && it.seen == Seen::Absent),
-                    &sight.exchange,
+                    tool,
+                    lookup.is_some(),
+                    exchange,
                 );
                 self.accuse(creator, draft);
                 self.caller

@@ -236,7 +236,10 @@ impl Cycle<'_, '_, '_> {
             && !has_any(OF_KEEPING, &said)
             || speaks_of(updater, "absent left missing omit omitted")
                 && speaks_of(updater, OF_EMPTYING);
-        if is_in(PUTTING, &updater.verb) && updater.nouns == self.creator.nouns || says_so {
+        if updater.creates()
+            || is_in(PUTTING, &updater.verb) && updater.nouns == self.creator.nouns
+            || says_so
+        {
             return;
         }
         let was_sent = |own: &str| {
