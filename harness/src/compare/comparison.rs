@@ -34,11 +34,23 @@ pub(super) fn render(runs: &[(String, Results)]) -> Result<String> {
     )
 }
 
+/// A run's settings name its program without arguments. Those and every other option are in the
+/// command that repeats a scenario, with no secret.
+fn described(results: &Results) -> Vec<(&'static str, String)> {
+    let mut settings = results.settings();
+    let seeded = (results.scenarios.iter()).find_map(|it| it.repeat.split_once(" --seed "));
+    let rest = seeded.map_or("", |(_, it)| it.trim_start_matches(char::is_numeric));
+    let (options, command) = rest.split_once(" -- ").unwrap_or((rest, &results.probe));
+    settings[0].1 = command.to_owned();
+    settings.extend((!options.is_empty()).then(|| ("options", options.trim().to_owned())));
+    settings
+}
+
 /// Each setting that any run has, the program first, with its value in each run.
 fn settings(runs: &[(String, Results)]) -> Vec<(&'static str, Vec<String>)> {
     let mut rows: Vec<(_, Vec<_>)> = Vec::new();
     for (column, (_, results)) in runs.iter().enumerate() {
-        for (name, value) in results.settings() {
+        for (name, value) in described(results) {
             let place = (rows.iter().position(|(known, _)| *known == name)).unwrap_or_else(|| {
                 rows.push((name, vec!["-".to_owned(); runs.len()]));
                 rows.len() - 1

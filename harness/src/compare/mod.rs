@@ -5,7 +5,8 @@ mod comparison;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
+use coldconnect_golden::Report;
 
 use crate::base::files::{cannot_read, open_text, write_atomically};
 use crate::output::files::{Guard, Kind};
@@ -22,6 +23,13 @@ pub(crate) fn execute(files: &[PathBuf], html: &Path) -> Result<ExitCode> {
         let shown = file.display();
         let text = std::io::read_to_string(open_text(file)?).with_context(|| cannot_read(file))?;
         let results: Results = serde_json::from_str(&text)
+            .map_err(|error| match serde_json::from_str::<Report>(&text) {
+                Ok(_) => anyhow!(
+                    "it is a report on a server; to see what changed there, give it to \
+                     `check --earlier` or `summary --earlier`"
+                ),
+                Err(_) => error.into(),
+            })
             .with_context(|| format!("{shown} is not what `run --json` writes"))?;
         anyhow::ensure!(
             results.schema_version == 1,

@@ -12,7 +12,7 @@ const EVERY_OUTPUT: &str = "--json out/r.json --junit out/r.xml --markdown out/r
 
 pub fn trials() -> Vec<Trial> {
     trials![
-        [] => a_failure_marks_the_offending_requests,
+        [] => a_comparison_tells_commands_apart_and_sends_reports_elsewhere, a_failure_marks_the_offending_requests,
             a_failure_shows_expected_beside_actual,
             an_unwritable_output_is_refused_before_the_run,
             each_output_replaces_its_own_earlier_file,
@@ -259,4 +259,29 @@ fn a_terminal_gets_a_bar_and_ci_gets_lines() {
     assert!(colourless.contains(bar) && !colourless.contains(green));
     let in_ci = at_a_terminal(&[("CI", "true")]);
     assert!(!in_ci.contains(bar) && in_ci.contains("open/healthy"));
+}
+
+fn a_comparison_tells_commands_apart_and_sends_reports_elsewhere() {
+    let folder = Folder::new();
+    for (name, agent) in [("a", "one"), ("b", "two")] {
+        let probe = format!("{BINARY} probe --user-agent {agent}");
+        folder.run(
+            &format!("--only open/healthy --env KEY=hunter22 --json {name}.json -- {probe}"),
+            0,
+        );
+    }
+    folder.coldconnect("compare a.json b.json --html both.html", 0);
+    let page = folder.read("both.html");
+    for part in [
+        "--user-agent one</code>",
+        "--user-agent two</code>",
+        "--env KEY</code> in every run",
+    ] {
+        assert_has(&page, part);
+    }
+    assert!(!page.contains("hunter22"));
+
+    folder.write("check.json", include_str!("../samples/check-v1.json"));
+    let refused = folder.coldconnect("compare check.json a.json --html both.html", 2);
+    assert_has(&refused.stderr, "`check --earlier`");
 }
