@@ -7,10 +7,12 @@ use coldconnect_golden::{
 };
 use coldconnect_probe::causes::{self, Group, telling_cause};
 use serde::Serialize;
+use serde_json::Value;
 
 use super::digest::Invocation;
 use super::stores::area_of;
 use super::words::{name, names, one_line};
+use crate::output::notices::{About, BREAKING};
 
 /// No finding rests on these. The JSON has them.
 const DULL_HEADERS: [&str; 2] = ["content-length", "date"];
@@ -19,14 +21,6 @@ const MOST_NAMES: usize = 3;
 const MOST_CHARACTERS_OF_A_NOTE: usize = 240;
 const MOST_CHARACTERS_OF_A_QUOTE: usize = 160;
 const MOST_BREAKING_CHANGES: usize = 8;
-
-/// No finding has this code: it stands for the changes that `--earlier` shows.
-const BREAKING: &str = "breaking-change";
-const ABOUT_BREAKING: About = About {
-    meaning: "A tool has changed since the earlier check, in a way that breaks its callers.",
-    effect: "Clients, scripts and approvals that rely on the earlier definition no longer hold.",
-    fix: "Keep the earlier form working beside the new one. If the break is meant, add --allow-breaking.",
-};
 
 /// Where a cause stands in every output. They come in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -42,14 +36,6 @@ pub(super) enum Standing {
     Known,
 }
 
-/// The words for a code. Unlike all that a case holds, they are never a server's.
-#[derive(Clone, Copy, Serialize)]
-pub(super) struct About {
-    pub meaning: &'static str,
-    pub effect: &'static str,
-    pub fix: &'static str,
-}
-
 /// The findings that one repair mends.
 #[derive(Serialize)]
 pub(super) struct Cause {
@@ -62,6 +48,7 @@ pub(super) struct Cause {
     pub severity: Severity,
     pub about: Option<About>,
     pub standing: Standing,
+    pub fails_the_gate: bool,
     /// Whether the earlier check lacked some of it.
     pub is_recent: bool,
     /// Empty if it is about the whole server.
@@ -126,6 +113,11 @@ pub(super) fn all(
     all.extend(groups.iter().map(cause));
     let mut taken = HashMap::<_, usize>::new();
     for cause in &mut all {
+        // A store sends a server back for a rule that is of no great harm to its users.
+        let stops_a_submission = invocation.stores.submitted_to.contains(&cause.area)
+            && cause.severity >= Severity::Medium;
+        cause.fails_the_gate = cause.counts()
+            && (invocation.fail_on).is_some_and(|it| cause.severity >= it || stops_a_submission);
         let known = if cause.standing == Standing::Known {
             "known-"
         } else {
@@ -151,6 +143,7 @@ impl Cause {
         let tools = cases.iter().flat_map(|it| &it.tools);
         let tools = Vec::from_iter(tools.filter(|it| seen.insert(*it)).cloned());
         let about = FindingCode::find(code).map(|it| About {
+            code: it.code,
             meaning: it.meaning,
             effect: it.effect,
             fix: it.fix,
@@ -163,6 +156,7 @@ impl Cause {
             severity,
             about,
             standing: Standing::Main,
+            fails_the_gate: false,
             is_recent: false,
             place: names(&tools, MOST_NAMES),
             tools,
@@ -212,16 +206,16 @@ impl Cause {
             tools: vec![change.tool.clone()],
             fingerprints: vec![None],
             note: change.text.clone(),
-            fix: Some(ABOUT_BREAKING.fix.into()),
+            fix: Some(BREAKING.fix.into()),
             ..Case::default()
         };
         let cases = (!changes.is_empty()).then(|| changes.iter().map(case).collect())?;
-        let cause = Self::new(BREAKING, Area::Contract, Severity::High, cases);
+        let cause = Self::new(BREAKING.code, Area::Contract, Severity::High, cases);
         let shown = cause.cases.iter().take(MOST_BREAKING_CHANGES);
         let more = changes.len().saturating_sub(MOST_BREAKING_CHANGES);
         let rest = (more > 0).then(|| format!("and {more} more"));
         Some(Self {
-            about: Some(ABOUT_BREAKING),
+            about: Some(BREAKING),
             gist: shown.map(|it| cause.line_of(it)).chain(rest).collect(),
             ..cause
         })
@@ -288,11 +282,16 @@ impl Case {
                 .as_ref()
                 .map(|it| ("revision", it.join(", "))),
         );
+        // It quotes the tool's description, which says nothing of the result.
+        let quotes = match finding.known_code() {
+            Some(Code::ToolOutputWrong) => Vec::new(),
+            _ => finding.quotes.clone(),
+        };
         Self {
             tools: Vec::new(),
             fingerprints: Vec::new(),
             note: finding.note.clone().unwrap_or_default(),
-            quotes: finding.quotes.clone(),
+            quotes,
             fix: finding.fix.clone(),
             known: finding.known.clone(),
             evidence,
@@ -317,8 +316,13 @@ fn lines(report: &Report, evidence: &Evidence) -> Vec<(&'static str, String)> {
         (evidence.headers.iter()).filter(|(name, _)| !DULL_HEADERS.contains(&name.as_str()));
     lines.extend(headers.map(|(name, value)| ("header", format!("{name}: {value}"))));
     lines.push(("body", evidence.body.trim().to_owned()));
-    let served = evidence.served.iter();
-    lines.extend(served.map(|(pointer, value)| ("served", format!("{pointer} = {value}"))));
+    // A report keeps a list or an object without what it held.
+    let served = evidence.served.iter().map(|(pointer, value)| match value {
+        Value::Array(_) => format!("{pointer} is a list"),
+        Value::Object(_) => format!("{pointer} is an object"),
+        _ => format!("{pointer} = {value}"),
+    });
+    lines.extend(served.map(|it| ("served", it)));
     lines.push(("missing", evidence.missing.join(", ")));
     lines.retain(|(_, text)| !text.is_empty());
     lines

@@ -15,6 +15,7 @@ use super::stores::Stores;
 use crate::base::glob::Pattern;
 use crate::base::text::{counted, printable, shell_words};
 use crate::output::changes::ToolList;
+use crate::output::notices::BREAKING;
 use crate::run::baseline::KnownFindings;
 
 /// Stands in every output for people.
@@ -195,15 +196,16 @@ impl Unmarked {
     }
 }
 
-fn gate(
-    fail_on: Severity,
-    causes: &[Cause],
-    shortfall: Option<&str>,
-    tasks: &[coldconnect_golden::Task],
-) -> Gate {
+fn gate(fail_on: Severity, causes: &[Cause], shortfall: Option<&str>, tasks: &[Task]) -> Gate {
     let unrun = tasks.iter().filter(|it| it.did_not_run()).count();
-    let is_past = |it: &&Cause| it.counts() && it.severity >= fail_on;
-    let past = causes.iter().filter(is_past).count();
+    let (mut past, mut rules, mut changes) = (0, 0, 0);
+    for cause in causes.iter().filter(|it| it.fails_the_gate) {
+        match cause.severity >= fail_on {
+            _ if cause.code == BREAKING.code => changes += cause.cases.len(),
+            true => past += 1,
+            false => rules += 1,
+        }
+    }
     let new = if causes.iter().any(|it| it.standing == Standing::Known) {
         "new finding"
     } else {
@@ -214,20 +216,26 @@ fn gate(
         Severity::Medium => " of medium or high severity",
         Severity::Low => "",
     };
-    let reason = match (shortfall, past) {
-        (Some(shortfall), _) => shortfall.to_owned(),
-        (None, 0) if unrun > 0 => {
+    let failures = [
+        (changes > 0).then(|| counted(changes, "breaking change")),
+        (past > 0).then(|| format!("{}{grave}", counted(past, new))),
+        (rules > 0).then(|| format!("{} of a store", counted(rules, "broken rule"))),
+        (unrun > 0).then(|| {
             format!(
                 "{} of --tasks could not be run or proven",
                 counted(unrun, "task")
             )
-        }
-        (None, 0) => format!("no {new}{grave} in what was checked"),
-        (None, _) => format!("{}{grave}", counted(past, new)),
+        }),
+    ];
+    let failures = Vec::from_iter(failures.into_iter().flatten());
+    let reason = match (shortfall, &failures[..]) {
+        (Some(shortfall), _) => shortfall.to_owned(),
+        (None, []) => format!("no {new}{grave} in what was checked"),
+        (None, _) => failures.join(", and "),
     };
     Gate {
         fail_on,
-        passed: past + unrun == 0 && shortfall.is_none(),
+        passed: failures.is_empty() && shortfall.is_none(),
         reason,
     }
 }

@@ -12,7 +12,12 @@ pub(crate) const STORES: [(Area, &str, &str); 2] = [
 
 /// The stores that the owner has named.
 #[derive(Clone, Default)]
-pub(crate) struct Stores(pub Vec<Area>);
+pub(crate) struct Stores {
+    /// By `--store`. Their rules fail any gate, unless they are low.
+    pub submitted_to: Vec<Area>,
+    /// By `--only`. Their rules are findings like any others.
+    pub checked: Vec<Area>,
+}
 
 pub(super) fn is_a_store(area: Area) -> bool {
     STORES.iter().any(|it| it.0 == area)
@@ -31,7 +36,7 @@ pub(super) fn broken_rules(area: Area, findings: &[Finding]) -> usize {
 
 impl Stores {
     pub(super) fn heeds(&self, area: Area) -> bool {
-        !is_a_store(area) || self.0.contains(&area)
+        !is_a_store(area) || self.submitted_to.contains(&area) || self.checked.contains(&area)
     }
 
     pub(super) fn counts(&self, finding: &Finding) -> bool {

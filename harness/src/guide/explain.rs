@@ -16,6 +16,7 @@ use crate::base::console::{BOLD, DIM, print};
 use crate::base::environment::run_command;
 use crate::base::text::{printable, shell_words, suggestion};
 use crate::judge::rule::{Rule, Subject};
+use crate::output::notices;
 use crate::run::{every_builtin_id, find_scenario};
 
 pub(crate) fn execute(name: &str) -> Result<ExitCode> {
@@ -45,6 +46,12 @@ fn explain(name: &str, run_command: &[String]) -> Result<String> {
         page.scenario(name, &find_scenario(name)?);
     } else if let Some(profile) = super::profiles()?.iter().find(|it| it.name == name) {
         page.profile(profile);
+    }
+    if let Some(notice) = notices::ALL.iter().find(|it| it.code == name) {
+        page.title(name, "a notice of `coldconnect check`");
+        page.section("Meaning", [notice.meaning]);
+        page.section("Effect", [notice.effect]);
+        page.section("Fix", [notice.fix]);
     }
     // A requirement may share its name with a finding, or with one for the other side.
     if let Some(requirement) = of_servers {

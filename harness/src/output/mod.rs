@@ -6,6 +6,7 @@ pub(crate) mod files;
 pub(crate) mod junit;
 #[cfg(test)]
 pub(crate) mod markup;
+pub(crate) mod notices;
 pub(crate) mod number;
 pub(crate) mod page;
 pub(crate) mod results;

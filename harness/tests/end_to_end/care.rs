@@ -14,7 +14,7 @@ pub fn trials() -> Vec<Trial> {
         [] => only_marked_tools_are_called, a_dry_run_and_a_store_call_nothing,
             a_delete_gets_only_what_the_check_created, a_server_whose_calls_all_fail_passes_no_gate,
             a_key_that_expires_passes_no_gate, a_rate_limit_is_waited_out,
-            a_list_that_never_ends_passes_no_gate, an_unknown_tool_that_succeeds_is_minor, an_error_about_a_catalog_guards_nothing;
+            a_list_that_never_ends_passes_no_gate, an_unknown_tool_that_succeeds_is_minor, a_misshapen_result_names_each_tool, an_error_about_a_catalog_guards_nothing;
     ]
 }
 
@@ -289,4 +289,22 @@ fn an_unknown_tool_that_succeeds_is_minor() {
         &printed,
         "error-as-success: A call to an unknown tool was answered as a success.",
     );
+}
+
+fn a_misshapen_result_names_each_tool() {
+    let server = Upstream::start(|it| {
+        serve(it, lookups(), |it| {
+            text(it, "Oslo").replace(r#""Oslo""#, "[7777]")
+        })
+    });
+    let printed = check(&server, "--only contract --verbose", 1);
+    let title = printed
+        .lines()
+        .find(|it| it.starts_with("HIGH result-invalid in "));
+    for tool in lookups()["tools"].as_array().unwrap() {
+        assert_has(title.unwrap_or(&printed), tool["name"].as_str().unwrap());
+    }
+    assert_has(&printed, "HIGH result-invalid in ");
+    assert_has(&printed, "/content/0/text is a list");
+    assert_has(&printed, "--show-results shows it");
 }

@@ -158,6 +158,13 @@ fn a_check_and_a_summary_see_the_same_changes() {
     let narrowed = tools.replace(r#""array""#, r#""string""#);
     let shown = check(&narrowed, "new.json", " --earlier old.json", 1);
     assert_has(&shown, "HIGH breaking-change in list_orders");
+    assert_has(&shown, "fails: 1 breaking change.");
+    assert_has(
+        &folder.coldconnect("explain breaking-change", 0).stdout,
+        "--allow-breaking",
+    );
+    let compared = folder.coldconnect("compare old.json new.json --html c.html", 2);
+    assert_has(&compared.stderr, "check --earlier");
     assert_has(&shown, "The input states was array, and is string.");
     assert_has(&shown, "mended: tool-schema-unportable in list_orders");
     let summary = || {
@@ -234,7 +241,7 @@ fn sarif_fits_the_schema_and_lies_in_files() {
     assert!(!found.contains("anthropic"), "{found}");
 
     folder.write("server.py", "\ndef list_orders():");
-    let found = results("--tools t.json --sarif-source . --store anthropic", 0);
+    let found = results("--tools t.json --sarif-source . --store anthropic", 1);
     assert_has(&found, "warning anthropic-title-missing server.py:2 ");
     let found = results(&format!("http://127.0.0.1:{}/mcp", free_port()), 1);
     assert_has(&found, "error check-unfinished mcp-server:1 ");

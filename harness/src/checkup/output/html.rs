@@ -40,7 +40,6 @@ pub(crate) fn render(digest: &Digest) -> Result<String> {
         "filters": filters(digest),
         "tasks": Vec::from_iter(digest.tasks().iter().map(task)),
         "models": Vec::from_iter(checkup.iter().flat_map(|it| &it.models).map(tasks::model)),
-        "is_compared": checkup.is_some_and(|it| it.changes.is_some()),
         "verdict": digest.gate.as_ref().map(|it| it.sentence()).or(digest.shortfall.map(sentence)),
         "no_promise": NO_PROMISE,
     });

@@ -127,10 +127,7 @@ fn task(class: &str, task: &Task) -> TestCase {
 
 /// One that the gate lets through is skipped: it must not fail a build, and it has not passed.
 fn cause(class: &str, cause: &Cause, digest: &Digest) -> TestCase {
-    let below = digest
-        .gate
-        .as_ref()
-        .filter(|it| cause.severity < it.fail_on);
+    let below = digest.gate.as_ref().filter(|_| !cause.fails_the_gate);
     let (mut status, excuse) = match (cause.standing, below) {
         (Standing::Known, _) => (TestCaseStatus::skipped(), "in the baseline: ".to_owned()),
         (Standing::Store, _) => (

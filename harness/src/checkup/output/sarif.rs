@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 use super::sources::{Place, Sources};
 use crate::base::SUITE_VERSION;
 use crate::base::text::printable_json;
-use crate::checkup::causes::{About, Case, Cause};
+use crate::checkup::causes::{Case, Cause};
 use crate::checkup::digest::Digest;
 use crate::checkup::words::{name, one_line, sentence};
+use crate::output::notices::{About, UNFINISHED};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -20,26 +21,23 @@ const SCHEMA: &str =
 const MOST_RESULTS: usize = 5_000;
 const MOST_CHARACTERS: usize = 1_000;
 
-/// Without a result of its own, a check that saw nothing would close every alert.
-const UNFINISHED: &str = "check-unfinished";
-const ABOUT_UNFINISHED: About = About {
-    meaning: "The check did not get in, or did not run to its end.",
-    effect: "An alert that it closed may not be mended.",
-    fix: "Read the check's log, and run it again.",
-};
-
 pub(crate) fn render(digest: &Digest) -> Result<String> {
     let tools = Vec::from_iter(digest.tools.iter().map(|it| &*it.name));
     let sources = Sources::find(&digest.source, &tools)?;
     let (mut rules, mut results) = (BTreeMap::new(), Vec::new());
     if let Some(shortfall) = digest.shortfall {
-        let about = Some(ABOUT_UNFINISHED);
+        let (code, place) = (UNFINISHED.code, sources.of(None));
         rules.insert(
-            UNFINISHED,
-            rule(UNFINISHED, about, Area::Connect, Severity::High),
+            code,
+            rule(code, Some(UNFINISHED), Area::Connect, Severity::High),
         );
-        let (text, place) = (sentence(shortfall), sources.of(None));
-        results.push(result(UNFINISHED, Severity::High, &text, place, UNFINISHED));
+        results.push(result(
+            code,
+            Severity::High,
+            &sentence(shortfall),
+            place,
+            code,
+        ));
     }
     for cause in digest.causes.iter().filter(|it| it.counts()) {
         (rules.entry(cause.code.as_str()))

@@ -16,6 +16,8 @@ use crate::checkup::words::{name, names, one_line, sentence};
 
 /// With more entries than this, each leaves out what it does to users, so that all fit on a screen.
 const MOST_WHOLE_ENTRIES: usize = 4;
+/// How a reply ends whose data is kept out of the report.
+const WITHHELD: &str = r#""result"[...]"#;
 const LABEL_WIDTH: usize = 13;
 
 pub(crate) fn render(digest: &Digest, is_verbose: bool) -> Result<String, fmt::Error> {
@@ -111,6 +113,13 @@ fn everything(out: &mut String, digest: &Digest) -> fmt::Result {
     for line in &digest.areas {
         let style = line.gravest.map_or(Style::new(), style);
         writeln!(out, "  {:<16} {style}{}{style:#}", line.area, line.state)?;
+    }
+    let mut evidence = (digest.causes.iter().flat_map(|it| &it.cases)).flat_map(|it| &it.evidence);
+    if evidence.any(|(label, text)| *label == "body" && text.ends_with(WITHHELD)) {
+        writeln!(
+            out,
+            "What the tools returned is cut from the evidence. --show-results shows it."
+        )?;
     }
     writeln!(out, "{DIM}{NO_PROMISE}{DIM:#}")
 }

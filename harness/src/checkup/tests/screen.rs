@@ -19,7 +19,13 @@ fn crash(tool: usize, cause: &str, fix: &str) -> Value {
 fn a_store_is_one_line_and_gates_only_when_it_is_named() {
     let with = |stores: &[Area]| {
         digest_with(&paperwork(), |it| {
-            (it.fail_on, it.stores) = (Some(Severity::Medium), Stores(stores.to_vec()))
+            (it.fail_on, it.stores) = (
+                Some(Severity::Medium),
+                Stores {
+                    submitted_to: stores.to_vec(),
+                    checked: Vec::new(),
+                },
+            )
         })
     };
     let unnamed = with(&[]);
@@ -189,4 +195,27 @@ fn a_mild_case_of_a_grave_fault_is_put_in_words() {
         shown.contains("  server-died: It ended on malformed JSON.\nStores"),
         "{shown}"
     );
+}
+
+#[test]
+fn a_store_that_the_owner_submits_to_fails_the_usual_gate() {
+    let submitting = digest_with(&paperwork(), |it| {
+        it.stores.submitted_to.push(Area::AnthropicStore)
+    });
+    assert_eq!(
+        submitting.gate.as_ref().unwrap().reason,
+        "2 broken rules of a store"
+    );
+    assert!(!submitting.gate.as_ref().unwrap().passed);
+    assert_eq!(
+        junit::render(&submitting)
+            .unwrap()
+            .matches("<failure")
+            .count(),
+        2
+    );
+    let looking = digest_with(&paperwork(), |it| {
+        it.stores.checked.push(Area::AnthropicStore)
+    });
+    assert!(looking.gate.unwrap().passed);
 }

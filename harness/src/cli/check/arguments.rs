@@ -153,7 +153,7 @@ pub(super) struct Gate {
     )]
     pub fail_on: Threshold,
 
-    /// Count the rules of this store, which are otherwise one line and fail nothing; may be repeated
+    /// Fail the gate on the rules of this store, which are otherwise one line; may be repeated
     #[arg(long, value_name = "STORE", value_delimiter = ',', ignore_case = true, value_parser = store())]
     pub store: Vec<Area>,
 

@@ -48,7 +48,10 @@ pub(super) fn settings(arguments: Arguments) -> Result<Settings> {
             fail_on: gate.fail_on.severity(),
             baseline: gate.baseline,
             update_baseline: gate.update_baseline,
-            stores: Stores([gate.store, only].concat()),
+            stores: Stores {
+                submitted_to: gate.store,
+                checked: only,
+            },
             earlier: gate.earlier,
             allows_breaking: gate.allow_breaking,
         },

@@ -84,7 +84,7 @@ impl Changes<'_> {
                 (None, Some(now)) if now.required => {
                     self.tell(side, &path, Shift::NARROWER, "is new, and required");
                 }
-                (None, Some(_)) => self.tell(side, &path, Shift::NONE, "is new"),
+                (None, Some(_)) => self.tell(side, &path, Shift::NONE, "is new, and optional"),
             }
         }
     }

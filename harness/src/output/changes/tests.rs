@@ -36,7 +36,7 @@ fn changes(then: Value, now: Value) -> String {
 #[case(json!({"default": 1}), json!({"default": 2}), "The input q has another default.")]
 #[case(json!({"description": "A."}), json!({"description": "B."}), "The input q was reworded.")]
 #[case(json!({"items": {"properties": {"id": {}}}}), json!({"items": {"properties": {"id": {}}, "required": ["id"]}}), "! The input q[].id is now required.")]
-#[case(json!({"properties": {"a": {}}}), json!({"properties": {"b": {}}}), "! The input q.a was removed. The input q.b is new.")]
+#[case(json!({"properties": {"a": {}}}), json!({"properties": {"b": {}}}), "! The input q.a was removed. The input q.b is new, and optional.")]
 #[case(json!({}), json!({"required": ["b"]}), "! The input q.b is new, and required.")]
 #[case(json!({"type": "string"}), json!({"oneOf": [{"type": "string"}, {"type": "object", "required": ["b"]}]}), "The input q was string, and is object or string.")]
 fn an_input_that_takes_less_breaks_callers(
