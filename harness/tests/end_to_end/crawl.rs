@@ -301,7 +301,7 @@ fn an_earlier_output_is_kept_and_still_counts() {
     assert!(crawled.stderr.contains("all is there already"));
     // The server lets any other User-Agent in.
     let changes = counts(&crawled.summary(&["all", "--earlier", "first"]), "changes");
-    assert_eq!(changes, json!([0, 1, 0, 0, 0, 0, 0, 0, 0, 0]));
+    assert_eq!(changes, json!([0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0]));
 }
 
 fn a_tool_is_called_only_if_asked() {
@@ -312,7 +312,7 @@ fn a_tool_is_called_only_if_asked() {
     assert!(listed["calls"][0].is_null() && called["calls"][0].is_object());
     assert_eq!(requests(listed) + 1, requests(called));
     let summary = crawled.summary(&["listed", "--earlier", "called"]);
-    assert_eq!(counts(&summary, "changes"), json!(vec![0; 10]));
+    assert_eq!(counts(&summary, "changes"), json!(vec![0; 11]));
 }
 
 /// `cut_off` runs a command where no server can be reached.
@@ -330,7 +330,7 @@ fn an_outage_blames_no_server(cut_off: &str, code: &str) {
     let crawled = among(&[(2, "open/healthy"), (1, "down/no-such-host")], &script);
     assert_eq!(crawled.values("single")[0]["findings"][0]["code"], code);
     let down = crawled.summary(&["down", "single", "--earlier", "first"]);
-    assert_eq!(counts(&down, "changes"), json!(vec![0; 10]));
+    assert_eq!(counts(&down, "changes"), json!(vec![0; 11]));
     assert_eq!(counts(&down, "unreported"), json!([3]));
     assert_eq!(
         counts(&crawled.summary(&["all"]), "groups"),
