@@ -105,8 +105,8 @@ fn every_code_but_two_is_owed_somewhere() {
     // A fake server touches no file and no network, so those tests also plant what a sandbox sees.
     let usual = usual.filter(|known| !matches!(known.shown_by, [Check::Effects | Check::Paths]));
     let all: BTreeSet<_> = usual.map(|known| known.code).collect();
-    // One is a matter of speed, and the others are no fault of a server.
-    let never_owed = ["slow-reply", "proxy-failed", "network-failed"];
+    // These are no fault of a server.
+    let never_owed = ["proxy-failed", "network-failed"];
     assert_eq!(&all - &owed, never_owed.into());
 }
 

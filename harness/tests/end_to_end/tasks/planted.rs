@@ -107,7 +107,7 @@ fn row(what: &str, truth: &str, tasks: &[Value]) -> String {
             .count()
             .to_string()
     });
-    format!("|{what}|{truth}|{}|", counts.join("|"))
+    format!("| {what} | {truth} | {} |", counts.join(" | "))
 }
 
 /// The task comes once from a file and once from a model, and two competent models try it.

@@ -71,7 +71,7 @@ impl Lines {
         }
         let text = String::from_utf8_lossy(&line);
         let is_nested = !self.block.is_empty() && text.starts_with(char::is_whitespace);
-        let parsed = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}'));
+        let parsed = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}').trim_end());
         let is_cut_short = parsed.as_ref().is_err_and(serde_json::Error::is_eof);
         if let Some(message) = parsed.ok().filter(|it| !is_nested && is_a_message(it)) {
             self.drop_the_block(pieces);
