@@ -162,10 +162,11 @@ pub fn discovery_ends_it(exit: &Exit, request: usize) -> Draft {
 pub(super) fn with_last_words(draft: Draft, exit: &Exit) -> Draft {
     let lines = Vec::from_iter(exit.last_words.lines());
     let lines = &lines[lines.len().saturating_sub(MAX_LAST_LINES)..];
-    let mut said = lines.iter().rev().filter(|it| !it.trim().is_empty());
+    let mut said = (lines.iter().rev()).filter(|it| it.contains(char::is_alphanumeric));
     let names_it = |line: &&&str| {
-        let is_an_error =
-            error_text::is_an_exception(line) || line.to_lowercase().contains("error");
+        // Python draws a bar before each line of a group of exceptions.
+        let line = line.trim_start().strip_prefix("| ").unwrap_or(line);
+        let is_an_error = error_text::is_an_exception(line) || line.to_lowercase().contains("error");
         is_an_error && !line.starts_with(char::is_whitespace)
     };
     // In a group of Python's exceptions, every line is indented.

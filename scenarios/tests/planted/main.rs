@@ -77,8 +77,8 @@ async fn a_fault_without_a_symptom_shows_on_the_tour() {
         for id in &ids_in(area.as_str()) - &symptoms_in(*area).into_keys().collect() {
             let faulty = load(&id);
             let twin = faulty.expectation.twin.clone().unwrap();
-            // What a process does beside its answers is on no wire, and the tester suite shows it.
-            if faulty.config.stdio() != load(&twin).config.stdio() {
+            // What a process does is on no wire, so the tester suite shows it.
+            if faulty.config.stdio().is_some() {
                 continue;
             }
             if !of_twins.contains_key(&twin) {

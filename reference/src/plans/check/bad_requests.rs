@@ -57,7 +57,9 @@ async fn try_one(
 ) -> Result<(), Stop> {
     let exchange = caller.send(what, None, Some(kind), build).await?;
     // On a pipe, a line with no id can only be passed over.
-    if kind != MALFORMED || !caller.session.is_of_a_command() {
+    if kind == MALFORMED && caller.session.is_of_a_command() {
+        caller.restarts.malformed = Some(caller.suspect.clone());
+    } else {
         (caller.findings()).add(bad_request(kind, what, &exchange, kind == MALFORMED));
     }
     caller.has_survived().await.map(drop)
