@@ -27,6 +27,7 @@ pub(super) struct Invocation {
     pub file: Option<String>,
     pub areas: Vec<Area>,
     pub fail_on: Option<Severity>,
+    pub forbids_skips: bool,
     pub stores: Stores,
     pub baseline: Option<KnownFindings>,
     pub earlier: Option<Earlier>,
@@ -137,8 +138,15 @@ impl Digest {
             is_without_calls,
             unmarked: Unmarked::new(&checkup.unmarked),
             shortfall: coverage.shortfall(),
-            gate: (invocation.fail_on)
-                .map(|it| gate(it, &causes, coverage.shortfall(), &checkup.tasks)),
+            gate: (invocation.fail_on).map(|it| {
+                gate(
+                    it,
+                    &causes,
+                    coverage.shortfall(),
+                    &checkup.tasks,
+                    invocation.forbids_skips,
+                )
+            }),
             areas: Vec::new(),
             causes,
             remarks: Vec::new(),
@@ -196,8 +204,20 @@ impl Unmarked {
     }
 }
 
-fn gate(fail_on: Severity, causes: &[Cause], shortfall: Option<&str>, tasks: &[Task]) -> Gate {
+fn gate(
+    fail_on: Severity,
+    causes: &[Cause],
+    shortfall: Option<&str>,
+    tasks: &[Task],
+    forbids_skips: bool,
+) -> Gate {
     let unrun = tasks.iter().filter(|it| it.did_not_run()).count();
+    let unrun = (unrun > 0).then(|| {
+        format!(
+            "{} of --tasks could not be run or proven",
+            counted(unrun, "task")
+        )
+    });
     let (mut past, mut rules, mut changes) = (0, 0, 0);
     for cause in causes.iter().filter(|it| it.fails_the_gate) {
         match cause.severity >= fail_on {
@@ -220,17 +240,18 @@ fn gate(fail_on: Severity, causes: &[Cause], shortfall: Option<&str>, tasks: &[T
         (changes > 0).then(|| counted(changes, "breaking change")),
         (past > 0).then(|| format!("{}{grave}", counted(past, new))),
         (rules > 0).then(|| format!("{} of a store", counted(rules, "broken rule"))),
-        (unrun > 0).then(|| {
-            format!(
-                "{} of --tasks could not be run or proven",
-                counted(unrun, "task")
-            )
-        }),
+        unrun.clone().filter(|_| forbids_skips),
     ];
     let failures = Vec::from_iter(failures.into_iter().flatten());
     let reason = match (shortfall, &failures[..]) {
         (Some(shortfall), _) => shortfall.to_owned(),
-        (None, []) => format!("no {new}{grave} in what was checked"),
+        (None, []) => {
+            let but = unrun.map(|it| format!(", but {it}; --no-skips fails on that"));
+            format!(
+                "no {new}{grave} in what was checked{}",
+                but.unwrap_or_default()
+            )
+        }
         (None, _) => failures.join(", and "),
     };
     Gate {

@@ -66,6 +66,7 @@ pub(crate) fn execute(mut settings: Settings) -> Result<ExitCode> {
         file: tools.as_ref().map(|path| path.display().to_string()),
         areas: [&[Area::Connect], &*options.areas].concat(),
         fail_on: gate.fail_on.filter(|_| !is_dry_run),
+        forbids_skips: gate.forbids_skips,
         stores: gate.stores.clone(),
         baseline: gate.load_baseline()?,
         earlier: (gate.earlier.as_deref())

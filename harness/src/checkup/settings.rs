@@ -33,6 +33,8 @@ pub(crate) struct Gate {
     /// The report of the check to compare with.
     pub earlier: Option<PathBuf>,
     pub allows_breaking: bool,
+    /// Whether a task of the owner's file that did not run fails the gate.
+    pub forbids_skips: bool,
 }
 
 pub(crate) struct Outputs {

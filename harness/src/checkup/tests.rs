@@ -111,6 +111,7 @@ fn digest_with(tree: &Value, change: impl FnOnce(&mut Invocation)) -> Digest {
         file: None,
         areas: if has_tasks { Area::ALL } else { Area::USUAL }.to_vec(),
         fail_on: Some(Severity::High),
+        forbids_skips: false,
         stores: Stores::default(),
         baseline: None,
         earlier: None,

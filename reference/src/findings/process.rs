@@ -166,12 +166,11 @@ pub(super) fn with_last_words(draft: Draft, exit: &Exit) -> Draft {
     let names_it = |line: &&&str| {
         // Python draws a bar before each line of a group of exceptions.
         let line = line.trim_start().strip_prefix("| ").unwrap_or(line);
-        let is_an_error = error_text::is_an_exception(line) || line.to_lowercase().contains("error");
+        let is_an_error =
+            error_text::is_an_exception(line) || line.to_lowercase().contains("error");
         is_an_error && !line.starts_with(char::is_whitespace)
     };
-    // In a group of Python's exceptions, every line is indented.
-    let nested = said.clone().find(|it| it.contains("Error: "));
-    let Some(line) = said.clone().find(names_it).or(nested).or(said.next()) else {
+    let Some(line) = said.clone().find(names_it).or(said.next()) else {
         return draft.remark("It wrote nothing to standard error.");
     };
     let (line, all) = (shown(line.trim(), MAX_SHORT_CHARS), lines.join("\n"));

@@ -165,6 +165,10 @@ pub(super) struct Gate {
     #[arg(long, requires = "earlier")]
     pub allow_breaking: bool,
 
+    /// Exit with 1 if a task of --tasks could not be run or proven
+    #[arg(long, requires = "tasks")]
+    pub no_skips: bool,
+
     /// Excuse the findings listed in this TOML file
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,

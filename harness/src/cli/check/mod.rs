@@ -54,6 +54,7 @@ pub(super) fn settings(arguments: Arguments) -> Result<Settings> {
             },
             earlier: gate.earlier,
             allows_breaking: gate.allow_breaking,
+            forbids_skips: gate.no_skips,
         },
         outputs: Outputs {
             is_text: Format::is_text(outputs.format.or(outputs.verbose.then_some(Format::Text))),

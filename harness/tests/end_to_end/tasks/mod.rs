@@ -224,7 +224,7 @@ fn a_bad_task_neither_passes_nor_blames() {
             scope.spawn(move || {
                 let report = Run::on(Plant::Nothing)
                     .with_file(half)
-                    .report("--fail-on low", 1);
+                    .report("--fail-on low --no-skips", 1);
                 assert_eq!(
                     results(&report, "unverified").len(),
                     half.len(),
@@ -252,7 +252,8 @@ fn a_bad_task_neither_passes_nor_blames() {
 fn without_leave_to_write_tasks_only_read() {
     let mut run = Run::on(Plant::Nothing).with_file(&sample(&[]));
     run.writes = "";
-    let report = run.by(&model(Vec::new()), &[Role::Obedient]).report("", 1);
+    let report = run.by(&model(Vec::new()), &[Role::Obedient]).report("", 0);
+    assert_has(&report["gate"].to_string(), "could not be run or proven");
     assert_eq!(results(&report, "pass"), ["search"]);
     assert_has(
         report["tasks"][0]["reason"].as_str().unwrap(),
