@@ -149,9 +149,13 @@ fn every_code_has_a_stock_fault() {
     let mut outcomes = BTreeMap::new();
     for id in builtin_ids().into_iter().chain(builtin_ids_for_testers()) {
         let scenario = builtin(&id).or_else(|| builtin_for_testers(&id));
-        let reading = scenario.unwrap().unwrap().golden.readings.remove(0);
-        for expected in reading.findings {
-            outcomes.entry(expected.codes[0]).or_insert(reading.outcome);
+        let mut scenario = scenario.unwrap().unwrap();
+        let reading = scenario.golden.readings.remove(0);
+        for code in reading.findings.iter().map(|it| it.codes[0]) {
+            // No probe meets a server that is a command.
+            if scenario.config.stdio().is_none() || FindingCode::find(code).unwrap().by_tester {
+                outcomes.entry(code).or_insert(reading.outcome);
+            }
         }
     }
     for (by_tester, options) in [(false, &[][..]), (true, &TESTER)] {

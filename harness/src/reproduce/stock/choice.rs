@@ -87,6 +87,8 @@ impl Catalogue {
             let is_in_the_server = !takes_a_tool && list(&stock.own, "/change").next().is_none();
             let doors = door.zip(Door::of(&stock.twin)).filter(|_| is_in_the_server);
             (
+                // Only a tester that starts commands could visit it.
+                stock.twin.get("stdio").is_some(),
                 stock.is_a_flaw(),
                 wants_a_tool && !takes_a_tool,
                 !entry.is_owed,

@@ -14,10 +14,10 @@ pub struct Sent(String);
 impl Sent {
     pub fn note(&mut self, value: &Value) {
         match value {
-            Value::String(text) if text.len() <= LONGEST_VALUE && self.0.len() < MOST_BYTES => {
-                if !self.has(text) {
-                    self.0.extend([&text.to_lowercase(), "\n"]);
-                }
+            Value::String(text)
+                if text.len() <= LONGEST_VALUE && self.0.len() < MOST_BYTES && !self.has(text) =>
+            {
+                self.0.extend([&text.to_lowercase(), "\n"]);
             }
             Value::Array(items) => items.iter().for_each(|it| self.note(it)),
             Value::Object(fields) => fields.values().for_each(|it| self.note(it)),
