@@ -134,6 +134,13 @@ impl FindingCode {
         Code::parse(code).map(Code::about)
     }
 
+    /// Whether it shows only to a check that may write, has a sandbox or has tasks.
+    #[doc(hidden)]
+    pub fn needs_more_than_defaults(&self) -> bool {
+        use Check::{Effects, LifeCycle, Paths, Task};
+        (self.shown_by.iter()).any(|it| matches!(it, Effects | LifeCycle | Paths | Task))
+    }
+
     /// Whether a finding with this code is about one tool, and so names it.
     pub fn names_a_tool(&self) -> bool {
         self.names_a_tool

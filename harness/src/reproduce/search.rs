@@ -283,6 +283,9 @@ fn why_missed(claim: &Claim, source: &SourceReport) -> &'static str {
         None => "this release knows no such code",
         Some(Code::NetworkFailed) => "the fault is in the probe's own network, not in a server",
         Some(Code::ProxyFailed) => "the fault is in the probe's own proxy, not in a server",
+        Some(code) if code.about().needs_more_than_defaults() => {
+            "it takes --allow-writes, --throwaway or tasks, and a scenario is drafted without them"
+        }
         Some(_) if source.is_a_testers => "coldconnect check does not see it in the scenario",
         Some(_) if source.report.findings.len() > 1 => {
             "the reference probe does not see it in a visit with this outcome and the other findings"

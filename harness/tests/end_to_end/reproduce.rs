@@ -152,8 +152,10 @@ fn every_code_has_a_stock_fault() {
         let mut scenario = scenario.unwrap().unwrap();
         let reading = scenario.golden.readings.remove(0);
         for code in reading.findings.iter().map(|it| it.codes[0]) {
+            let about = FindingCode::find(code).unwrap();
             // No probe meets a server that is a command.
-            if scenario.config.stdio().is_none() || FindingCode::find(code).unwrap().by_tester {
+            let is_met = scenario.config.stdio().is_none() || about.by_tester;
+            if is_met && !about.needs_more_than_defaults() {
                 outcomes.entry(code).or_insert(reading.outcome);
             }
         }

@@ -51,7 +51,8 @@ pub(in crate::reproduce) fn is_asked_of_probes(code: Code) -> bool {
 
 impl Catalogue {
     pub fn new(source: &SourceReport) -> Result<Self> {
-        let codes = BTreeSet::from_iter(source.all().filter_map(|it| it.code()));
+        let mut codes = BTreeSet::from_iter(source.all().filter_map(|it| it.code()));
+        codes.retain(|it| !it.about().needs_more_than_defaults());
         let mut entries = BTreeMap::<_, Vec<_>>::new();
         for id in builtin_ids().into_iter().chain(builtin_ids_for_testers()) {
             for &code in codes.iter().filter(|it| mentions(&id, it.as_str())) {
