@@ -129,13 +129,9 @@ pub fn crashed(suspect: &Suspect, exit: &Exit, is_confirmed: bool) -> Draft {
         exit.how
     );
     let cause = suspect.bad_input.unwrap_or("valid-call");
-    let mut draft = with_last_words(Draft::new(Code::ServerDied, cause, note), exit)
+    let draft = with_last_words(Draft::new(Code::ServerDied, cause, note), exit)
         .fix("Catch the error that standard error shows, and answer the request with it.")
         .at(suspect.request.or(exit.after));
-    // A client must write nothing but messages, so none would send this.
-    if cause == "malformed-json" {
-        draft = draft.severity(Severity::Low);
-    }
     match &suspect.tool {
         Some(tool) => draft.in_tool(tool),
         None => draft.once_for(what),

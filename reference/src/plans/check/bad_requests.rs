@@ -40,7 +40,10 @@ pub async fn try_bad_requests(caller: &mut Caller<'_, '_>) -> Result<(), Stop> {
         request.rpc = None;
         request
     };
-    try_one(caller, MALFORMED, "A request of malformed JSON", build).await?;
+    // On stdio a client must write nothing but messages, so no server has to bear this.
+    if !caller.session.is_of_a_command() {
+        try_one(caller, MALFORMED, "A request of malformed JSON", build).await?;
+    }
     if caller.options.makes_calls {
         caller.record.ran(Check::BadRequests, None);
     }
@@ -56,11 +59,6 @@ async fn try_one(
     build: impl Fn(&mut Session) -> Request,
 ) -> Result<(), Stop> {
     let exchange = caller.send(what, None, Some(kind), build).await?;
-    // On a pipe, a line with no id can only be passed over.
-    if kind == MALFORMED && caller.session.is_of_a_command() {
-        caller.restarts.malformed = Some(caller.suspect.clone());
-    } else {
-        (caller.findings()).add(bad_request(kind, what, &exchange, kind == MALFORMED));
-    }
+    (caller.findings()).add(bad_request(kind, what, &exchange, kind == MALFORMED));
     caller.has_survived().await.map(drop)
 }

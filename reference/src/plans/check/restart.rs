@@ -17,8 +17,6 @@ pub struct Restarts {
     count: usize,
     /// The tools, and the kinds of other request, that have ended the process twice.
     known: Vec<String>,
-    /// A malformed line has no reply to show that its harm is done, so it stays the suspect.
-    pub malformed: Option<Suspect>,
 }
 
 impl Caller<'_, '_> {
@@ -38,8 +36,7 @@ impl Caller<'_, '_> {
         let name = suspect.tool.clone().unwrap_or(suspect.what.clone());
         let is_harmless = tool.is_none_or(Tool::is_marked_read_only);
         exchange.answer = Answer::Explained;
-        let is_known = self.restarts.malformed.is_some() || self.restarts.known.contains(&name);
-        if !is_harmless || is_known {
+        if !is_harmless || self.restarts.known.contains(&name) {
             return self
                 .restart(&suspect, &exit, false)
                 .await
@@ -85,8 +82,7 @@ impl Caller<'_, '_> {
         exit: &Arc<Exit>,
         is_confirmed: bool,
     ) -> Result<(), Stop> {
-        let malformed = self.restarts.malformed.take();
-        let draft = process::crashed(malformed.as_ref().unwrap_or(suspect), exit, is_confirmed);
+        let draft = process::crashed(suspect, exit, is_confirmed);
         self.findings().add([draft]);
         self.start_again().await
     }

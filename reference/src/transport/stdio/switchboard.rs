@@ -43,8 +43,8 @@ pub struct Switchboard {
     /// Oldest first. One that nobody waits for any more stays until its response comes.
     waiters: Vec<Waiter>,
     answered: HashSet<String>,
-    /// The place of a notification that no later request has overtaken, or None for a malformed line.
-    unanswerable: Option<Option<usize>>,
+    /// The place of a notification that no later request has overtaken.
+    unanswerable: Option<usize>,
     is_subscribed: bool,
     /// From then on, a log message may belong to an earlier request.
     has_asked_for_logs: bool,
@@ -57,8 +57,8 @@ impl Switchboard {
         let body = request.body.as_deref().unwrap_or_default();
         self.latest = Some(place);
         self.write(body);
-        if request.until == StreamUntil::Headers || request.rpc.is_none() {
-            self.unanswerable = Some(request.rpc.map(|_| place));
+        if request.until == StreamUntil::Headers {
+            self.unanswerable = Some(place);
             return None;
         }
         let is_a_subscription = request.until == StreamUntil::FirstEvent;
@@ -150,8 +150,8 @@ impl Switchboard {
             _ if self.answered.contains(&key(id)) => return,
             (None, Some(notification)) if id.is_null() => {
                 self.unanswerable = None;
-                let event = |at| (Some(at), ProcessEvent::AnsweredANotification);
-                return self.events.extend(notification.map(event));
+                let event = ProcessEvent::AnsweredANotification;
+                return self.events.push((Some(notification), event));
             }
             _ => match self.only_waiter() {
                 Some(waiter) => waiter,
@@ -190,8 +190,7 @@ impl Switchboard {
         }
         let token = &params["progressToken"];
         let by_token = (self.waiters.iter()).position(|it| !token.is_null() && it.token == *token);
-        let may_be_late = self.unanswerable == Some(None)
-            || method == "notifications/message" && self.has_asked_for_logs;
+        let may_be_late = method == "notifications/message" && self.has_asked_for_logs;
         if let Some(at) = by_token.or(self.only_waiter().filter(|_| !may_be_late)) {
             let notices = &mut self.waiters[at].notices;
             let is_small = json::is_small(&message);
