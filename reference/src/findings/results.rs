@@ -1,6 +1,6 @@
 //! Holds the result of a valid call to the tool's own word.
 
-use coldconnect_golden::Code;
+use coldconnect_golden::{Code, Severity};
 use serde_json::Value;
 
 use super::draft::Draft;
@@ -72,7 +72,19 @@ pub fn wrong_output(tool: &Tool, result: &Value) -> Result<Option<Draft>, Unappl
 
 pub fn hidden_failure(tool: &Tool, exchange: &Exchange) -> Draft {
     let note = "The result of a call tells of a failure, and is not marked isError.";
-    of_a_call(Code::ErrorAsSuccess, "valid-call", note, tool, exchange)
+    let draft = of_a_call(Code::ErrorAsSuccess, "valid-call", note, tool, exchange);
+    match tells_of_one_item(&exchange.arguments, &exchange.text) {
+        true => (draft.severity(Severity::Low))
+            .remark("A tool that takes a list may report on each item, so this may be meant."),
+        false => draft,
+    }
+}
+
+/// Whether the text is headed by an item of a list that was sent.
+fn tells_of_one_item(arguments: &Value, text: &str) -> bool {
+    let inputs = arguments.as_object().into_iter().flat_map(|it| it.values());
+    let items = inputs.filter_map(Value::as_array).flatten();
+    (items.filter_map(Value::as_str)).any(|it| !it.is_empty() && text.trim_start().starts_with(it))
 }
 
 /// A finding that one call shows, with the start of what the tool said.
@@ -192,5 +204,17 @@ mod tests {
             wrong_output(&tool, &result).ok().unwrap().is_some(),
             is_wrong
         );
+    }
+
+    #[rstest]
+    #[case(json!({"paths": ["a.txt"]}), "a.txt: Error - no such file", true)]
+    #[case(json!({"path": "a.txt"}), "a.txt: Error - no such file", false)]
+    #[case(json!({"paths": ["a.txt", ""]}), "Error: no such file a.txt", false)]
+    fn a_batch_may_report_on_each_item(
+        #[case] arguments: Value,
+        #[case] text: &str,
+        #[case] does: bool,
+    ) {
+        assert_eq!(tells_of_one_item(&arguments, text), does);
     }
 }
