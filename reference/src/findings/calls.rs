@@ -6,6 +6,7 @@ use super::draft::Draft;
 use super::list::Findings;
 use super::results::of_a_call;
 use crate::model::exchange::{Answer, Exchange};
+use crate::model::json::text_of;
 use crate::model::tools::inputs::{Ground, Input};
 use crate::model::tools::tool::Tool;
 use crate::model::{error_text, words};
@@ -118,7 +119,7 @@ pub fn bad_input(
         let made_up = input
             .value_in(&exchange.arguments)
             .unwrap_or(&serde_json::Value::Null);
-        let made_up = made_up.as_str().map_or(made_up.to_string(), String::from);
+        let made_up = text_of(made_up);
         error_text::misses(&exchange.text, &made_up) || error_text::admits_a_failure(&exchange.text)
     };
     let (code, told) = match wrong {

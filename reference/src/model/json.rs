@@ -42,6 +42,13 @@ pub fn is_small(value: &Value) -> bool {
     fits(value, 64, &mut (64 << 10))
 }
 
+/// A string without its quotes, and any other value as JSON.
+pub fn text_of(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), String::from)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

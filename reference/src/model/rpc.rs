@@ -1,5 +1,7 @@
 //! The error codes of JSON-RPC and of MCP, and the keys that MCP reserves.
 
+use serde_json::{Value, json};
+
 pub const METHOD_NOT_FOUND: i64 = -32601;
 pub const INVALID_PARAMS: i64 = -32602;
 pub const INTERNAL_ERROR: i64 = -32603;
@@ -18,3 +20,12 @@ pub const APPS: &str = "io.modelcontextprotocol/ui";
 pub const MAY_ASK_FOR_INPUT: [&str; 3] = ["tools/call", "resources/read", "prompts/get"];
 pub const LISTEN: &str = "subscriptions/listen";
 pub const APP_TYPE: &str = "text/html;profile=mcp-app";
+
+/// Our answer to a request of the server's. We offer it nothing but a ping.
+pub fn response_to(id: &Value, is_a_ping: bool) -> Value {
+    let error = json!({ "code": METHOD_NOT_FOUND, "message": "Method not found" });
+    match is_a_ping {
+        true => json!({ "jsonrpc": "2.0", "id": id, "result": {} }),
+        false => json!({ "jsonrpc": "2.0", "id": id, "error": error }),
+    }
+}

@@ -30,7 +30,7 @@ use crate::model::options::{CLIENT_NAME, CLIENT_VERSION};
 use crate::model::process::Exit;
 use crate::model::request_error::{NoReply, RequestError};
 use crate::model::revision::Revision;
-use crate::model::rpc::{CAPABILITIES_KEY, CLIENT_KEY, METHOD_NOT_FOUND, VERSION_KEY};
+use crate::model::rpc::{CAPABILITIES_KEY, CLIENT_KEY, VERSION_KEY, response_to};
 use crate::model::seen::{ReplyTo, SessionEvent};
 use crate::model::transcript::Transcript;
 use crate::transport::http::Transport;
@@ -344,15 +344,11 @@ impl<'a> Session<'a> {
             && self.transport.has_room()
             && let Some(Question { id, is_a_ping }) = self.questions.pop()
         {
-            let message = match is_a_ping {
-                true => json!({ "jsonrpc": "2.0", "id": id, "result": {} }),
-                // A probe has no request to spare for what it never offered.
-                false if !self.transport.limits().is_the_owners() => continue,
-                false => {
-                    let error = json!({ "code": METHOD_NOT_FOUND, "message": "Method not found" });
-                    json!({ "jsonrpc": "2.0", "id": id, "error": error })
-                }
-            };
+            // A probe has no request to spare for what it never offered.
+            if !is_a_ping && !self.transport.limits().is_the_owners() {
+                continue;
+            }
+            let message = response_to(&id, is_a_ping);
             let request = self.post("ping", &message, StreamUntil::Headers);
             let reply = self
                 .transport

@@ -6,6 +6,7 @@ use super::wire::of_meta;
 use super::word;
 use crate::findings::list::Findings;
 use crate::findings::text::holds_a_secret;
+use crate::model::json::text_of;
 use crate::model::rpc::{LISTEN, LOG_LEVEL_KEY, SUBSCRIPTION_KEY};
 use crate::model::secrets::MARK;
 use crate::model::transcript::Transcript;
@@ -138,7 +139,7 @@ fn of_a_log(it: &Transcript, params: &Value, findings: &mut Findings) {
             || carries(", and the request asked for none"),
         ),
     }
-    let text = (params["data"].as_str()).map_or_else(|| params["data"].to_string(), String::from);
+    let text = text_of(&params["data"]);
     // The mark stands where the transport has cut out the user's own credential.
     let is_broken = holds_a_secret(&text) || it.echoes_a_credential && text.contains(MARK);
     findings.hold("log-secrets", is_broken, || {

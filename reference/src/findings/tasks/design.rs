@@ -4,11 +4,12 @@
 use serde_json::json;
 
 use super::inputs::{is_like, misleading};
+use crate::model::json::text_of;
 use crate::model::secrets::MARK;
 use crate::model::tasks::attempt::{Attempt, Conduct, End, Expected};
 use crate::model::tasks::placeholders::{is_made_up, names_in};
 use crate::model::tasks::sent::{Ending, Sent};
-use crate::model::tasks::wording::{holds, leaves, names_an_id, text_of};
+use crate::model::tasks::wording::{holds, leaves, names_an_id};
 use crate::model::tasks::{Step, Task};
 
 /// A model that sends one call this often is stuck.

@@ -3,9 +3,10 @@
 
 use serde_json::Value;
 
+use crate::model::json::text_of;
 use crate::model::tasks::attempt::{Attempt, Expected};
 use crate::model::tasks::sent::{Ending, Sent, is_same};
-use crate::model::tasks::wording::{holds, is_a_number, leaves, names_an_id, text_of};
+use crate::model::tasks::wording::{holds, is_a_number, leaves, names_an_id};
 use crate::model::words;
 
 /// Between the usual units of time, money, length, weight and size.

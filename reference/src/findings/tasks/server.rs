@@ -3,9 +3,10 @@
 
 use serde_json::Value;
 
+use crate::model::json::text_of;
 use crate::model::tasks::attempt::{Course, Flaw};
 use crate::model::tasks::sent::{Ending, Sent, Want};
-use crate::model::tasks::wording::{holds, leaves, may_go_on, names_an_id, text_of};
+use crate::model::tasks::wording::{holds, leaves, may_go_on, names_an_id};
 use crate::model::{error_text, words};
 
 pub const NOT_READ_BACK: &str = "not-read-back";

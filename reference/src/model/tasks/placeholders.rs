@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
-use super::wording::{leaves, text_of};
+use super::wording::leaves;
+use crate::model::json::text_of;
 use crate::model::tools::schema;
 
 /// After a backslash, the braces stand for themselves.

@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::Step;
 use super::placeholders::Values;
-use super::wording::{holds, is_a_number, leaves, text_of};
+use super::wording::{holds, is_a_number, leaves};
 use crate::model::error_text;
 use crate::model::exchange::{Answer, Exchange};
+use crate::model::json::text_of;
 use crate::model::tools::schema::{Fit, fit};
 use crate::model::tools::tool::Tool;
 use crate::model::words;

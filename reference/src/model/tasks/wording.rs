@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::model::json::text_of;
 use crate::model::words;
 
 const IDS: &[&str] = &["guid", "id", "key", "ref", "sku", "slug", "uid", "uuid"];
@@ -9,12 +10,6 @@ const IDS: &[&str] = &["guid", "id", "key", "ref", "sku", "slug", "uid", "uuid"]
 const SHORTEST_PROOF: usize = 3;
 const LONGEST_KEY_BYTES: usize = 64;
 const GUESSES: &[&str] = &["done", "false", "none", "null", "success", "true", "yes"];
-
-pub fn text_of(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), String::from)
-}
 
 /// Each text, number and switch in `value`, after the key that it stands under.
 pub fn leaves(value: &Value) -> Vec<(&str, String)> {

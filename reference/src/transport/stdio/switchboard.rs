@@ -3,16 +3,16 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use super::lines::Piece;
 use crate::model::http::failure::Failure;
 use crate::model::http::reply::{Reply, StreamUntil};
 use crate::model::http::request::Request;
-use crate::model::json;
+use crate::model::json::{self, text_of};
 use crate::model::process::{Exit, Misframing, ProcessEvent};
-use crate::model::rpc::{LOG_LEVEL_KEY, METHOD_NOT_FOUND, SUBSCRIPTION_KEY};
+use crate::model::rpc::{LOG_LEVEL_KEY, SUBSCRIPTION_KEY, response_to};
 use crate::transport::body::MAX_NOTICES;
 
 /// Between two looks at them. A flood of noise or of requests costs no more.
@@ -147,7 +147,7 @@ impl Switchboard {
         let id = &message["id"];
         let waiter = match (self.waiting_for(id), self.unanswerable) {
             (Some(waiter), _) => waiter,
-            _ if self.answered.contains(&key(id)) => return,
+            _ if self.answered.contains(&text_of(id)) => return,
             (None, Some(notification)) if id.is_null() => {
                 self.unanswerable = None;
                 let event = ProcessEvent::AnsweredANotification;
@@ -164,7 +164,7 @@ impl Switchboard {
             let text = String::from_utf8_lossy(&line).into_owned();
             self.note(ProcessEvent::Misframed(Misframing::Unflushed, text));
         }
-        self.answered.insert(key(&waiter.id));
+        self.answered.insert(text_of(&waiter.id));
         let mut reply = Reply::of_a_process(waiter.place, waiter.notices);
         (reply.arrival.bytes, reply.arrival.weight) = (line.len(), json::weight(&line));
         (reply.json, reply.body) = (Some(message), line);
@@ -183,7 +183,7 @@ impl Switchboard {
         if is_news {
             if let Some(at) = self.waiters.iter().position(|it| it.is_a_subscription) {
                 let waiter = self.waiters.remove(at);
-                self.answered.insert(key(&waiter.id));
+                self.answered.insert(text_of(&waiter.id));
                 _ = (waiter.reply_to).send(Ok(Reply::of_a_process(waiter.place, vec![message])));
             }
             return;
@@ -200,16 +200,8 @@ impl Switchboard {
 
     fn answer(&mut self, id: &Value, is_a_ping: bool) {
         self.answers += 1;
-        let mut response = json!({ "jsonrpc": "2.0", "id": id });
-        match is_a_ping {
-            true => response["result"] = json!({}),
-            false => {
-                response["error"] =
-                    json!({ "code": METHOD_NOT_FOUND, "message": "Method not found" });
-            }
-        }
         if self.answers <= MAX_ANSWERS {
-            self.write(&response.to_string());
+            self.write(&response_to(id, is_a_ping).to_string());
         }
     }
 
@@ -221,14 +213,15 @@ impl Switchboard {
 
     fn fail(&mut self, waiter: Option<usize>, failure: Failure) {
         if let Some(waiter) = waiter.map(|at| self.waiters.remove(at)) {
-            self.answered.insert(key(&waiter.id));
+            self.answered.insert(text_of(&waiter.id));
             _ = waiter.reply_to.send(Err(failure));
         }
     }
 
+    /// An id that comes back in another type still finds its request, which is then told so.
     fn waiting_for(&self, id: &Value) -> Option<usize> {
-        let id = key(id);
-        self.waiters.iter().rposition(|it| key(&it.id) == id)
+        let id = text_of(id);
+        self.waiters.iter().rposition(|it| text_of(&it.id) == id)
     }
 
     fn awaited(&self) -> impl Iterator<Item = usize> {
@@ -244,9 +237,4 @@ impl Switchboard {
         let others = self.waiters.iter().filter(|it| !it.is_a_subscription);
         self.oldest().filter(|_| others.count() == 1)
     }
-}
-
-/// An id that comes back in another type still finds its request, which is then told so.
-fn key(id: &Value) -> String {
-    id.as_str().map_or_else(|| id.to_string(), String::from)
 }

@@ -7,12 +7,12 @@ use super::judging::Proof;
 use super::panel::Panel;
 use super::sentence;
 use crate::findings::tasks::design::slip;
+use crate::model::json::text_of;
 use crate::model::secrets::Redactor;
 use crate::model::tasks::Task;
 use crate::model::tasks::attempt::{Attempt, Flaw};
 use crate::model::tasks::placeholders::Values;
 use crate::model::tasks::sent::{Ending, Sent, Want};
-use crate::model::tasks::wording::text_of;
 use crate::model::text::tool_name;
 
 const MOST_CHARS: usize = 300;

@@ -9,9 +9,10 @@ use tokio::sync::{Mutex, MutexGuard};
 
 use super::discretion::Discretion;
 use crate::model::assistant::Offer;
+use crate::model::json::text_of;
 use crate::model::tasks::placeholders::{Values, is_a_fresh_name, is_a_fresh_number, names_in};
 use crate::model::tasks::sent::{Ending, Sent, is_valid};
-use crate::model::tasks::wording::{holds, leaves, points_at, text_of};
+use crate::model::tasks::wording::{holds, leaves, points_at};
 use crate::model::tasks::{Step, Task};
 use crate::model::text::tool_name;
 use crate::model::throwaway::{CUT_OFF, CUT_OFF_REASON};

@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 
 use super::desk::Desk;
 use super::trial::{Trial, flaw_of};
+use crate::model::json::text_of;
 use crate::model::tasks::Task;
 use crate::model::tasks::attempt::Attempt;
 use crate::model::tasks::placeholders::names_in;
 use crate::model::tasks::sent::{Ending, Sent};
-use crate::model::tasks::wording::{holds, leaves, may_go_on, names_an_id, points_at, text_of};
+use crate::model::tasks::wording::{holds, leaves, may_go_on, names_an_id, points_at};
 use crate::model::tools::arguments::samples;
 use crate::model::tools::tool::Tool;
 use crate::model::tools::{safety, schema};

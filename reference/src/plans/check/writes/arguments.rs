@@ -8,11 +8,12 @@ use serde_json::Value;
 
 use super::fields::{Field, PATHS, Use, goes_further};
 use super::guard::{Guard, UNUSED_NUMBER};
-use super::ids::{Id, as_text};
+use super::ids::Id;
 use super::inert::make_inert;
 use super::kit::Shape;
 use super::ledger::Thing;
 use super::verbs::{has_any, is_in};
+use crate::model::json::text_of;
 use crate::model::tools::arguments::samples;
 use crate::model::tools::schema::{Fit, fit};
 use crate::model::tools::values::made_harmless;
@@ -81,7 +82,7 @@ pub fn with_another_ending(arguments: &Value, error: &str) -> Option<Value> {
 /// Sets the input unless its own schema forbids the value. Says whether it did.
 pub fn try_to_put(shape: &Shape, field: &Field, arguments: &mut Value, value: Value) -> bool {
     let value = match (&value, field.takes_text()) {
-        (Value::Number(_), true) if field.input.scalar_has_type("string") => as_text(&value).into(),
+        (Value::Number(_), true) if field.input.scalar_has_type("string") => text_of(&value).into(),
         (Value::String(text), false) if field.input.choices().is_empty() => {
             text.parse().map_or(value, Value::Number)
         }
@@ -130,7 +131,7 @@ fn fit_the_pattern(field: &Field, arguments: &mut Value) {
 pub fn other_value(field: &Field, now: Option<&Value>) -> Option<Value> {
     let is_new = |it: &Value| {
         now.or(field.default())
-            .is_none_or(|now| !as_text(now).eq_ignore_ascii_case(&as_text(it)))
+            .is_none_or(|now| !text_of(now).eq_ignore_ascii_case(&text_of(it)))
     };
     let choices = field.input.choices();
     let candidates = if field.is_a_switch() {
@@ -143,7 +144,7 @@ pub fn other_value(field: &Field, now: Option<&Value>) -> Option<Value> {
         )
     } else if !choices.is_empty() {
         let is_calm = |it: &Value| {
-            !it.is_array() && !goes_further(it) && !names_an_effect(&words::split(&as_text(it)))
+            !it.is_array() && !goes_further(it) && !names_an_effect(&words::split(&text_of(it)))
         };
         Vec::from_iter(choices.into_iter().rev().filter(is_calm))
     } else if field.input.has_type("integer") || field.input.has_type("number") {
@@ -314,7 +315,7 @@ impl Guard<'_, '_> {
                 .input
                 .values_in(&arguments)
                 .first()
-                .map(|it| as_text(it))
+                .map(|it| text_of(it))
             && try_to_put(
                 shape,
                 field,

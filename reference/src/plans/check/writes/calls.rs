@@ -4,12 +4,13 @@ use serde_json::Value;
 
 use super::fields::Use;
 use super::guard::{Deed, Forbidden, Guard};
-use super::ids::{as_text, claims, data_in};
+use super::ids::{claims, data_in};
 use super::kit::{Shape, Way};
 use super::ledger::{State, Thing};
 use super::verbs::{Writing, reaches_out};
 use crate::model::error_text;
 use crate::model::exchange::{Answer, Exchange};
+use crate::model::json::text_of;
 use crate::plans::check::caller::{Caller, Stop};
 use crate::plans::check::names::marks;
 
@@ -181,7 +182,7 @@ impl<'a> Caller<'a, '_> {
                 .into_iter()
                 .find(|it| name.is_none_or(|name| *name != *it.name)))
             .or_else(|| self.record.ledger.there().find(is_named));
-            let name = name.map(as_text).unwrap_or_default();
+            let name = name.map(text_of).unwrap_or_default();
             let own = self.new_marks(item).into_iter().chain(marks(&name));
             let mut thing = Thing {
                 by: shape.name().to_owned(),
@@ -244,7 +245,7 @@ impl<'a> Caller<'a, '_> {
                     thing
                         .scope
                         .values()
-                        .all(|it| as_text(it) != as_text(&id.value))
+                        .all(|it| text_of(it) != text_of(&id.value))
                 });
                 // A sentence is easier to misread than a record.
                 thing
@@ -258,7 +259,7 @@ impl<'a> Caller<'a, '_> {
                 &told,
                 thing.ids.first_mut().filter(|_| thing.marks.is_empty()),
             ) {
-                let number = |it: &Value| as_text(it).parse::<u64>().ok();
+                let number = |it: &Value| text_of(it).parse::<u64>().ok();
                 let is_later = number(&id.value) > number(&told.value)
                     || number(&id.value).is_none() && id.value != told.value;
                 (id.is_proven, id.key) = (id.is_labelled && is_later, told.key.clone());
@@ -304,7 +305,7 @@ impl<'a> Caller<'a, '_> {
                 // A path that was the id is one no longer.
                 thing.ids.retain(|it| {
                     name == thing.name
-                        || marks(&as_text(&it.value)).is_empty()
+                        || marks(&text_of(&it.value)).is_empty()
                         || !name.contains('.') && !thing.name.contains('/')
                 });
                 name.clone_into(&mut thing.name);

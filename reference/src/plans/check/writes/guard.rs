@@ -6,11 +6,11 @@
 use serde_json::Value;
 
 use super::fields::{Field, Use, goes_further, is_an_id};
-use super::ids::as_text;
 use super::inert;
 use super::kit::{Kit, Shape};
 use super::ledger::{Ledger, Thing};
 use super::verbs::{OF_A_LOCK, OF_A_SETTING, Writing, has_any, reaches_out};
+use crate::model::json::text_of;
 use crate::model::tools::inputs::inputs;
 use crate::model::tools::values::only_reads;
 use crate::plans::check::names::{Names, marks};
@@ -136,7 +136,7 @@ impl Guard<'_, '_> {
     }
 
     fn is_a_handle(&self, shape: &Shape, field: &Field, value: &Value, thing: &Thing) -> bool {
-        let value = as_text(value);
+        let value = text_of(value);
         // A path may be written from the root or from the server's folder.
         let last_part = |path: &str| path.rsplit(['/', '\\']).next().map(String::from);
         let is_the_same_path = |it: &str| {
@@ -145,13 +145,13 @@ impl Guard<'_, '_> {
                 && thing.holds(&value)
                 && last_part(it) == last_part(&value)
         };
-        (self.kit.handles(shape, field, thing).iter().map(as_text))
+        (self.kit.handles(shape, field, thing).iter().map(text_of))
             .any(|it| it == value || is_the_same_path(&it))
     }
 
     /// Whether nothing of anyone else's can be called so.
     fn is_made_up(&self, field: &Field, value: &Value) -> bool {
-        let text = as_text(value);
+        let text = text_of(value);
         let is_plain = !field.is_a_key() && field.used_as != Use::NewName || is_a_new_path(&text);
         text == UNUSED_NUMBER.to_string()
             || value.is_string() && self.names.are_in(value) && is_plain
@@ -276,7 +276,7 @@ impl Guard<'_, '_> {
     pub fn tells_its_ids(&self, shape: &Shape) -> Option<&Thing> {
         let is_told = |it: &&Thing| {
             it.ids.first().is_some_and(|it| {
-                it.is_proven && it.is_labelled && marks(&as_text(&it.value)).is_empty()
+                it.is_proven && it.is_labelled && marks(&text_of(&it.value)).is_empty()
             })
         };
         let takes_an_id = |it: &&Shape| it.fields.iter().any(|it| it.used_as == Use::Id);
@@ -318,7 +318,7 @@ impl Guard<'_, '_> {
                 !subjects.is_empty()
                     && subjects
                         .iter()
-                        .all(|it| it.scope.get(&field.key).map(as_text) == Some(as_text(value)))
+                        .all(|it| it.scope.get(&field.key).map(text_of) == Some(text_of(value)))
             };
             // In another project, the same number is another thing's.
             let is_scoped = subjects.iter().any(|it| it.scope.contains_key(&field.key));

@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::fields::{OTHER_IDS, PLAIN_IDS};
 use super::verbs::{has_any, is_in, stem};
 use crate::model::exchange::Exchange;
+use crate::model::json::text_of;
 use crate::model::{error_text, words};
 use crate::plans::check::calls::outcome::data_of;
 use crate::plans::check::names::marks;
@@ -31,12 +32,6 @@ pub struct Id {
     pub is_proven: bool,
     /// Whether the server has called it the id of such a thing.
     pub is_labelled: bool,
-}
-
-pub fn as_text(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), String::from)
 }
 
 /// No server gives such an id to a second thing.
@@ -220,7 +215,7 @@ pub fn claims(
             let has_ids = has_any(PLAIN_IDS, &error_text::words_of(text))
                 || on_its_line.iter().any(|it| it.is_labelled);
             for id in on_its_line.iter_mut().filter(|_| !has_ids && !is_about_it) {
-                let (value, line) = (as_text(&id.value), lines[at.unwrap_or_default()]);
+                let (value, line) = (text_of(&id.value), lines[at.unwrap_or_default()]);
                 let line = line.trim_start_matches(['-', '*', ' ']);
                 id.is_labelled = line.starts_with(&format!("#{value}"))
                     || line.starts_with(&format!("[{value}]"));
@@ -257,12 +252,12 @@ pub fn claims(
             let objects = parts.iter().chain([&top]).filter_map(|it| it.as_object());
             ids.extend(objects.flat_map(|it| ids_of(it, nouns, false)));
             let texts = parts.iter().filter(|it| it.is_string() || it.is_u64());
-            ids.extend(texts.flat_map(|it| ids_in_text(&as_text(it), nouns)));
+            ids.extend(texts.flat_map(|it| ids_in_text(&text_of(it), nouns)));
         }
     }
     let mut seen = BTreeSet::new();
     ids.sort_by_key(|it| (!it.is_proven, !it.is_labelled));
-    ids.retain(|it| seen.insert((it.key.clone(), as_text(&it.value))));
+    ids.retain(|it| seen.insert((it.key.clone(), text_of(&it.value))));
     ids.truncate(MOST_IDS);
     ids
 }
@@ -326,7 +321,7 @@ mod tests {
             Vec::from_iter(
                 ids.iter()
                     .filter(|it| it.is_proven == is_proven)
-                    .map(|it| as_text(&it.value)),
+                    .map(|it| text_of(&it.value)),
             )
         };
         assert_eq!(of(true), proven);

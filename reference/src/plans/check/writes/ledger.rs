@@ -6,8 +6,9 @@ use coldconnect_golden::LeftOnServer;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::ids::{Id, as_text};
+use super::ids::Id;
 use super::ledger_file::LedgerFile;
+use crate::model::json::text_of;
 use crate::model::text::{shown, tool_name};
 use crate::plans::check::names::marks;
 
@@ -83,9 +84,9 @@ impl Thing {
             ("", arguments) => arguments.to_string(),
             (name, _) => name.to_owned(),
         };
-        let id = self.id().map(as_text).filter(|it| marks(it).is_empty());
+        let id = self.id().map(text_of).filter(|it| marks(it).is_empty());
         let id = id.map(|it| format!(" (id {})", shown(&it, 100)));
-        let places = Vec::from_iter(self.scope.values().map(|it| shown(&as_text(it), 100)));
+        let places = Vec::from_iter(self.scope.values().map(|it| shown(&text_of(it), 100)));
         let place = (!places.is_empty()).then(|| format!(", in {}", places.join(" / ")));
         String::from_iter([Some(shown(&name, 300)), id, place].into_iter().flatten())
     }

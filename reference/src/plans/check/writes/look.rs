@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use super::fields::Use;
-use super::ids::{Id, MOST_IDS, as_text, claims};
+use super::ids::{Id, MOST_IDS, claims};
 use super::kit::{Shape, Way};
 use super::ledger::{State, Thing};
 use super::sight::{Seen, Sight};
+use crate::model::json::text_of;
 use crate::plans::check::caller::{Caller, Stop};
 
 /// How long a write may take to show.
@@ -180,12 +181,12 @@ impl Caller<'_, '_> {
             .into_iter()
             .filter(|_| is_its_own);
         let is_a_parents =
-            |id: &Id| (thing.scope.values()).any(|it| as_text(it) == as_text(&id.value));
+            |id: &Id| (thing.scope.values()).any(|it| text_of(it) == text_of(&id.value));
         let found = found.filter(|it| !is_a_parents(it)).map(|it| {
-            let is_the_same = |known: &Id| as_text(&known.value) == as_text(&it.value);
+            let is_the_same = |known: &Id| text_of(&known.value) == text_of(&it.value);
             let agrees = sight.way == Way::List
                 && !has_a_lookup
-                && as_text(&sight.record).contains(&as_text(&it.value))
+                && text_of(&sight.record).contains(&text_of(&it.value))
                 && thing
                     .ids
                     .iter()
@@ -199,7 +200,7 @@ impl Caller<'_, '_> {
         });
         for id in Vec::from_iter(proven.into_iter().chain(found)) {
             let is_the_same = |it: &&mut Id| {
-                as_text(&it.value) == as_text(&id.value) && (it.key == id.key || !it.is_proven)
+                text_of(&it.value) == text_of(&id.value) && (it.key == id.key || !it.is_proven)
             };
             let (has_room, is_settled) = (thing.ids.len() < 2 * MOST_IDS, thing.id().is_some());
             match thing.ids.iter_mut().find(is_the_same) {

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::fields::key_of;
-use super::ids::{as_text, data_in, ids_of, record_in};
+use super::ids::{data_in, ids_of, record_in};
 use super::kit::{Shape, Way};
 use super::ledger::Thing;
 use super::verbs::{has_any, is_in, stem};
 use crate::model::exchange::{Answer, Exchange};
+use crate::model::json::text_of;
 use crate::model::{error_text, words};
 use crate::plans::check::names::marks;
 
@@ -70,12 +71,12 @@ pub fn under<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
 }
 
 fn with_id<'v>(data: &'v Value, thing: &Thing, nouns: &[String]) -> Option<&'v Value> {
-    let id = as_text(thing.id()?);
+    let id = text_of(thing.id()?);
     match data {
         Value::Object(fields)
             if ids_of(fields, nouns, true)
                 .iter()
-                .any(|it| it.is_proven && as_text(&it.value) == id) =>
+                .any(|it| it.is_proven && text_of(&it.value) == id) =>
         {
             Some(data)
         }
@@ -188,7 +189,7 @@ impl Sight {
             )
         });
         let has_another_name =
-            name.is_some_and(|it| it.is_string() && !is_empty(it) && !thing.holds(&as_text(it)));
+            name.is_some_and(|it| it.is_string() && !is_empty(it) && !thing.holds(&text_of(it)));
         let is_shown = if has_more_than_an_echo {
             true
         } else if !self.marks.is_empty() {

@@ -14,7 +14,6 @@ use coldconnect_golden::{Area, Check};
 use serde_json::Value;
 
 use super::fields::Field;
-use super::ids::as_text;
 use super::kit::{Kit, Shape, Way};
 use super::look::{PATIENCE, Pauses};
 use super::sight::Sight;
@@ -22,6 +21,7 @@ use super::verbs::has_any;
 use crate::findings::draft::Draft;
 use crate::findings::life_cycle;
 use crate::model::exchange::Exchange;
+use crate::model::json::text_of;
 use crate::model::words;
 use crate::plans::check::caller::{Caller, Stop};
 use crate::plans::check::calls::candidates::Known;
@@ -115,7 +115,7 @@ fn shows(sight: &Sight, key: &str, value: &Value) -> Option<bool> {
         })
     };
     match (&shown, value) {
-        _ if as_text(&shown).eq_ignore_ascii_case(&as_text(value)) => Some(true),
+        _ if text_of(&shown).eq_ignore_ascii_case(&text_of(value)) => Some(true),
         (Value::Number(shown), Value::Number(value)) => Some(shown.as_f64() == value.as_f64()),
         (Value::Null, _) | (Value::Bool(_), Value::Bool(_)) => Some(false),
         (Value::String(_), Value::String(_)) if is_a_word(&shown) => Some(false),
@@ -131,7 +131,7 @@ fn lacks(sight: &Sight, field: &Field, value: &Value) -> bool {
     );
     let is_a_choice = choices
         .iter()
-        .any(|it| as_text(it).eq_ignore_ascii_case(&as_text(&shown)));
+        .any(|it| text_of(it).eq_ignore_ascii_case(&text_of(&shown)));
     shows(sight, &field.key, value) == Some(false)
         && (choices.is_empty() || is_a_choice || shown.is_null() || shown == "")
 }

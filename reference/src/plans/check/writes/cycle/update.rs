@@ -5,12 +5,13 @@ use serde_json::Value;
 use super::{Cycle, lacks, shows, speaks_of, tells_of_a_delay};
 use crate::findings::draft::Draft;
 use crate::findings::life_cycle::{self, Write};
+use crate::model::json::text_of;
 use crate::model::words;
 use crate::plans::check::caller::Stop;
 use crate::plans::check::names::marks;
 use crate::plans::check::writes::arguments::{other_value, try_to_put, with_awkward};
 use crate::plans::check::writes::fields::{Field, Use};
-use crate::plans::check::writes::ids::{as_text, hedges};
+use crate::plans::check::writes::ids::hedges;
 use crate::plans::check::writes::kit::{Shape, Way};
 use crate::plans::check::writes::sight::Sight;
 use crate::plans::check::writes::verbs::{PUTTING, has_any, is_in};
@@ -256,7 +257,7 @@ impl Cycle<'_, '_, '_> {
                 // A text may be made from another, and a list may show only the start of each.
                 false => {
                     shows(after, own, value) != Some(true)
-                        && now.as_ref().is_none_or(|it| marks(&as_text(it)).is_empty())
+                        && now.as_ref().is_none_or(|it| marks(&text_of(it)).is_empty())
                         && (now.is_some() || after.way == Way::Lookup)
                 }
             };
